@@ -1,0 +1,282 @@
+package dev.latchkey;
+
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.lock.Census;
+import dev.latchkey.internal.lock.Layout;
+import dev.latchkey.internal.lock.LockClient;
+import dev.latchkey.internal.lock.LockSettings;
+import dev.latchkey.internal.lock.RedisFencedValue;
+import dev.latchkey.internal.redis.Deployment;
+import dev.latchkey.internal.redis.Redis;
+import dev.latchkey.internal.stock.StockClient;
+import dev.latchkey.internal.threads.Callbacks;
+import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.lock.DistributedLock;
+import dev.latchkey.lock.FencedValue;
+import dev.latchkey.lock.HeldLock;
+import dev.latchkey.lock.LockListener;
+import dev.latchkey.lock.Locks;
+import dev.latchkey.lock.MultiLock;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.StockListener;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.RedisClusterClient;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * A client of one Redis: a single server, a Sentinel group or a cluster. It is safe for many threads, and follows
+ * reconnects, failover and resharding by itself. Make one per application and close it
+ * at shutdown.
+ *
+ * <pre>{@code
+ * try (Latchkey latchkey = Latchkey.connect("redis://localhost:6379");
+ *         Lease lease = latchkey.lock("product:42").acquire(Duration.ofSeconds(5))) {
+ *     latchkey.fencedValue("stock").set(lease, "99");
+ * }
+ * }</pre>
+ */
+public final class Latchkey implements Locks {
+    private final Scheduler scheduler = new Scheduler();
+    private final Callbacks callbacks = new Callbacks(scheduler);
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private final Redis redis;
+    private final LockClient locks;
+    private final StockClient stock;
+
+    private Latchkey(Builder options) {
+        try {
+            redis = Redis.connect(options.deployment, scheduler, options.settings.timeout(), options.replicas);
+        } catch (RuntimeException e) {
+            scheduler.close();
+            throw e;
+        }
+        locks = LockClient.onPrimary(redis, options.settings, scheduler, callbacks);
+        stock = new StockClient(redis.main(), callbacks, options.stockListener);
+    }
+
+    /** Connects with the default options. See {@link #builder(String)} and {@link Builder#connect()}. */
+    public static Latchkey connect(String url) {
+        return builder(url).connect();
+    }
+
+    /**
+     * Starts to set up a client.
+     *
+     * @param url {@code redis://[[user]:password@]host[:port][/database]}, or {@code rediss://} for TLS. For a cluster,
+     *     that of any node. For Sentinel, {@code redis-sentinel://[:password@]host:port,host:port[/database]#group}
+     * @throws IllegalArgumentException if the URL is malformed
+     */
+    public static Builder builder(String url) {
+        return new Builder(Deployment.at(url));
+    }
+
+    /**
+     * Starts to set up a client that opens its connections through yours, with its address, TLS options and threads.
+     * Closing Latchkey closes those connections and leaves your client running.
+     *
+     * @param client a Lettuce client that was created with the URL of a single server. For Sentinel or a cluster, prefer
+     *     the methods below: Lettuce does not reveal a client's address, so Latchkey cannot watch for failover here
+     */
+    public static Builder builder(RedisClient client) {
+        return new Builder(Deployment.through(Objects.requireNonNull(client, "The Lettuce client is null.")));
+    }
+
+    /** As {@link #builder(RedisClient)}, for the single server, Sentinel group or cluster node at this address. */
+    public static Builder builder(RedisClient client, RedisURI address) {
+        return new Builder(Deployment.through(
+                Objects.requireNonNull(client, "The Lettuce client is null."),
+                Objects.requireNonNull(address, "The address is null.")));
+    }
+
+    /** As {@link #builder(RedisClient)}, for a cluster. */
+    public static Builder builder(RedisClusterClient client) {
+        return new Builder(Deployment.through(Objects.requireNonNull(client, "The Lettuce client is null.")));
+    }
+
+    @Override
+    public DistributedLock lock(String name) {
+        return locks.lock(name);
+    }
+
+    @Override
+    public MultiLock lockAll(Collection<String> names) {
+        return locks.lockAll(names);
+    }
+
+    /**
+     * Lists the held locks under this client's key prefix, whoever holds them, sorted by name. It walks the keys of every
+     * primary with {@code SCAN}, so it blocks nobody, takes time in proportion to all keys, and is no snapshot.
+     *
+     * <p>With an empty prefix, a key that neither Latchkey nor Redisson wrote cannot be told from other data, and is
+     * listed only while a client waits for it.
+     *
+     * @param limit from 1 to 1,000,000. If more are held, the result is any that many
+     */
+    public List<HeldLock> heldLocks(int limit) {
+        return new Census(redis, locks).list(limit);
+    }
+
+    /** Returns who holds this lock and who waits for it, or nothing if it is free. */
+    public Optional<HeldLock> heldLock(String name) {
+        return new Census(redis, locks).find(name);
+    }
+
+    /**
+     * Returns a handle on the string at exactly this key, without calling Redis.
+     *
+     * @param key any text of 1 to 1,024 characters; the key prefix of locks is not added
+     */
+    public FencedValue fencedValue(String key) {
+        return new RedisFencedValue(redis.main(), key);
+    }
+
+    /**
+     * Creates a sale, or returns it if it exists with these rules. This is an operator's call. Do not make it at start-up
+     * with a load, where it would refill a sale that Redis has lost.
+     *
+     * @param name any text of 1 to 256 characters
+     * @throws dev.latchkey.stock.SaleConflictException if the sale exists with other rules
+     */
+    public Sale createSale(String name, SaleRules rules) {
+        return stock.create(name, rules);
+    }
+
+    /**
+     * Checks that every primary answers and takes writes, as a health check would.
+     *
+     * @throws LatchkeyException naming the cause, if one does not
+     */
+    public void ping() {
+        redis.ping();
+    }
+
+    /** Returns a handle on a sale, without calling Redis. Its calls throw if the sale does not exist. */
+    public Sale sale(String name) {
+        return stock.sale(name);
+    }
+
+    /** Returns the names of all sales, sorted. */
+    public List<String> sales() {
+        return stock.sales();
+    }
+
+    /**
+     * Stops the consumers of events, lets order calls in flight end, and then closes the locks as {@link Locks#close()}
+     * says.
+     */
+    @Override
+    public void close() {
+        if (closed.compareAndSet(false, true)) {
+            stock.close();
+            locks.close();
+            redis.close();
+            callbacks.close();
+            scheduler.close();
+        }
+    }
+
+    /** The options of a client. Each is checked as it is set. Not safe for several threads. */
+    public static final class Builder {
+        private static final int MAX_REPLICAS = 64;
+
+        private final Deployment deployment;
+        private LockSettings settings = LockSettings.DEFAULTS;
+        private int replicas;
+        private Optional<StockListener> stockListener = Optional.empty();
+
+        private Builder(Deployment deployment) {
+            this.deployment = deployment;
+        }
+
+        /**
+         * Sets the length of a renewed lease, which is how long a dead holder can block the others.
+         *
+         * @param lease from 100 ms to 30 days; 30 s by default
+         */
+        public Builder lease(Duration lease) {
+            settings = settings.withLease(lease);
+            return this;
+        }
+
+        /**
+         * Sets what goes before a lock's name to make its key. All clients of a lock must agree on it. To share locks
+         * with Spring Integration's {@code RedisLockRegistry}, give its key and a colon.
+         *
+         * @param keyPrefix up to 1,024 characters, or empty; {@code lock:} by default
+         */
+        public Builder keyPrefix(String keyPrefix) {
+            settings = settings.withKeyPrefix(keyPrefix);
+            return this;
+        }
+
+        /**
+         * Ends any lease as a loss once it has been held this long, so that a holder that hangs cannot block the others
+         * for ever. By default there is no limit, and a hold of ten leases logs a warning.
+         *
+         * @param maxHold from 10 ms to 3,650 days
+         */
+        public Builder maxHold(Duration maxHold) {
+            settings = settings.withMaxHold(maxHold);
+            return this;
+        }
+
+        /**
+         * Sets how long one call to Redis may take, including reconnecting and sending it again.
+         *
+         * @param timeout from 10 ms to 1 hour; 3 s by default
+         */
+        public Builder timeout(Duration timeout) {
+            settings = settings.withTimeout(timeout);
+            return this;
+        }
+
+        /**
+         * Makes grants, renewals, fenced values and stock writes count only once this many replicas have them, so that
+         * they survive the promotion of any of those. While fewer are attached, these calls fail.
+         *
+         * @param replicas from 0, the default, to 64. To survive every promotion, give the number that each primary has
+         */
+        public Builder replicas(int replicas) {
+            this.replicas = (int) Require.between("replicas", replicas, 0, MAX_REPLICAS);
+            return this;
+        }
+
+        /**
+         * Stores locks as Redisson's {@code getLock} does, so that both exclude each other while a fleet moves over. The key
+         * is then the bare name, unless a key prefix is set. Off by default.
+         */
+        public Builder redissonCompatible(boolean compatible) {
+            settings = settings.withLayout(compatible ? Layout.REDISSON : Layout.STRING);
+            return this;
+        }
+
+        /** Sets the listener that hears of waits, holds and losses. */
+        public Builder lockListener(LockListener listener) {
+            settings = settings.withListener(listener);
+            return this;
+        }
+
+        /** Sets the listener that hears of order calls. */
+        public Builder stockListener(StockListener listener) {
+            stockListener = Optional.of(Objects.requireNonNull(listener, "The listener is null."));
+            return this;
+        }
+
+        /**
+         * Connects to Redis.
+         *
+         * @throws RedisUnavailableException if Redis cannot be reached
+         * @throws LatchkeyException if it refuses the password, the user, the database number or TLS
+         */
+        public Latchkey connect() {
+            return new Latchkey(this);
+        }
+    }
+}

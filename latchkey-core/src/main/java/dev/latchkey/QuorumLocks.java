@@ -1,0 +1,164 @@
+package dev.latchkey;
+
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.lock.LockClient;
+import dev.latchkey.internal.lock.LockSettings;
+import dev.latchkey.internal.redis.IndependentServers;
+import dev.latchkey.internal.threads.Callbacks;
+import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.lock.DistributedLock;
+import dev.latchkey.lock.LockListener;
+import dev.latchkey.lock.Locks;
+import dev.latchkey.lock.MultiLock;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Locks that live on a majority of independent Redis servers, and so survive the loss of any minority: Redlock, with
+ * rising fencing tokens. Its leases work with any fenced resource. It is safe for many threads.
+ *
+ * <p>Waiters within one client are served in order. Between clients there is no queue: they retry after random delays,
+ * and two that try a free lock at the same instant may both be refused.
+ */
+public final class QuorumLocks implements Locks {
+    private static final int MIN_SERVERS = 3;
+    private static final int MAX_SERVERS = 15;
+
+    private final Scheduler scheduler = new Scheduler();
+    private final Callbacks callbacks = new Callbacks(scheduler);
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private final IndependentServers servers;
+    private final LockClient locks;
+
+    private QuorumLocks(IndependentServers.Urls urls, LockSettings settings, Duration maxLease, boolean guard) {
+        servers = new IndependentServers(urls, scheduler, guard ? Optional.of(maxLease) : Optional.empty());
+        locks = LockClient.onQuorum(servers, settings, maxLease, scheduler, callbacks);
+    }
+
+    /** Connects with the default options. See {@link #builder} and {@link Builder#connect()}. */
+    public static QuorumLocks connect(List<String> urls) {
+        return builder(urls).connect();
+    }
+
+    /**
+     * Starts to set up a client.
+     *
+     * @param urls of 3 to 15 servers that do not replicate to each other. All clients must list the same servers
+     * @throws IllegalArgumentException if a URL is malformed or comes twice
+     */
+    public static Builder builder(List<String> urls) {
+        Objects.requireNonNull(urls, "The URLs are null.");
+        Require.between("The number of servers in a quorum", urls.size(), MIN_SERVERS, MAX_SERVERS);
+        return new Builder(new IndependentServers.Urls(urls));
+    }
+
+    @Override
+    public DistributedLock lock(String name) {
+        return locks.lock(name);
+    }
+
+    @Override
+    public MultiLock lockAll(Collection<String> names) {
+        return locks.lockAll(names);
+    }
+
+    @Override
+    public void close() {
+        if (closed.compareAndSet(false, true)) {
+            locks.close();
+            servers.close();
+            callbacks.close();
+            scheduler.close();
+        }
+    }
+
+    /** The options of a client. Not safe for several threads. */
+    public static final class Builder {
+        private final IndependentServers.Urls urls;
+        private LockSettings settings = LockSettings.DEFAULTS;
+        private Optional<Duration> maxLease = Optional.empty();
+        private boolean restartGuard = true;
+
+        private Builder(IndependentServers.Urls urls) {
+            this.urls = urls;
+        }
+
+        /** As {@link Latchkey.Builder#lease}. */
+        public Builder lease(Duration lease) {
+            settings = settings.withLease(lease);
+            return this;
+        }
+
+        /**
+         * Sets the longest lease, fixed or renewed, that any client of this quorum may take. A restarted server gets no
+         * vote for this long, so all clients must agree on it.
+         *
+         * @param maxLease from the lease, which is the default, to 30 days
+         */
+        public Builder maxLease(Duration maxLease) {
+            this.maxLease = Optional.of(LockSettings.checkedLease("maxLease", maxLease));
+            return this;
+        }
+
+        /**
+         * Sets whether a server that has been up for less than the maximum lease is kept from voting, as it is by
+         * default unless it shows {@code appendfsync always}. Turn this off only in tests, or for servers known to
+         * persist every write.
+         */
+        public Builder restartGuard(boolean restartGuard) {
+            this.restartGuard = restartGuard;
+            return this;
+        }
+
+        /** As {@link Latchkey.Builder#keyPrefix}. */
+        public Builder keyPrefix(String keyPrefix) {
+            settings = settings.withKeyPrefix(keyPrefix);
+            return this;
+        }
+
+        /** As {@link Latchkey.Builder#maxHold}. */
+        public Builder maxHold(Duration maxHold) {
+            settings = settings.withMaxHold(maxHold);
+            return this;
+        }
+
+        /** As {@link Latchkey.Builder#timeout}. */
+        public Builder timeout(Duration timeout) {
+            settings = settings.withTimeout(timeout);
+            return this;
+        }
+
+        /** As {@link Latchkey.Builder#lockListener}. */
+        public Builder lockListener(LockListener listener) {
+            settings = settings.withListener(listener);
+            return this;
+        }
+
+        /**
+         * Connects, even while a minority of the servers is down.
+         *
+         * @throws RedisUnavailableException if no majority can be reached
+         * @throws LatchkeyException if a server refuses the password, is a replica, or is reached by two of the URLs
+         * @throws IllegalArgumentException if the lease is longer than the maximum lease
+         */
+        public QuorumLocks connect() {
+            Duration longest = maxLease.orElse(settings.lease());
+            if (longest.compareTo(settings.lease()) < 0) {
+                throw new IllegalArgumentException("The lease of " + Require.spell(settings.lease())
+                        + " is longer than maxLease, " + Require.spell(longest) + ". Shorten one or raise the other.");
+            }
+            QuorumLocks quorum = new QuorumLocks(urls, settings, longest, restartGuard);
+            try {
+                quorum.servers.awaitMajority();
+                return quorum;
+            } catch (RuntimeException e) {
+                quorum.close();
+                throw e;
+            }
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package dev.latchkey.internal.input;
+
+import java.time.Duration;
+
+/** The stock engine's limits on what callers pass in. They keep every script short and every number exact in Lua. */
+public final class StockLimits {
+    /** Characters in a sale's name, an id, a buyer, a SKU or a group. */
+    public static final int ID_LENGTH = 256;
+
+    /** Lines in one cart. */
+    public static final int CART_LINES = 100;
+
+    /** Units of one SKU in one order, and the highest buyer limit. */
+    public static final long QUANTITY = 1_000_000_000L;
+
+    /** Units of one SKU in a sale. */
+    public static final long TOTAL = 1_000_000_000_000L;
+
+    /** SKUs in one sale. */
+    public static final int SKUS = 5_000_000;
+
+    /** Items in one page. */
+    public static final int PAGE = 10_000;
+
+    /** The longest hold. */
+    public static final Duration HOLD = Duration.ofDays(30);
+
+    private StockLimits() {}
+
+    /** Returns the text if it can serve as an id. */
+    public static String id(String what, String text) {
+        return Require.text(what, text, 1, ID_LENGTH);
+    }
+}

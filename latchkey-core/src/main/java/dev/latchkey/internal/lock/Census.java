@@ -1,0 +1,116 @@
+package dev.latchkey.internal.lock;
+
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Receiver;
+import dev.latchkey.internal.redis.Redis;
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.lock.HeldLock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+
+/** Finds the held locks under a client's key prefix, whoever holds them. */
+public final class Census {
+    private static final Script SCAN = Script.beside(Census.class, "scan.lua");
+    private static final String FIRST_AND_LAST_CURSOR = "0";
+    private static final int MAX_LIMIT = 1_000_000;
+
+    private final Redis redis;
+    private final LockClient client;
+
+    /** Looks with the client's prefix and layout. */
+    public Census(Redis redis, LockClient client) {
+        this.redis = redis;
+        this.client = client;
+    }
+
+    /** Returns one lock, if it is held. */
+    public Optional<HeldLock> find(String name) {
+        return read(name, redis.main().await(describe(client.checked(name))));
+    }
+
+    /** Scans each primary in turn until it has found this many. */
+    public List<HeldLock> list(int limit) {
+        Require.between("The limit", limit, 1, MAX_LIMIT);
+        Map<String, HeldLock> found = new TreeMap<>();
+        for (int slot : redis.slotOfEachPrimary()) {
+            String cursor = FIRST_AND_LAST_CURSOR;
+            while (found.size() < limit) {
+                Reply step = redis.main().await(new Call(SCAN, slot).arg(cursor).arg(client.settings.keyPrefix()));
+                cursor = step.nextText();
+                describeAll(step, found);
+                if (cursor.equals(FIRST_AND_LAST_CURSOR)) {
+                    break;
+                }
+            }
+        }
+        return found.values().stream().limit(limit).toList();
+    }
+
+    /** Sends the calls for all keys of one step before it waits for any. */
+    private void describeAll(Reply keys, Map<String, HeldLock> found) {
+        Map<String, CompletableFuture<Object>> answers = new TreeMap<>();
+        while (keys.hasNext()) {
+            String name = keys.nextText().substring(client.settings.keyPrefix().length());
+            if (!name.isEmpty()) {
+                CompletableFuture<Object> answer = new CompletableFuture<>();
+                redis.main().run(describe(name), Receiver.of(answer::complete, answer::complete));
+                answers.put(name, answer);
+            }
+        }
+        answers.forEach((name, answer) -> {
+            if (answer.join() instanceof Failure failure) {
+                throw failure.toException();
+            }
+            read(name, (Reply) answer.join()).ifPresent(lock -> found.put(name, lock));
+        });
+    }
+
+    private Call describe(String name) {
+        Keys.OfLock keys = client.keys(name);
+        return new Call(client.settings.layout().describe, keys.slot())
+                .key(keys.lock())
+                .key(keys.queue())
+                .key(keys.deadlines());
+    }
+
+    private Optional<HeldLock> read(String name, Reply reply) {
+        return LockCalls.readHolder(reply).map(holder -> {
+            long millisLeft = reply.nextLong();
+            List<String> waiters = new ArrayList<>();
+            while (reply.hasNext()) {
+                waiters.add(Owners.describe(reply.nextText()));
+            }
+            Optional<Duration> timeLeft =
+                    millisLeft < 0 ? Optional.empty() : Optional.of(Duration.ofMillis(millisLeft));
+            return new Sighting(client, name, holder, timeLeft, List.copyOf(waiters));
+        });
+    }
+
+    private record Sighting(
+            LockClient client, String name, LockStore.Holder seen, Optional<Duration> timeLeft, List<String> waiters)
+            implements HeldLock {
+        @Override
+        public String holder() {
+            return Owners.describe(seen.owner());
+        }
+
+        @Override
+        public boolean forceUnlock() {
+            return client.forceUnlock(name, seen);
+        }
+
+        @Override
+        public String toString() {
+            return "Lock '" + name + "', held by " + holder();
+        }
+    }
+}

@@ -1,0 +1,114 @@
+package dev.latchkey.internal.lock;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.latchkey.internal.redis.Batcher;
+import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.internal.redis.Session;
+import dev.latchkey.internal.threads.Scheduler;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+
+/**
+ * The lock's calls to one Redis deployment, for either kind of {@link LockStore}.
+ *
+ * <p>Claims and releases of all names share calls on the main session. Renewals share calls on a session of their own,
+ * so that nothing delays them.
+ */
+final class LockCalls {
+    /** Keeps a call to about a millisecond of Redis's time. */
+    private static final int MAX_BATCH = 128;
+
+    /** Bounds the heap during an outage. A release past this limit is left to the key's TTL. */
+    private static final int MAX_RETRIED_RELEASES = 100_000;
+
+    final Session session;
+    final Batcher<Integer> turns;
+
+    private final Scheduler scheduler;
+    private final Batcher<Integer> renewals;
+    private final AtomicBoolean renewalFlushDue = new AtomicBoolean();
+    private final Semaphore releaseRetries = new Semaphore(MAX_RETRIED_RELEASES);
+
+    /** The function starts a call, for a slot, that takes this store's claims and releases. */
+    LockCalls(Session session, Session renewalSession, Scheduler scheduler, IntFunction<Call> newCall, Script renew) {
+        this.session = session;
+        this.scheduler = scheduler;
+        this.turns = new Batcher<>(session, newCall::apply, MAX_BATCH);
+        this.renewals = new Batcher<>(renewalSession, slot -> new Call(renew, slot).acknowledgedAsWritten(), MAX_BATCH);
+    }
+
+    void add(Keys.OfLock keys, Batcher.Request request) {
+        turns.add(session.sharedSlot(keys.slot()), request);
+    }
+
+    void flush(Keys.OfLock keys) {
+        turns.flush(session.sharedSlot(keys.slot()));
+    }
+
+    /** Returns a future that says whether the first try ended it. */
+    CompletableFuture<Boolean> release(Keys.OfLock keys, Release release) {
+        long giveUpNanos = scheduler.nowNanos()
+                + Math.max(release.terms().leaseNanos(), MILLISECONDS.toNanos(ClaimRequest.QUEUE_ENTRY_MILLIS));
+        CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
+        add(keys, new ReleaseRequest(keys, release, done -> {
+            firstTry.complete(done);
+            retryUnless(done, keys, release, giveUpNanos);
+        }));
+        return firstTry;
+    }
+
+    private void retryUnless(boolean done, Keys.OfLock keys, Release release, long giveUpNanos) {
+        if (!done && scheduler.nowNanos() < giveUpNanos && releaseRetries.tryAcquire()) {
+            add(keys, new ReleaseRequest(keys, release, doneNow -> {
+                releaseRetries.release();
+                retryUnless(doneNow, keys, release, giveUpNanos);
+            }));
+        }
+    }
+
+    void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended) {
+        renewals.add(session.sharedSlot(keys.slot()), new RenewRequest(keys, owner, terms, ended));
+        if (renewalFlushDue.compareAndSet(false, true)) {
+            scheduler.after(0, () -> {
+                renewalFlushDue.set(false);
+                renewals.flushAll();
+            });
+        }
+    }
+
+    static Call inspect(Layout layout, Keys.OfLock keys) {
+        return new Call(layout.inspect, keys.slot()).key(keys.lock());
+    }
+
+    static Optional<LockStore.Holder> readHolder(Reply reply) {
+        return reply.hasNext()
+                ? Optional.of(new LockStore.Holder(reply.nextText(), reply.nextText()))
+                : Optional.empty();
+    }
+
+    static Call force(Layout layout, Keys.OfLock keys, LockStore.Holder holder) {
+        return new Call(layout.force, keys.slot())
+                .key(keys.lock())
+                .key(keys.queue())
+                .key(keys.deadlines())
+                .arg(holder.fingerprint());
+    }
+
+    /** After a lost reply, the first copy is the likeliest reason that the holder has gone. */
+    static boolean readForced(Reply reply) {
+        return reply.nextFlag() || reply.resent();
+    }
+
+    static RuntimeException forceException(Failure failure) {
+        return failure.toWriteException("The lock may have been removed. Check with isLocked().");
+    }
+}

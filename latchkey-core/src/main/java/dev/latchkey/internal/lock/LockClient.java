@@ -1,0 +1,178 @@
+package dev.latchkey.internal.lock;
+
+import dev.latchkey.OverloadedException;
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.redis.IndependentServers;
+import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Redis;
+import dev.latchkey.internal.threads.Audience;
+import dev.latchkey.internal.threads.Callbacks;
+import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.Spinner;
+import dev.latchkey.lock.DistributedLock;
+import dev.latchkey.lock.LockListener;
+import dev.latchkey.lock.Locks;
+import dev.latchkey.lock.MultiLock;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+
+/** One client's locks: the table of those in use, and what they share. */
+public final class LockClient implements Locks {
+    private static final int MAX_LOCKS_IN_USE = 1_000_000;
+    private static final int MAX_LOCKS_TOGETHER = 1_000;
+    private static final int MAX_SHARED_LOCKS = 1_000;
+
+    final LockSettings settings;
+    final Scheduler scheduler;
+    final Callbacks callbacks;
+    final Owners owners = new Owners();
+    final ThreadHolds threadHolds = new ThreadHolds();
+    final Spinner spinner = new Spinner();
+    final Audience<LockListener> audience;
+    final LockStore store;
+
+    private final Duration maxLease;
+    private final Map<String, LockDriver> inUse = new ConcurrentHashMap<>();
+    private final Map<String, Outsiders> shared = new ConcurrentHashMap<>();
+    private volatile boolean closed;
+
+    private LockClient(
+            LockSettings settings,
+            Duration maxLease,
+            Scheduler scheduler,
+            Callbacks callbacks,
+            Function<LockClient, LockStore> store) {
+        this.settings = settings;
+        this.maxLease = maxLease;
+        this.scheduler = scheduler;
+        this.callbacks = callbacks;
+        this.audience = new Audience<>(settings.listener(), callbacks);
+        this.store = store.apply(this);
+    }
+
+    /** Creates the locks of a client. The caller closes what it passes in, after closing this. */
+    public static LockClient onPrimary(Redis redis, LockSettings settings, Scheduler scheduler, Callbacks callbacks) {
+        return new LockClient(
+                settings,
+                LockSettings.LONGEST,
+                scheduler,
+                callbacks,
+                client -> new PrimaryStore(redis, settings, scheduler, client.owners.clientId, client::wake));
+    }
+
+    /** As {@link #onPrimary}, for a quorum. */
+    public static LockClient onQuorum(
+            IndependentServers servers,
+            LockSettings settings,
+            Duration maxLease,
+            Scheduler scheduler,
+            Callbacks callbacks) {
+        return new LockClient(
+                settings, maxLease, scheduler, callbacks, client -> new QuorumStore(servers, settings, scheduler));
+    }
+
+    Terms fixedTerms(Duration lease) {
+        Terms terms = Terms.fixed(lease);
+        if (lease.compareTo(maxLease) > 0) {
+            throw new IllegalArgumentException("A fixed lease of " + Require.spell(lease)
+                    + " is longer than this quorum's maximum lease, " + Require.spell(maxLease)
+                    + ". Shorten it, or raise maxLease on every client.");
+        }
+        return terms;
+    }
+
+    @Override
+    public DistributedLock lock(String name) {
+        return new LockHandle(this, checked(name), Terms.renewed(settings.lease()));
+    }
+
+    @Override
+    public MultiLock lockAll(Collection<String> names) {
+        Objects.requireNonNull(names, "The names are null.");
+        Require.between("The number of locks taken together", names.size(), 1, MAX_LOCKS_TOGETHER);
+        List<String> ordered =
+                names.stream().map(this::checked).distinct().sorted().toList();
+        return new MultiLockHandle(this, ordered, Terms.renewed(settings.lease()));
+    }
+
+    String checked(String name) {
+        Require.text("A lock's name", name, 1, LockSettings.MAX_NAME_LENGTH);
+        Keys.requireUnreserved(settings.keyPrefix() + name);
+        return name;
+    }
+
+    Keys.OfLock keys(String name) {
+        return Keys.ofLock(settings.keyPrefix() + name);
+    }
+
+    Attempt start(String name, Waiter waiter) {
+        while (true) {
+            LockDriver driver = inUse.computeIfAbsent(name, this::newDriver);
+            if (driver.enqueue(waiter)) {
+                return new Attempt(this, driver, waiter);
+            }
+        }
+    }
+
+    private LockDriver newDriver(String name) {
+        if (inUse.size() >= MAX_LOCKS_IN_USE) {
+            throw new OverloadedException(
+                    "This client already holds or awaits 1,000,000 locks. Check that every lease is closed.");
+        }
+        return new LockDriver(name, this, Objects.requireNonNullElseGet(shared.remove(name), Outsiders::new));
+    }
+
+    /** Keeps what an idle lock has learnt for its next use. Forgetting costs only fairness, until it learns again. */
+    void remember(String name, Outsiders outsiders) {
+        if (shared.size() >= MAX_SHARED_LOCKS) {
+            shared.clear();
+        }
+        shared.put(name, outsiders);
+    }
+
+    void retire(LockDriver driver) {
+        inUse.remove(driver.name, driver);
+    }
+
+    private void wake(String key) {
+        if (key.startsWith(settings.keyPrefix())) {
+            LockDriver driver = inUse.get(key.substring(settings.keyPrefix().length()));
+            if (driver != null) {
+                driver.woken();
+            }
+        }
+    }
+
+    boolean isLocked(String name) {
+        return store.holder(keys(name)).isPresent();
+    }
+
+    boolean forceUnlock(String name) {
+        Optional<LockStore.Holder> holder = store.holder(keys(name));
+        return holder.isPresent() && forceUnlock(name, holder.get());
+    }
+
+    boolean forceUnlock(String name, LockStore.Holder holder) {
+        // A holder in this client is told first, so that it never overlaps with the next.
+        LockDriver driver = inUse.get(name);
+        boolean wasHere = driver != null && driver.forced(holder.owner());
+        return store.force(keys(name), holder) || wasHere;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        inUse.values().forEach(LockDriver::shutDown);
+        store.awaitReleases();
+    }
+}

@@ -1,0 +1,41 @@
+package dev.latchkey.internal.lock;
+
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Keys;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/**
+ * Where locks are kept: on a primary, or on a quorum of servers. {@link #claim}, {@link #release} and {@link #renew} only
+ * queue. They never run a callback on the calling thread, so they may be called under a lock's monitor.
+ */
+interface LockStore {
+    /** Who holds a lock. The fingerprint identifies the key's content exactly, whatever its type or encoding. */
+    record Holder(String owner, String fingerprint) {}
+
+    /** The answer comes with whether some copy of the claim went unanswered. */
+    void claim(Keys.OfLock keys, Claim claim, BiConsumer<Claim.Answer, Boolean> answered, Consumer<Failure> failed);
+
+    /** Returns a future that completes after the first try. Further tries go on until the key must have expired. */
+    CompletableFuture<?> release(Keys.OfLock keys, Release release);
+
+    /** Sends the claims and releases queued so far. */
+    void flush(Keys.OfLock keys);
+
+    /** Sends the renewal once the timer has dealt with all that is due now, so that they share a call. */
+    void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended);
+
+    /** Returns why claims are not getting through, if that is known. */
+    Optional<Failure> obstacle();
+
+    /** Blocks for the answer. */
+    Optional<Holder> holder(Keys.OfLock keys);
+
+    /** Blocks for the answer, which is whether this holder was there to be removed. */
+    boolean force(Keys.OfLock keys, Holder holder);
+
+    /** Waits, for the timeout of one call at most, until the releases so far have been made. */
+    void awaitReleases();
+}

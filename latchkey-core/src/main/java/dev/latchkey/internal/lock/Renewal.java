@@ -1,0 +1,11 @@
+package dev.latchkey.internal.lock;
+
+/** How an attempt to renew a grant ended. */
+enum Renewal {
+    /** The key is ours and lives for another lease. */
+    RENEWED,
+    /** The key is gone or another's. */
+    LOST,
+    /** There was no answer. Nothing is extended, and nothing is lost yet. */
+    UNKNOWN
+}

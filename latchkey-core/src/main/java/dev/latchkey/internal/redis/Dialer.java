@@ -1,0 +1,160 @@
+package dev.latchkey.internal.redis;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.latchkey.internal.threads.Scheduler;
+import io.lettuce.core.AbstractRedisClient;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.DefaultClientResources;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Opens connections through a Lettuce client, and on closing shuts down only what it made itself. */
+final class Dialer implements AutoCloseable {
+    /** The first dial also pays for loading classes and seeding TLS. */
+    static final Duration FIRST_TIMEOUT = Duration.ofSeconds(5);
+
+    private static final int THREADS = 2;
+    private static final int MAX_BLOCKED_DIALS = 64;
+    private static final long SHUTDOWN_SECONDS = 2;
+
+    private final RedisClient client;
+    private final Runnable shutDown;
+    private final Semaphore blockedDials = new Semaphore(MAX_BLOCKED_DIALS);
+    private final Insistence insistence = new Insistence();
+
+    private Dialer(RedisClient client, Runnable shutDown) {
+        this.client = client;
+        this.shutDown = shutDown;
+    }
+
+    static Dialer withOwnThreads() {
+        refuseOldLettuce();
+        ClientResources resources = DefaultClientResources.builder()
+                .ioThreadPoolSize(THREADS)
+                .computationThreadPoolSize(THREADS)
+                .build();
+        RedisClient client = newClient(resources, ClientOptions.builder());
+        return new Dialer(client, () -> {
+            // A refused dial leaves its handshake's timeout behind, which logs an error if it outlives the I/O threads.
+            resources.timer().stop();
+            shutDown(client);
+            resources.shutdown(0, SHUTDOWN_SECONDS, SECONDS).awaitUninterruptibly();
+        });
+    }
+
+    static Dialer borrowing(RedisClient client) {
+        refuseOldLettuce();
+        return new Dialer(client, () -> {});
+    }
+
+    static Dialer sharing(AbstractRedisClient other) {
+        refuseOldLettuce();
+        ClientOptions.Builder options = ClientOptions.builder()
+                .sslOptions(other.getOptions().getSslOptions())
+                .socketOptions(other.getOptions().getSocketOptions());
+        RedisClient client = newClient(other.getResources(), options);
+        return new Dialer(client, () -> shutDown(client));
+    }
+
+    /** Spring Boot 2 picks one. Its missing method would be noticed on an I/O thread, and the caller would wait for ever. */
+    private static void refuseOldLettuce() {
+        try {
+            var unused = StatefulRedisConnection.class.getMethod("addListener", RedisConnectionStateListener.class);
+        } catch (NoSuchMethodException e) {
+            throw new IllegalStateException(
+                    "The Lettuce on the class path is too old: Latchkey needs 6.6 or later."
+                            + " In Spring Boot 2, set the build property lettuce.version to 6.6.0.RELEASE.",
+                    e);
+        }
+    }
+
+    private static RedisClient newClient(ClientResources resources, ClientOptions.Builder options) {
+        RedisClient client = RedisClient.create(resources);
+        // Link reconnects and Exchange resends, because only they can tell a caller that a write went out twice.
+        client.setOptions(options.autoReconnect(false)
+                .timeoutOptions(TimeoutOptions.create())
+                .build());
+        return client;
+    }
+
+    private static void shutDown(RedisClient client) {
+        client.shutdownAsync(0, SHUTDOWN_SECONDS, SECONDS)
+                .exceptionally(alreadyLogged -> null)
+                .join();
+    }
+
+    /** Never throws: every failure comes through the future. */
+    CompletableFuture<StatefulRedisConnection<byte[], byte[]>> dial(Server server, Duration timeout) {
+        return dial(
+                server,
+                timeout,
+                () -> client.connect(ByteArrayCodec.INSTANCE),
+                uri -> client.connectAsync(ByteArrayCodec.INSTANCE, uri));
+    }
+
+    CompletableFuture<StatefulRedisPubSubConnection<byte[], byte[]>> dialSubscriber(Server server, Duration timeout) {
+        return dial(
+                server,
+                timeout,
+                () -> client.connectPubSub(ByteArrayCodec.INSTANCE),
+                uri -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uri));
+    }
+
+    private <C extends StatefulRedisConnection<byte[], byte[]>> CompletableFuture<C> dial(
+            Server server, Duration timeout, Supplier<C> toOwnAddress, Function<RedisURI, CompletionStage<C>> toUri) {
+        RedisURI uri = server.uri();
+        Supplier<CompletableFuture<C>> once = uri == null
+                ? () -> inBackground(toOwnAddress, timeout)
+                : () -> CompletableFuture.completedFuture(within(uri, timeout)).thenCompose(toUri);
+        return insistence.dial(server, timeout, once);
+    }
+
+    private static RedisURI within(RedisURI uri, Duration timeout) {
+        return RedisURI.builder(uri).withTimeout(timeout).build();
+    }
+
+    /** Lettuce connects to a client's own address only by blocking, and for a minute by default. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for an unwanted connection to close.
+    private <C extends StatefulRedisConnection<byte[], byte[]>> CompletableFuture<C> inBackground(
+            Supplier<C> connect, Duration timeout) {
+        if (!blockedDials.tryAcquire()) {
+            return CompletableFuture.failedFuture(new TimeoutException());
+        }
+        CompletableFuture<C> result = new CompletableFuture<C>().orTimeout(timeout.toNanos(), NANOSECONDS);
+        Runnable dial = () -> {
+            try {
+                C connection = connect.get();
+                if (!result.complete(connection)) {
+                    connection.closeAsync();
+                }
+            } catch (RuntimeException e) {
+                result.completeExceptionally(e);
+            } finally {
+                blockedDials.release();
+            }
+        };
+        Scheduler.daemon("latchkey-dial", dial).start();
+        return result;
+    }
+
+    @Override
+    public void close() {
+        insistence.stop();
+        shutDown.run();
+    }
+}

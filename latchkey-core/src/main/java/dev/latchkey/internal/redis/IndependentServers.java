@@ -1,0 +1,228 @@
+package dev.latchkey.internal.redis;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.latchkey.internal.threads.Scheduler;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Connections to the servers of a quorum, which must not depend on each other.
+ *
+ * <p>A server is examined on every new connection, before any call uses it. A restart closes every socket, so no reply
+ * can come from a server that has restarted unnoticed, or that has turned out to be another URL's server.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a refused connection to close.
+public final class IndependentServers implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(IndependentServers.class);
+    private static final Duration STRAGGLERS = Duration.ofSeconds(1);
+
+    private final List<Server> servers;
+    private final Scheduler scheduler;
+    private final Optional<Duration> quarantine;
+    private final Dialer dialer = Dialer.withOwnThreads();
+    private final List<Session> sessions = new CopyOnWriteArrayList<>();
+    private final Set<Server> refused = ConcurrentHashMap.newKeySet();
+    private final String[] runIds;
+    private final AtomicLongArray trustedFromNanos;
+
+    /** A server that answers, and must not be used. */
+    static final class Unfit extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        Unfit(String reason) {
+            super(reason);
+        }
+    }
+
+    /** Opens nothing yet. The quarantine is how long a server that may have lost data must have been up. */
+    public IndependentServers(Urls urls, Scheduler scheduler, Optional<Duration> quarantine) {
+        this.servers = urls.servers;
+        this.scheduler = scheduler;
+        this.quarantine = quarantine;
+        this.runIds = new String[servers.size()];
+        this.trustedFromNanos = new AtomicLongArray(servers.size());
+    }
+
+    /** The checked URLs of a quorum. */
+    public static final class Urls {
+        private final List<Server> servers = new ArrayList<>();
+
+        /** Refuses a malformed URL, a Sentinel group, and an address that comes twice. */
+        public Urls(List<String> urls) {
+            for (String url : urls) {
+                RedisURI uri = RedisUrl.parse(url);
+                if (!uri.getSentinels().isEmpty()) {
+                    throw new IllegalArgumentException("A quorum takes the URLs of single servers, not of Sentinels.");
+                }
+                Server server = Server.of(uri);
+                if (servers.contains(server)) {
+                    throw new IllegalArgumentException("Two of the quorum's URLs name the same server, " + server
+                            + ". List each server once; another database number does not make it independent.");
+                }
+                servers.add(server);
+            }
+        }
+    }
+
+    /** Opens one session to each server, in the order of the URLs and in the background. */
+    public List<Session> newSessions(Duration timeout) {
+        List<Session> opened = IntStream.range(0, servers.size())
+                .mapToObj(i -> new Session(
+                        (server, patience) ->
+                                dial(i, patience).whenComplete((connection, error) -> report(server, error)),
+                        new Topology.Fixed(servers.get(i)),
+                        scheduler,
+                        timeout,
+                        0))
+                .toList();
+        sessions.addAll(opened);
+        opened.forEach(Session::follow);
+        return opened;
+    }
+
+    /** Waits for the first sessions to connect. Throws if a server refuses or is unfit, or no majority answers. */
+    public void awaitMajority() {
+        List<Failure> failures = new CopyOnWriteArrayList<>();
+        List<CompletableFuture<Boolean>> dials = new ArrayList<>();
+        CompletableFuture<Boolean> settled = new CompletableFuture<>();
+        for (Session session : sessions.subList(0, servers.size())) {
+            Server server = session.topology.primaryOf(0);
+            dials.add(session.routeTo(server).link.connection().handle((connection, error) -> {
+                if (error != null) {
+                    failures.add(Diagnosis.ofDial(server.name(), error));
+                }
+                return error == null;
+            }));
+        }
+        dials.forEach(dial -> dial.thenRun(() -> {
+            if (dials.stream().allMatch(CompletableFuture::isDone)) {
+                settled.complete(true);
+            } else if (isMajority(dials)) {
+                settled.completeOnTimeout(true, STRAGGLERS.toNanos(), NANOSECONDS);
+            }
+        }));
+        settled.join();
+        for (Failure failure : failures) {
+            if (failure.kind() == Failure.Kind.REJECTED) {
+                throw failure.toException();
+            }
+        }
+        if (!isMajority(dials)) {
+            throw Failure.unavailable(failures.size() + " of the quorum's " + servers.size()
+                            + " servers are out of reach, which leaves no majority. "
+                            + failures.get(0).message())
+                    .toException();
+        }
+    }
+
+    private boolean isMajority(List<CompletableFuture<Boolean>> dials) {
+        return dials.stream().filter(dial -> dial.getNow(false)).count() > servers.size() / 2;
+    }
+
+    /** Returns from when on this server cannot have forgotten a grant that is still valid. */
+    public long trustedFromNanos(int server) {
+        return trustedFromNanos.get(server);
+    }
+
+    private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> dial(int index, Duration timeout) {
+        return dialer.dial(servers.get(index), timeout).thenCompose(connection -> {
+            CompletableFuture<Map<String, String>> config = connection
+                    .async()
+                    .configGet("append*")
+                    .toCompletableFuture()
+                    .exceptionally(denied -> Map.of());
+            return connection
+                    .async()
+                    .info()
+                    .toCompletableFuture()
+                    .exceptionally(this::withoutInfo)
+                    .thenCombine(config, (info, settings) -> {
+                        examine(index, info, settings);
+                        return connection;
+                    })
+                    .orTimeout(timeout.toNanos(), NANOSECONDS)
+                    .whenComplete((examined, error) -> {
+                        if (error != null) {
+                            connection.closeAsync();
+                        }
+                    });
+        });
+    }
+
+    /** The others cover for a server that is refused after the start, so no call would tell of it. */
+    private void report(Server server, @Nullable Throwable error) {
+        if (error == null) {
+            refused.remove(server);
+            return;
+        }
+        Failure failure = Diagnosis.ofDial(server.name(), error);
+        if (failure.kind() == Failure.Kind.REJECTED && refused.add(server)) {
+            LOG.warn("A server of the quorum has no vote. {}", failure.message());
+        }
+    }
+
+    private String withoutInfo(Throwable error) {
+        String errorReply = Diagnosis.errorReply(error);
+        if (errorReply == null || Diagnosis.isPassing(errorReply)) {
+            throw new IllegalStateException(error);
+        } else if (quarantine.isPresent()) {
+            throw new Unfit("it denies INFO, which the restart guard needs, so allow that or turn the guard off.");
+        }
+        return "";
+    }
+
+    private synchronized void examine(int index, String info, Map<String, String> config) {
+        if (field(info, "role").equals("slave")
+                || field(info, "cluster_enabled").equals("1")) {
+            throw new Unfit("it is a replica or a cluster node, and a quorum needs independent primaries.");
+        }
+        String runId = field(info, "run_id");
+        for (int other = 0; other < runIds.length; other++) {
+            if (other != index && !runId.isEmpty() && runId.equals(runIds[other])) {
+                throw new Unfit("it is the same server as " + servers.get(other) + ", so list it only once.");
+            }
+        }
+        boolean restarted = !Objects.equals(runIds[index], runId) || runId.isEmpty();
+        runIds[index] = runId;
+        boolean persists = "yes".equals(config.get("appendonly")) && "always".equals(config.get("appendfsync"));
+        if (restarted && quarantine.isPresent() && !persists) {
+            // Redis subtracts whole seconds, so the true uptime can be almost a second less.
+            String uptime = field(info, "uptime_in_seconds");
+            long upNanos = SECONDS.toNanos(Math.max(0, uptime.isEmpty() ? 0 : Long.parseLong(uptime) - 1));
+            // Never earlier than before: this answer may be a late one from the process that has been replaced.
+            trustedFromNanos.accumulateAndGet(
+                    index, scheduler.nowNanos() + quarantine.get().toNanos() - upNanos, Math::max);
+        }
+    }
+
+    private static String field(String info, String name) {
+        return info.lines()
+                .filter(line -> line.startsWith(name + ":"))
+                .map(line -> line.substring(name.length() + 1).strip())
+                .findFirst()
+                .orElse("");
+    }
+
+    @Override
+    public void close() {
+        Link.awaitClosed(sessions.stream().map(Session::shut).toList());
+        dialer.close();
+    }
+}

@@ -1,0 +1,41 @@
+package dev.latchkey.internal.redis;
+
+import io.lettuce.core.RedisURI;
+import java.util.Objects;
+import java.util.regex.Pattern;
+
+/** Reads a Redis URL without ever quoting it, since it may hold a password. */
+final class RedisUrl {
+    /**
+     * A URL with at most one {@code @}, and that before the path. Otherwise part of a password would be taken for the
+     * host, and be shown in messages.
+     */
+    private static final Pattern PASSWORD_STAYS_APART = Pattern.compile("[a-z+-]+://([^@/?#]*@)?[^@]+");
+
+    private RedisUrl() {}
+
+    static RedisURI parse(String url) {
+        String text = Objects.requireNonNull(url, "The Redis URL is null.").strip();
+        if (!PASSWORD_STAYS_APART.matcher(text).matches()) {
+            throw malformed();
+        }
+        RedisURI uri;
+        try {
+            uri = RedisURI.create(text);
+        } catch (RuntimeException quotesTheUrl) {
+            throw malformed();
+        }
+        // Lettuce takes whatever it cannot split for a host name: a bad port, or a password that lacks its host.
+        String host = uri.getHost();
+        if (host != null && host.contains(":") && !host.startsWith("[")) {
+            throw malformed();
+        }
+        return uri;
+    }
+
+    private static IllegalArgumentException malformed() {
+        return new IllegalArgumentException("The Redis URL is malformed: write it as"
+                + " redis://[[user]:password@]host[:port][/database], with rediss:// for TLS,"
+                + " and percent-encode punctuation in the password.");
+    }
+}

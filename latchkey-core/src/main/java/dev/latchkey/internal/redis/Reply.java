@@ -1,0 +1,51 @@
+package dev.latchkey.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.List;
+
+/** A script's flat array of results, read from front to back by one thread. */
+public final class Reply {
+    private final List<Object> values;
+    private final boolean resent;
+    private int position;
+
+    Reply(List<Object> values, boolean resent) {
+        this.values = values;
+        this.resent = resent;
+    }
+
+    /** Returns whether an earlier copy of the call was sent and never answered. It may have run, or may yet. */
+    public boolean resent() {
+        return resent;
+    }
+
+    Reply asResent() {
+        return new Reply(values, true);
+    }
+
+    /** Returns whether any value is left. */
+    public boolean hasNext() {
+        return position < values.size();
+    }
+
+    /** Reads an integer. */
+    public long nextLong() {
+        return (Long) values.get(position++);
+    }
+
+    /** Reads an integer that is 1 or 0. */
+    public boolean nextFlag() {
+        return nextLong() == 1;
+    }
+
+    /** Reads a string. */
+    public String nextText() {
+        return new String(nextBytes(), UTF_8);
+    }
+
+    /** Reads a string without decoding it. */
+    public byte[] nextBytes() {
+        return (byte[]) values.get(position++);
+    }
+}

@@ -1,0 +1,148 @@
+package dev.latchkey.internal.redis;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.Spinner;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs scripts, each within one timeout, over a connection of its own to each primary. Work that must not queue behind
+ * other work, such as renewal, gets a session to itself.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Links dial and close in the background.
+public final class Session {
+    private static final long MIN_RETRY_NANOS = MILLISECONDS.toNanos(20);
+    private static final long RETRY_NANOS_PER_CALL = MICROSECONDS.toNanos(50);
+
+    final Topology topology;
+    final Scheduler scheduler;
+    final int replicas;
+
+    /** What last made a call try again, until a call next succeeds. */
+    volatile @Nullable Failure obstacle;
+
+    private final Dial dial;
+    private final Duration timeout;
+    private final Spinner spinner = new Spinner();
+    private final Map<Server, Route> routes = new ConcurrentHashMap<>();
+    private final Set<Exchange> unfinished = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    interface Dial {
+        CompletableFuture<StatefulRedisConnection<byte[], byte[]>> open(Server server, Duration timeout);
+    }
+
+    Session(Dial dial, Topology topology, Scheduler scheduler, Duration timeout, int replicas) {
+        this.dial = dial;
+        this.topology = topology;
+        this.scheduler = scheduler;
+        this.timeout = timeout;
+        this.replicas = replicas;
+    }
+
+    /** Returns the time that one call may take, resends included. */
+    public Duration timeout() {
+        return timeout;
+    }
+
+    /** Returns a slot that stands for all whose keys may share a call with this one's. Only a cluster has borders. */
+    public int sharedSlot(int slot) {
+        return topology.isSharded() ? slot : 0;
+    }
+
+    /** Returns why calls are not getting through, if that is known. */
+    public Optional<Failure> obstacle() {
+        return Optional.ofNullable(obstacle);
+    }
+
+    /** Sends the call and returns at once. */
+    public void run(Call call, Receiver receiver) {
+        run(call, timeout.toNanos(), receiver);
+    }
+
+    void run(Call call, long timeLeftNanos, Receiver receiver) {
+        Exchange exchange = new Exchange(this, call, receiver);
+        unfinished.add(exchange);
+        if (closed) {
+            exchange.fail(Failure.CLOSED);
+        } else {
+            exchange.start(timeLeftNanos);
+        }
+    }
+
+    /** Sends the call and waits for its reply. An interrupt does not end the wait, and stays set. */
+    public Reply await(Call call) {
+        return await(call, Failure::toException);
+    }
+
+    /** As {@link #await(Call)}, choosing the exception for a failure. */
+    public Reply await(Call call, Function<Failure, RuntimeException> toException) {
+        CompletableFuture<Object> end = new CompletableFuture<>();
+        run(call, Receiver.of(end::complete, end::complete));
+        Object result = spinner.join(end);
+        if (result instanceof Failure failure) {
+            throw toException.apply(failure);
+        }
+        return (Reply) result;
+    }
+
+    /** Returns the pause before a resend. It grows with the backlog, so a dead shard's calls cannot swamp the timer. */
+    long retryNanos() {
+        return Math.max(MIN_RETRY_NANOS, unfinished.size() * RETRY_NANOS_PER_CALL);
+    }
+
+    void forget(Exchange exchange) {
+        unfinished.remove(exchange);
+    }
+
+    Route routeTo(Server server) {
+        Route route = routes.get(server);
+        if (route != null) {
+            return route;
+        }
+        Route made = new Route(
+                server, new Link<>(patience -> dial.open(server, patience), scheduler, timeout, topology::suspect));
+        Route raced = routes.putIfAbsent(server, made);
+        if (raced != null) {
+            return raced;
+        }
+        if (closed) {
+            made.link.shut();
+        } else {
+            made.link.start();
+        }
+        return made;
+    }
+
+    /** Connects to new primaries. Hanging up on former ones makes their unanswered calls go to the successors. */
+    void follow() {
+        Set<Server> primaries = topology.primaries();
+        for (Route route : List.copyOf(routes.values())) {
+            if (!primaries.contains(route.server) && routes.remove(route.server, route)) {
+                route.link.shut();
+            }
+        }
+        primaries.forEach(this::routeTo);
+    }
+
+    /** Fails the calls in progress and all later ones. The future completes when the connections have closed. */
+    CompletableFuture<?> shut() {
+        closed = true;
+        unfinished.forEach(exchange -> exchange.fail(Failure.CLOSED));
+        List<CompletableFuture<?>> closing = new ArrayList<>();
+        routes.values().forEach(route -> closing.add(route.link.shut()));
+        return CompletableFuture.allOf(closing.toArray(CompletableFuture<?>[]::new));
+    }
+}

@@ -1,0 +1,136 @@
+package dev.latchkey.internal.stock;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.internal.redis.Batcher;
+import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.OrderState;
+import dev.latchkey.stock.Outcome;
+import dev.latchkey.stock.Outcome.Status;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Packs one request for {@code orders.lua} and reads its answer. */
+final class OrderRequest implements Batcher.Request {
+    private static final char AGAIN = '+';
+    private static final char NO_SALE = '!';
+    private static final char NONE = '-';
+    private static final int SKU_OFFSET = 3;
+
+    /** A request as the script takes it. */
+    @SuppressWarnings("ArrayRecordComponent") // Encoded once and never compared.
+    record Message(String verb, String id, byte[] buyer, byte[] action, int lines) {
+        private static final byte[] NO_BUYER = {};
+
+        /** The verb is followed by the details, and then the cart. */
+        static Message placing(Order order, String... verbAndDetails) {
+            return new Message(
+                    verbAndDetails[0],
+                    order.id(),
+                    Fields.join(List.of(order.buyer(), "")),
+                    Fields.ofCart(order, verbAndDetails),
+                    order.lines().size());
+        }
+
+        static Message about(String id, String... verbAndDetails) {
+            return new Message(verbAndDetails[0], id, NO_BUYER, Fields.join(List.of(verbAndDetails)), 1);
+        }
+    }
+
+    private final Batcher<Keys.OfSale> batcher;
+    private final Keys.OfSale sale;
+    private final Message message;
+    private final Consumer<Supplier<Outcome>> done;
+    private boolean inDoubt;
+
+    /** The end comes as a supplier, so that an exception is made on the thread that takes it. */
+    OrderRequest(Batcher<Keys.OfSale> batcher, Keys.OfSale sale, Message message, Consumer<Supplier<Outcome>> done) {
+        this.batcher = batcher;
+        this.sale = sale;
+        this.message = message;
+        this.done = done;
+    }
+
+    @Override
+    public int weight() {
+        return SaleCalls.weight(message.lines(), message.buyer().length + message.action().length);
+    }
+
+    @Override
+    public void writeTo(Call call) {
+        call.arg(message.id()).arg(message.buyer()).arg(message.action());
+    }
+
+    @Override
+    public void replied(Reply reply) {
+        byte[] answer = reply.nextBytes();
+        inDoubt |= reply.resent();
+        if (answer[0] == AGAIN) {
+            batcher.add(sale, this);
+        } else {
+            done.accept(() -> outcome(answer));
+        }
+    }
+
+    @Override
+    public void failed(Failure failure) {
+        done.accept(() -> {
+            throw SaleCalls.writeException(failure.afterUnansweredCopy(inDoubt), advice());
+        });
+    }
+
+    private Outcome outcome(byte[] answer) {
+        if (answer[0] == NO_SALE) {
+            throw SaleCalls.noSuchSale(sale.name());
+        }
+        Outcome outcome = new Outcome(
+                status((char) answer[0]),
+                answer[1] == NONE ? Optional.empty() : Optional.of(Fields.toState((char) answer[1])),
+                answer.length == SKU_OFFSET
+                        ? Optional.empty()
+                        : Optional.of(new String(answer, SKU_OFFSET, answer.length - SKU_OFFSET, UTF_8)),
+                answer[2] != NONE);
+        if (inDoubt && !isFinal(outcome)) {
+            throw new OutcomeUnknownException(
+                    "A call was sent again after a lost connection and refused (" + outcome.status()
+                            + "), but its first copy may still arrive and succeed. " + advice(),
+                    null);
+        }
+        return outcome;
+    }
+
+    /** Returns whether a late copy of this request is sure to change nothing. */
+    private static boolean isFinal(Outcome outcome) {
+        return outcome.accepted()
+                || outcome.status() == Status.ID_REUSED
+                || outcome.state().filter(state -> state != OrderState.HELD).isPresent();
+    }
+
+    private String advice() {
+        return "The outcome of " + message.verb() + " '" + message.id() + "' in sale '" + sale.name()
+                + "' is unknown. Repeat the call with the same id.";
+    }
+
+    private static Status status(char letter) {
+        return switch (letter) {
+            case 'a' -> Status.ACCEPTED;
+            case 'i' -> Status.ID_REUSED;
+            case 'e' -> Status.EXPIRED;
+            case 'w' -> Status.WRONG_STATE;
+            case 'o' -> Status.UNKNOWN_ORDER;
+            case 'n' -> Status.NOT_OPEN;
+            case 'u' -> Status.UNKNOWN_SKU;
+            case 's' -> Status.SOLD_OUT;
+            case 'b' -> Status.BUYER_LIMIT;
+            case 't' -> Status.TOTAL_LIMIT;
+            default -> throw new AssertionError("orders.lua has no status '" + letter + "'.");
+        };
+    }
+}

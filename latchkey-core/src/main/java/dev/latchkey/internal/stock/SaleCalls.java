@@ -1,0 +1,72 @@
+package dev.latchkey.internal.stock;
+
+import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.internal.redis.Session;
+import dev.latchkey.stock.NoSuchSaleException;
+import java.util.function.Function;
+
+/** Runs the scripts of one sale that are not batched, and reads the first value of their replies (see sale.lua). */
+record SaleCalls(Session session, Keys.OfSale keys) {
+    private static final long NO_SALE = 0;
+    private static final long AGAIN = 2;
+
+    /** The most lines, SKUs or events in one call, which keeps it to a millisecond or two of Redis's time. */
+    static final int STEP = 200;
+
+    private static final int BYTES_PER_LINE = 256;
+
+    /** Returns the work that an order's contents cost Redis, in lines. Long text counts as more lines. */
+    static int weight(int lines, int bytes) {
+        return lines + bytes / BYTES_PER_LINE;
+    }
+
+    static Script script(String name) {
+        return Script.beside(SaleCalls.class, name);
+    }
+
+    String name() {
+        return keys.name();
+    }
+
+    Call call(Script script) {
+        return keys.call(script);
+    }
+
+    Reply read(Call call) {
+        return await(call, Failure::toException);
+    }
+
+    Reply write(Call call) {
+        return await(
+                call.acknowledged(), failure -> writeException(failure, "Repeat the call with the same arguments."));
+    }
+
+    private Reply await(Call call, Function<Failure, RuntimeException> toException) {
+        while (true) {
+            Reply reply = session.await(call, toException);
+            long result = reply.nextLong();
+            if (result == NO_SALE) {
+                throw noSuchSale(name());
+            } else if (result != AGAIN) {
+                return reply;
+            }
+        }
+    }
+
+    /** A write without an answer is unknown even if it never left, so that callers have one case to handle. */
+    static RuntimeException writeException(Failure failure, String advice) {
+        return failure.kind() == Failure.Kind.UNAVAILABLE
+                ? new OutcomeUnknownException(failure.message() + " " + advice, failure.cause())
+                : failure.toWriteException(advice);
+    }
+
+    static NoSuchSaleException noSuchSale(String name) {
+        return new NoSuchSaleException("There is no sale '" + name + "' in Redis. If it is new, create it."
+                + " If Redis has lost it, rebuild it from the ledger: loading it afresh would sell its stock twice.");
+    }
+}

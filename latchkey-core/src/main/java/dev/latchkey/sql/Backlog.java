@@ -1,0 +1,89 @@
+package dev.latchkey.sql;
+
+import dev.latchkey.internal.stock.Moments;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Page;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleEvent;
+import java.util.ArrayList;
+import java.util.List;
+import javax.sql.DataSource;
+
+/**
+ * Events that are known to follow the ledger's position with none missing.
+ *
+ * <p>Every read starts with the last event of the read before, and the first with the last one applied. So a failover
+ * is noticed even if it falls between two reads of one batch.
+ *
+ * @param events empty if the ledger has caught up
+ */
+record Backlog(Position position, List<SaleEvent> events) {
+    /**
+     * Reads once, and then on until it has the wanted number of events or all.
+     *
+     * @throws LedgerStoppedException if Redis lacks the last event applied
+     * @throws NoSuchSaleException if Redis lacks a sale that the ledger does not know, or saw end
+     */
+    static Backlog read(DataSource database, Sale sale, int wanted) {
+        Position position = Position.read(database, sale.name());
+        while (true) {
+            try {
+                return new Backlog(position, eventsAfter(position, sale, wanted));
+            } catch (LedgerStoppedException e) {
+                Position now = Position.read(database, sale.name());
+                if (now.equals(position)) {
+                    throw e;
+                }
+                position = now; // Another consumer saw the sale end, or a rebuild has finished.
+            }
+        }
+    }
+
+    private static List<SaleEvent> eventsAfter(Position position, Sale sale, int wanted) {
+        try {
+            Page<SaleEvent> page = Moments.events(sale, position.lastEventId());
+            if (!position.atStart()
+                    && (page.items().isEmpty() || !position.isAt(page.items().get(0)))) {
+                throw gap(position, sale);
+            }
+            List<SaleEvent> events = new ArrayList<>(position.atStart() ? page.items() : rest(page));
+            while (page.next().isPresent() && events.size() < wanted) {
+                SaleEvent last = events.get(events.size() - 1);
+                page = Moments.events(sale, last.id());
+                if (page.items().isEmpty() || !page.items().get(0).equals(last)) {
+                    break; // These events did happen. Once they are applied, the next read reports the gap.
+                }
+                events.addAll(rest(page));
+            }
+            return events;
+        } catch (NoSuchSaleException e) {
+            if (position.atStart() || position.ended()) {
+                throw e;
+            }
+            throw new LedgerStoppedException(
+                    LedgerStatus.State.SALE_MISSING,
+                    "Redis no longer has sale '" + sale.name() + "', which had not ended. Rebuild it from the ledger.");
+        }
+    }
+
+    private static List<SaleEvent> rest(Page<SaleEvent> page) {
+        return page.items().subList(1, page.items().size());
+    }
+
+    private static LedgerStoppedException gap(Position position, Sale sale) {
+        if (sale.events(Page.FIRST, 1).items().stream()
+                .anyMatch(first -> first.id().equals(position.firstEventId()))) {
+            return new LedgerStoppedException(
+                    LedgerStatus.State.EVENTS_LOST,
+                    "Redis has lost events of sale '" + sale.name() + "': it lacks " + position.lastEventId()
+                            + ", which the ledger has applied, and may sell those units again. Pause the sale, save its"
+                            + " unrecorded orders, end and purge it, and rebuild it from the ledger.");
+        }
+        return new LedgerStoppedException(
+                LedgerStatus.State.DIFFERENT_SALE,
+                "Sale '" + sale.name()
+                        + "' in Redis is not the one that the ledger has under that name. If the name was"
+                        + " reused on purpose, rename the old sale in the ledger. If not, pause the sale, and check that"
+                        + " this is the right Redis and that nothing creates the sale at start-up.");
+    }
+}

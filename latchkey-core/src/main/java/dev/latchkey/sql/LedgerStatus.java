@@ -1,0 +1,30 @@
+package dev.latchkey.sql;
+
+import java.util.Optional;
+
+/**
+ * How the ledger stands with one sale.
+ *
+ * @param state whether it can read on
+ * @param stoppedReason why it cannot and what to do; empty if the state is {@code OK} or {@code PURGED}
+ * @param position the id of the last event that it has applied or refused
+ * @param applied how many of the sale's events lie up to that position
+ * @param lag how many lie after it; 0 unless the state is {@code OK}
+ * @param refused how many refused events are on record
+ */
+public record LedgerStatus(
+        State state, Optional<String> stoppedReason, Optional<String> position, long applied, long lag, long refused) {
+    /** Whether the sale in Redis continues the history in the ledger. */
+    public enum State {
+        /** It does. If no follower runs, the lag grows. */
+        OK,
+        /** The ledger saw the sale end, and Redis no longer has it. */
+        PURGED,
+        /** Redis no longer has the sale, though it had not ended; or it is being rebuilt. */
+        SALE_MISSING,
+        /** Redis has the sale, but not the last event that the ledger applied. */
+        EVENTS_LOST,
+        /** Redis has another sale of this name. */
+        DIFFERENT_SALE
+    }
+}

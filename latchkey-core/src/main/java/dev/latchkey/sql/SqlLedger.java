@@ -1,0 +1,190 @@
+package dev.latchkey.sql;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.Page;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.Subscription;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps sales' orders and levels in SQL tables, applying each event exactly once and in order. Any number of threads and
+ * servers may follow the same sale into the same database. It needs the tables of {@link SqlSchema}.
+ *
+ * <p>An event that the database refuses is recorded, and the rest go on. If Redis turns out to have lost an event that
+ * was applied, the ledger stops; see {@link #status}.
+ *
+ * <p>Calls throw {@link DatabaseException} when the database fails, and what {@link Sale} throws when Redis does. All are
+ * safe to repeat.
+ */
+public final class SqlLedger {
+    /** The group by which a ledger holds up {@link Sale#purge}, unless it is given another. */
+    public static final String GROUP = "latchkey-ledger";
+
+    private static final int ORDERS_AT_ONCE = 1_000;
+
+    private final DataSource database;
+    private final String group;
+
+    private SqlLedger(DataSource database, String group) {
+        this.database = Objects.requireNonNull(database, "The data source is null.");
+        this.group = StockLimits.id("A group", group);
+    }
+
+    /** Returns the ledger in this database, without connecting. Pass a pool: each transaction borrows a connection. */
+    public static SqlLedger on(DataSource database) {
+        return new SqlLedger(database, GROUP);
+    }
+
+    /** Returns this ledger under another group. Two databases that record the same sale each need their own. */
+    public SqlLedger withGroup(String group) {
+        return new SqlLedger(database, group);
+    }
+
+    /**
+     * Applies the events that the sale has now, and returns.
+     *
+     * @throws LedgerStoppedException if the sale in Redis does not continue the ledger's history
+     */
+    public void catchUp(Sale sale) {
+        recorder(sale).catchUp();
+    }
+
+    /**
+     * Applies the sale's events on a thread of its own, until closed. It outlasts outages of either side, logs when the
+     * ledger stops, and goes on after a rebuild.
+     *
+     * @throws NoSuchSaleException if Redis does not have the sale
+     */
+    public Subscription follow(Sale sale) {
+        Recorder recorder = recorder(sale);
+        recorder.holdUpPurge();
+        return Follower.start(() -> List.of(sale.name()), name -> recorder);
+    }
+
+    /** As {@link #follow}, on one thread, for all of the client's sales. A new sale is found within about a second. */
+    public Subscription followAll(Latchkey latchkey) {
+        Objects.requireNonNull(latchkey, "The client is null.");
+        return Follower.start(latchkey::sales, name -> recorder(latchkey.sale(name)));
+    }
+
+    /** Returns the names of the sales that the ledger has, oldest first, also those that Redis has lost or purged. */
+    public List<String> sales() {
+        return Sql.transaction(
+                database, sql -> sql.query("SELECT name FROM latchkey_sales ORDER BY sale_id", Sql.Row::text));
+    }
+
+    /**
+     * Returns how the ledger stands with the sale. It asks the database and Redis, so every server gets the same answer.
+     *
+     * @throws NoSuchSaleException if neither has the sale
+     */
+    public LedgerStatus status(Sale sale) {
+        Objects.requireNonNull(sale, "The sale is null.");
+        try {
+            Position position = Backlog.read(database, sale, 0).position();
+            long lag = Math.max(0, sale.info().events() - position.applied());
+            return status(LedgerStatus.State.OK, null, position, lag);
+        } catch (LedgerStoppedException e) {
+            return status(e.state(), e.getMessage(), Position.read(database, sale.name()), 0);
+        } catch (NoSuchSaleException e) {
+            Position position = Position.read(database, sale.name());
+            if (!position.ended()) {
+                throw e;
+            }
+            return status(LedgerStatus.State.PURGED, null, position, 0);
+        }
+    }
+
+    private LedgerStatus status(LedgerStatus.State state, @Nullable String reason, Position position, long lag) {
+        return new LedgerStatus(
+                state,
+                Optional.ofNullable(reason),
+                position.atStart() ? Optional.empty() : Optional.of(position.lastEventId()),
+                position.applied(),
+                lag,
+                Sql.transaction(database, sql -> Refusals.count(sql, position.saleId())));
+    }
+
+    /**
+     * Returns the oldest events that the database refused. Delete their rows once they are dealt with.
+     *
+     * @param limit from 1 to 10,000
+     */
+    public List<RefusedEvent> refused(Sale sale, int limit) {
+        Require.between("The limit", limit, 1, StockLimits.PAGE);
+        return Sql.transaction(
+                database,
+                sql -> Refusals.oldest(sql, Position.read(sql, sale.name()).saleId(), limit));
+    }
+
+    /**
+     * Catches up and compares every level with Redis's. Orders that arrive meanwhile cause no difference. A ledger that
+     * has stopped is compared as it stands.
+     */
+    public LedgerComparison compare(Sale sale) {
+        return new Comparer(database, recorder(sale), sale).compare();
+    }
+
+    /**
+     * Passes on, oldest first, each order that Redis has and the ledger lacks or has otherwise. After Redis has lost events,
+     * these are what a rebuild would drop. Pause the sale first.
+     */
+    public void forEachUnrecorded(Sale sale, Consumer<? super OrderRecord> action) {
+        Tables tables =
+                new Tables(database, Position.read(database, sale.name()).saleId());
+        Optional<String> cursor = Optional.of(Page.FIRST);
+        while (cursor.isPresent()) {
+            Page<OrderRecord> page = sale.orders(cursor.get(), ORDERS_AT_ONCE);
+            Set<OrderRecord> recorded = Set.copyOf(
+                    tables.orders(page.items().stream().map(OrderRecord::id).toList()));
+            page.items().stream().filter(order -> !recorded.contains(order)).forEach(action);
+            cursor = page.next();
+        }
+    }
+
+    /**
+     * Writes a sale that Redis has lost back into it, paused, with its rules, levels, orders, deadlines and adjustment
+     * ids. Events that the ledger had not applied, or had refused, are not part of it. If it is interrupted, run it again.
+     *
+     * @throws SaleConflictException if Redis has the sale, or the ledger does not
+     */
+    public void rebuild(Sale sale) {
+        new Restorer(database, group, Objects.requireNonNull(sale, "The sale is null.")).restore();
+    }
+
+    /**
+     * Keeps a past sale's rows under another name, so that the ledger can follow a new sale of the old one.
+     *
+     * @throws SaleConflictException if the ledger lacks the sale, or already has one of the new name
+     */
+    public void rename(String sale, String newName) {
+        StockLimits.id("A sale's name", sale);
+        StockLimits.id("A sale's new name", newName);
+        var unused = Sql.transaction(database, sql -> {
+            if (!Position.read(sql, newName).equals(Position.NONE)) {
+                throw new SaleConflictException(
+                        "The ledger already has a sale '" + newName + "'. Choose another name.");
+            } else if (sql.update(
+                            "UPDATE latchkey_sales SET name = ?, revision = revision + 1 WHERE name = ?", newName, sale)
+                    == 0) {
+                throw new SaleConflictException("The ledger has no sale '" + sale + "'. Check the name.");
+            }
+            return newName;
+        });
+    }
+
+    private Recorder recorder(Sale sale) {
+        return new Recorder(database, group, sale);
+    }
+}

@@ -1,0 +1,44 @@
+package dev.latchkey.stock;
+
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.input.StockLimits;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+
+/**
+ * What one buyer wants, taken whole or not at all.
+ *
+ * @param id the idempotency key: any text of 1 to 256 characters, unique within the sale
+ * @param buyer any text of 1 to 256 characters
+ * @param lines 1 to 100 lines. They are kept sorted by SKU, with repeated SKUs summed, so their order does not matter
+ */
+public record Order(String id, String buyer, List<OrderLine> lines) {
+    /** Refuses what is out of range with {@link IllegalArgumentException}. */
+    public Order {
+        StockLimits.id("An order's id", id);
+        StockLimits.id("An order's buyer", buyer);
+        Objects.requireNonNull(lines, "An order's lines are null.");
+        Require.between("The number of lines in an order", lines.size(), 1, StockLimits.CART_LINES);
+        lines = lines.size() == 1 ? List.copyOf(lines) : merged(lines);
+    }
+
+    /** Returns an order of one line. */
+    public static Order of(String id, String buyer, String sku, long quantity) {
+        return new Order(id, buyer, List.of(new OrderLine(sku, quantity)));
+    }
+
+    /** Returns an order for a cart. */
+    public static Order of(String id, String buyer, List<OrderLine> lines) {
+        return new Order(id, buyer, lines);
+    }
+
+    private static List<OrderLine> merged(List<OrderLine> lines) {
+        Map<String, Long> quantities = new TreeMap<>();
+        lines.forEach(line -> quantities.merge(line.sku(), line.quantity(), Long::sum));
+        return quantities.entrySet().stream()
+                .map(entry -> new OrderLine(entry.getKey(), entry.getValue()))
+                .toList();
+    }
+}

@@ -1,0 +1,178 @@
+package dev.latchkey.stock;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * A set of SKUs and the orders against them. For every SKU, always, {@code total = available + held + sold} and none is
+ * negative. Safe for many threads, clients and servers at once; concurrent order calls share round trips.
+ *
+ * <p>A refusal is an {@link Outcome}. These are exceptions, or failed futures:
+ *
+ * <ul>
+ *   <li>{@link IllegalArgumentException}: a bad argument. It is thrown before anything is sent.
+ *   <li>{@link NoSuchSaleException}: the sale does not exist. That never reads as "sold out".
+ *   <li>{@link dev.latchkey.OutcomeUnknownException}: a write got no final answer. Every write is safe to repeat with
+ *       the same arguments. The first call may still run later, so after this a refusal of the order is final only once
+ *       {@link #cancel} has been accepted.
+ *   <li>{@link dev.latchkey.RedisUnavailableException}: a read got no answer.
+ *   <li>{@link dev.latchkey.OverloadedException}: the client has 100,000 order calls in flight.
+ * </ul>
+ *
+ * <p>An interrupt does not stop a blocking call, and cancelling a future does not withdraw one. Futures complete on the
+ * client's callback threads. Calls that overlap in time may take effect in any order.
+ */
+public interface Sale {
+    /** Returns the sale's name. */
+    String name();
+
+    /** Sells an order at once. The same order again changes nothing, and is accepted while it is held or sold. */
+    Outcome buy(Order order);
+
+    /** As {@link #buy}, without blocking. */
+    CompletableFuture<Outcome> buyAsync(Order order);
+
+    /**
+     * Holds an order's units until it is confirmed or cancelled, or the time is up by Redis's clock. The same order again
+     * changes nothing, the deadline included, and is accepted while it is held or sold.
+     *
+     * @param hold from 1 ms to 30 days
+     */
+    Outcome reserve(Order order, Duration hold);
+
+    /** As {@link #reserve}, without blocking. */
+    CompletableFuture<Outcome> reserveAsync(Order order, Duration hold);
+
+    /** Sells a held order. Accepted if the order is now sold. After the deadline it is refused for good. */
+    Outcome confirm(String orderId);
+
+    /** As {@link #confirm}, without blocking. */
+    CompletableFuture<Outcome> confirmAsync(String orderId);
+
+    /**
+     * Returns a held order's units. Accepted if the order is now cancelled. For an id that the sale has not seen, it
+     * leaves a marker that refuses the order if it comes later.
+     */
+    Outcome cancel(String orderId);
+
+    /** As {@link #cancel}, without blocking. */
+    CompletableFuture<Outcome> cancelAsync(String orderId);
+
+    /** Returns a sold order's units. Accepted if the order is now refunded. */
+    Outcome refund(String orderId);
+
+    /** As {@link #refund}, without blocking. */
+    CompletableFuture<Outcome> refundAsync(String orderId);
+
+    /**
+     * Adds SKUs, and never resets one that exists. The whole map is checked first and then written in small steps, so
+     * after a failure part of it may be loaded: run it again.
+     *
+     * @param totals units by SKU, each from 0 to 1,000,000,000,000
+     * @throws SaleConflictException if the sale would pass 5,000,000 SKUs
+     */
+    LoadResult load(Map<String, Long> totals);
+
+    /**
+     * Restocks a SKU, or writes units off, once per id. A write-off takes only available units, or is refused.
+     *
+     * @param delta positive to restock, negative to write off; not zero
+     */
+    Outcome adjust(String adjustmentId, String sku, long delta);
+
+    /** Returns an order's present state, or empty if the sale has none of this id. Refusals are not stored. */
+    Optional<OrderRecord> order(String orderId);
+
+    /**
+     * Returns a SKU's present level.
+     *
+     * @throws NoSuchSkuException if the sale has not loaded it
+     */
+    StockLevel stock(String sku);
+
+    /** Returns the sale's status, rules and sums. */
+    SaleInfo info();
+
+    /**
+     * Lists levels, sorted by the UTF-8 bytes of their SKUs.
+     *
+     * @param cursor {@link Page#FIRST}, a page's {@code next}, or any text from which on to list
+     * @param limit from 1 to 10,000, here and in the other listings
+     */
+    Page<StockLevel> levels(String cursor, int limit);
+
+    /**
+     * Lists orders in their present states, oldest first. No order is listed twice or left out while the sale goes on.
+     *
+     * @param cursor {@link Page#FIRST} or a page's {@code next}
+     */
+    Page<OrderRecord> orders(String cursor, int limit);
+
+    /** Returns the newest orders in their present states, newest first. */
+    List<OrderRecord> recentOrders(int limit);
+
+    /**
+     * Lists events, oldest first, after expiring the holds that are due.
+     *
+     * @param cursor {@link Page#FIRST}, a page's {@code next}, or an event's id; that event is included
+     */
+    Page<SaleEvent> events(String cursor, int limit);
+
+    /**
+     * Delivers each event at least once to one consumer of the group, on a thread of its own, until closed. A new group
+     * starts from the first event. A lone consumer whose handler succeeds gets them in order.
+     *
+     * <p>An event whose handler throws is tried three times and then set aside, so that the rest go on. Events that were
+     * set aside, or that a dead consumer left, are delivered again after 10 s. The consumer also expires holds, so an idle
+     * sale still reports them.
+     *
+     * @param group any text of 1 to 256 characters
+     * @throws dev.latchkey.OverloadedException if the client already runs 1,000 consumers
+     */
+    Subscription consume(String group, Consumer<? super SaleEvent> handler);
+
+    /**
+     * Tells {@link #purge} how far a reader of {@link #events} has come that keeps its own position. Do not use the same
+     * group with {@link #consume}.
+     *
+     * @param eventId the last event that it has handled, or {@link Page#FIRST} if none
+     */
+    void markHandled(String group, String eventId);
+
+    /** Forgets a group that is no longer in use, so that it does not hold up {@link #purge}. */
+    void removeGroup(String group);
+
+    /** Replaces the rules for new orders. Units that buyers already hold or own count towards a new limit. */
+    void updateRules(SaleRules rules);
+
+    /**
+     * Stops new orders until {@link #resume}.
+     *
+     * @throws SaleConflictException if the sale has ended
+     */
+    void pause();
+
+    /**
+     * Takes new orders again.
+     *
+     * @throws SaleConflictException if the sale has ended
+     */
+    void resume();
+
+    /** Stops new orders for good. */
+    void end();
+
+    /** Checks the levels against the order records, in small steps, while the sale goes on. It repairs nothing. */
+    Reconciliation reconcile();
+
+    /**
+     * Deletes the sale with its orders, events and any holds that are left. Redis frees the memory in the background.
+     *
+     * @throws SaleConflictException if the sale has not ended, or a group has events that it has not handled
+     */
+    void purge();
+}

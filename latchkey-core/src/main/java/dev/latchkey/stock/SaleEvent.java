@@ -1,0 +1,131 @@
+package dev.latchkey.stock;
+
+import java.time.Instant;
+import java.util.Optional;
+
+/** One change to a sale, written in the same step as the change itself. The events in order are the sale's history. */
+public sealed interface SaleEvent {
+    /** Returns the event's position in the sale's stream, which a repeated delivery shares. */
+    String id();
+
+    /** Returns when the change was made, by Redis's clock. */
+    default Instant time() {
+        return Instant.ofEpochMilli(Long.parseLong(id().substring(0, id().indexOf('-'))));
+    }
+
+    /** The sale was created, or its rebuilding began. This is always the first event. */
+    record Created(String id, SaleRules rules) implements SaleEvent {}
+
+    /** The sale has new rules. */
+    record RulesChanged(String id, SaleRules rules) implements SaleEvent {}
+
+    /** The sale was paused, resumed or ended. */
+    record StatusChanged(String id, SaleStatus status) implements SaleEvent {}
+
+    /** A SKU was added. */
+    record Loaded(String id, String sku, long total) implements SaleEvent {}
+
+    /** A SKU was restocked or written off. */
+    record Adjusted(String id, String adjustmentId, String sku, long delta) implements SaleEvent {}
+
+    /** A cancel overtook its order, which will be refused if it comes. No units moved. */
+    record CancelledEarly(String id, String orderId) implements SaleEvent {}
+
+    /** An order entered a state, and its units moved with it. */
+    sealed interface OrderEvent extends SaleEvent {
+        /** Returns the order's contents. */
+        Order order();
+
+        /** Returns the state before; empty if the order is new. */
+        Optional<OrderState> from();
+
+        /** Returns the state after. */
+        OrderState to();
+    }
+
+    /** An order was sold at once. */
+    record Bought(String id, Order order) implements OrderEvent {
+        @Override
+        public Optional<OrderState> from() {
+            return Optional.empty();
+        }
+
+        @Override
+        public OrderState to() {
+            return OrderState.SOLD;
+        }
+    }
+
+    /** An order was put on hold. */
+    record Reserved(String id, Order order, Instant expiresAt) implements OrderEvent {
+        @Override
+        public Optional<OrderState> from() {
+            return Optional.empty();
+        }
+
+        @Override
+        public OrderState to() {
+            return OrderState.HELD;
+        }
+    }
+
+    /** A held order was sold. */
+    record Confirmed(String id, Order order) implements OrderEvent {
+        @Override
+        public Optional<OrderState> from() {
+            return Optional.of(OrderState.HELD);
+        }
+
+        @Override
+        public OrderState to() {
+            return OrderState.SOLD;
+        }
+    }
+
+    /** A held order was cancelled. */
+    record Cancelled(String id, Order order) implements OrderEvent {
+        @Override
+        public Optional<OrderState> from() {
+            return Optional.of(OrderState.HELD);
+        }
+
+        @Override
+        public OrderState to() {
+            return OrderState.CANCELLED;
+        }
+    }
+
+    /** A hold ran out. */
+    record Expired(String id, Order order) implements OrderEvent {
+        @Override
+        public Optional<OrderState> from() {
+            return Optional.of(OrderState.HELD);
+        }
+
+        @Override
+        public OrderState to() {
+            return OrderState.EXPIRED;
+        }
+    }
+
+    /** A sold order was refunded. */
+    record Refunded(String id, Order order) implements OrderEvent {
+        @Override
+        public Optional<OrderState> from() {
+            return Optional.of(OrderState.SOLD);
+        }
+
+        @Override
+        public OrderState to() {
+            return OrderState.REFUNDED;
+        }
+    }
+
+    /** A rebuild copied an earlier order back from the ledger. It is not a new order, so do not act on it again. */
+    record Restored(String id, Order order, OrderState to, Optional<Instant> expiresAt) implements OrderEvent {
+        @Override
+        public Optional<OrderState> from() {
+            return Optional.empty();
+        }
+    }
+}

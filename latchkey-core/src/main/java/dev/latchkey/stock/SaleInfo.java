@@ -1,0 +1,21 @@
+package dev.latchkey.stock;
+
+/**
+ * A whole sale at one moment.
+ *
+ * @param status what the operator has set
+ * @param rules the rules in force
+ * @param skus how many SKUs it has
+ * @param orders how many order records it has, in any state
+ * @param events how many events it has
+ * @param total the sum of all SKUs' totals
+ * @param held the sum of all held units
+ * @param sold the sum of all sold units
+ */
+public record SaleInfo(
+        SaleStatus status, SaleRules rules, long skus, long orders, long events, long total, long held, long sold) {
+    /** Returns the sum of all available units. */
+    public long available() {
+        return total - held - sold;
+    }
+}

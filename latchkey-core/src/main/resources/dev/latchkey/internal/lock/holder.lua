@@ -1,0 +1,22 @@
+-- Reads and writes a lock's key. "key.lua" stands for the file of the client's layout.
+
+-- Describes a key that could not be read as this layout's type. Any other error is passed on.
+local function other_type(lock, failure)
+  if not string.find(failure.err, 'WRONGTYPE', 1, true) then
+    error(failure)
+  end
+  return 'a key of type ' .. redis.call('TYPE', lock).ok, true
+end
+
+-- include "key.lua"
+
+-- Cuts what another program may have stored to a length fit for a message.
+local function shown(holder)
+  return string.sub(holder, 1, 320)
+end
+
+-- Returns the holder and a digest of the key's content, or false if the lock is free.
+local function identify(lock)
+  local holder, is_other_type = holder_of(lock)
+  return holder, holder and redis.sha1hex(is_other_type and redis.call('DUMP', lock) or holder)
+end

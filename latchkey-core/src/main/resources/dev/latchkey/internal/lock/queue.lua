@@ -1,0 +1,56 @@
+-- The queue of clients that wait for one lock. Needs clock.lua.
+--
+-- queue      sorted set: owner id, scored by when it joined
+-- deadlines  sorted set: owner id, scored by when its place lapses; also "ended:<owner id>" for
+--            an owner whose claim may still be on its way
+--
+-- Each place has its own deadline, so dead clients lapse together and not one after another.
+
+local PLACE_MILLIS = 2500
+local KEY_MILLIS = 30000
+
+local function leave(queue, deadlines, owner)
+  redis.call('ZREM', queue, owner)
+  redis.call('ZREM', deadlines, owner)
+end
+
+local function join(queue, deadlines, owner)
+  redis.call('ZADD', queue, 'NX', digits(now_micros()), owner)
+  redis.call('PEXPIRE', queue, KEY_MILLIS)
+  redis.call('ZADD', deadlines, digits(now_millis() + PLACE_MILLIS), owner)
+  redis.call('PEXPIRE', deadlines, KEY_MILLIS)
+end
+
+-- Returns the first live waiter and the milliseconds left of its place, or nil.
+local function first_waiter(queue, deadlines)
+  while true do
+    local owner = redis.call('ZRANGE', queue, '0', '0')[1]
+    if not owner then
+      return nil
+    end
+    local millis_left = (tonumber(redis.call('ZSCORE', deadlines, owner)) or 0) - now_millis()
+    if millis_left > 0 then
+      return owner, millis_left
+    end
+    leave(queue, deadlines, owner)
+  end
+end
+
+-- Tells the first waiter that the lock is free. The user may lack channel rights, hence pcall.
+local function wake_first(lock, queue, deadlines)
+  local owner = first_waiter(queue, deadlines)
+  local client = owner and string.match(owner, '^latchkey:(%x+):')
+  if client then
+    redis.pcall('PUBLISH', 'latchkey:v1:wake:' .. client, lock)
+  end
+end
+
+local function bury(deadlines, owner)
+  redis.call('ZREMRANGEBYSCORE', deadlines, '-inf', digits(now_millis()))
+  redis.call('ZADD', deadlines, digits(now_millis() + KEY_MILLIS), 'ended:' .. owner)
+  redis.call('PEXPIRE', deadlines, KEY_MILLIS)
+end
+
+local function is_buried(deadlines, owner)
+  return redis.call('ZSCORE', deadlines, 'ended:' .. owner)
+end

@@ -1,0 +1,24 @@
+-- Ends an owner id: frees the lock if it is this owner's, or else takes the owner out of the queue.
+-- Needs holder.lua and queue.lua.
+--
+-- KEYS  lock, queue, deadlines
+-- ARGV  "release", owner id, refuse this owner's late claims (1 or 0)
+-- ->    nothing
+
+-- Returns whether it freed the lock.
+local function release(lock, queue, deadlines, owner, in_doubt)
+  local holder = holder_of(lock)
+  if holder == owner then
+    remove_key(lock)
+  else
+    leave(queue, deadlines, owner)
+  end
+  wrote = true
+  if in_doubt == '1' then
+    bury(deadlines, owner)
+  end
+  if holder == owner or not holder then
+    wake_first(lock, queue, deadlines)
+  end
+  return holder == owner
+end

@@ -1,0 +1,72 @@
+-- Claims and releases locks: any number of requests, in order. Each takes its keys from KEYS and
+-- its arguments from ARGV, and appends its results to one flat array. Before them all,
+-- ARGV has the registry's key of registry.lua.
+--
+-- claim    KEYS  lock, queue, deadlines, token counter
+--          ARGV  "claim", owner id, lease in ms, tokens wanted, stay in the queue if refused (1 or 0)
+--          ->    1, first token, tokens reserved         granted
+--                0, holder, ms until its key expires     held (-1 if it never expires)
+--                2, first waiter, ms until it lapses     free, but it is another's turn
+--
+-- release  see release.lua
+--
+-- An owner id is used for one acquisition only, which makes both safe to run twice.
+
+-- include "/dev/latchkey/internal/redis/clock.lua"
+-- include "holder.lua"
+-- include "queue.lua"
+-- include "tokens.lua"
+-- include "release.lua"
+-- include "registry.lua"
+
+local HELD, GRANTED, RESERVED = 0, 1, 2
+
+local function claim(lock, queue, deadlines, counter, owner, lease_millis, wanted, stay)
+  if redis.call('EXISTS', lock, deadlines) > 0 then
+    local holder = holder_of(lock)
+    if holder == owner then
+      -- A repeat. A late copy may ask for a shorter lease than the one in use, so never shorten.
+      if redis.call('PTTL', lock) < tonumber(lease_millis) then
+        redis.call('PEXPIRE', lock, lease_millis)
+      end
+      return GRANTED, reserve_tokens(counter, wanted)
+    end
+    if is_buried(deadlines, owner) then
+      return HELD, '', -1
+    end
+    local first, millis_left
+    if not holder then
+      first, millis_left = first_waiter(queue, deadlines)
+    end
+    if holder or (first and first ~= owner) then
+      (stay and join or leave)(queue, deadlines, owner)
+      if holder then
+        return HELD, shown(holder), redis.call('PTTL', lock)
+      end
+      return RESERVED, first, millis_left
+    end
+    if first then
+      leave(queue, deadlines, owner)
+    end
+  end
+  put_owner(lock, owner, lease_millis)
+  wrote = true
+  return GRANTED, reserve_tokens(counter, wanted)
+end
+
+local registry = ARGV[1]
+local results, r, k, a = {}, 0, 0, 1
+while a < #ARGV do
+  if ARGV[a + 1] == 'claim' then
+    results[r + 1], results[r + 2], results[r + 3] = claim(
+      KEYS[k + 1], KEYS[k + 2], KEYS[k + 3], KEYS[k + 4],
+      ARGV[a + 2], ARGV[a + 3], tonumber(ARGV[a + 4]), ARGV[a + 5] == '1')
+    r, k, a = r + 3, k + 4, a + 5
+  else
+    if release(KEYS[k + 1], KEYS[k + 2], KEYS[k + 3], ARGV[a + 2], ARGV[a + 3]) then
+      tell_registry(registry, KEYS[k + 1])
+    end
+    k, a = k + 3, a + 3
+  end
+end
+return results

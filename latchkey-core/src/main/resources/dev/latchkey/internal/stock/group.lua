@@ -1,0 +1,21 @@
+-- Sets how far a group has come, or removes the group.
+--
+-- KEYS  see sale.lua
+-- ARGV  group, the last event that it has handled   to set
+--       group                                       to remove
+-- ->    NO_SALE or OK
+
+-- include "sale.lua"
+-- include "groups.lua"
+
+local group, position = ARGV[1], ARGV[2]
+
+if not sale_exists then
+  return { NO_SALE }
+elseif position then
+  ensure_group(group)
+  redis.call('XGROUP', 'SETID', EVENTS, group, position)
+else
+  redis.call('XGROUP', 'DESTROY', EVENTS, group)
+end
+return { OK }

@@ -1,0 +1,20 @@
+-- Reads levels in the order of their SKUs' bytes.
+--
+-- KEYS  see sale.lua
+-- ARGV  the SKU to start from, how many
+-- ->    NO_SALE, or AGAIN, or OK, last event id, the next SKU or "", and for each: SKU, level
+
+-- include "reading.lua"
+
+local from, count = ARGV[1], tonumber(ARGV[2])
+
+return when_swept(function(reply)
+  local skus = redis.call('ZRANGEBYLEX', SKUS, '[' .. from, '+', 'LIMIT', 0, count + 1)
+  append(reply, last_event_id(), skus[count + 1] or '')
+  for i = 1, math.min(count, #skus) do
+    local level = redis.call('HGET', LEVELS, skus[i])
+    if level then
+      append(reply, skus[i], level)
+    end
+  end
+end)

@@ -1,0 +1,34 @@
+-- Adds the SKUs that a sale does not have.
+--
+-- KEYS  see sale.lua
+-- ARGV  the id of the rebuild that this is part of or "", the most SKUs a sale may have,
+--       and for each SKU: the SKU, its total
+-- ->    NO_SALE
+--       OK, 0         too many SKUs; nothing was added
+--       OK, 1, and for each SKU: -1 if it was added, else the total that it has
+
+-- include "book.lua"
+
+local rebuild_id, max_skus = ARGV[1], tonumber(ARGV[2])
+
+if not (rebuild_id == '' and sale_exists or rebuild_id == sale_id) then
+  return { NO_SALE }
+end
+local reply, index = { OK, 1 }, {}
+for i = 3, #ARGV, 2 do
+  local sku, total = ARGV[i], ARGV[i + 1]
+  local level = level_of(sku)
+  reply[#reply + 1] = level and level.total or -1
+  if not level then
+    levels[sku] = { total = tonumber(total), held = 0, sold = 0, changed = true }
+    total_change = total_change + total
+    append(index, '0', sku)
+    note('loaded', sku, total)
+  end
+end
+if redis.call('HLEN', LEVELS) + #index / 2 > max_skus then
+  return { OK, 0 }
+end
+commit()
+write('ZADD', SKUS, index)
+return reply

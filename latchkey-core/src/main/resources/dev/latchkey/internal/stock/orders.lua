@@ -1,0 +1,187 @@
+-- Decides a batch of requests on one sale, in order, and writes once.
+--
+-- KEYS  see sale.lua
+-- ARGV  three for each request: its id, its buyer with a separator or "", and one of these actions
+--         "buy" and the cart
+--         "reserve", the hold in ms and the cart
+--         "confirm" | "cancel" | "refund"
+--         "adjust", SKU and delta
+-- ->    one string for each request:
+--         "!"  there is no such sale
+--         "+"  nothing was done: expired holds or other requests come first, so send it again
+--         else a status, the order's state or "-", "r" for a repeat or "-", and the SKU at fault
+--       statuses: a accepted, i id reused, e expired, w wrong state, o unknown order, n not open,
+--         u unknown SKU, s sold out, b buyer limit, t total limit
+
+-- include "book.lua"
+
+local MAX_TOTAL = 1e12
+
+-- A confirm, cancel or refund does not show how many lines it has, so they are counted here.
+local MAX_MOVED_LINES = 200
+
+-- In a rush the ids are new. While none has had a record, more are looked up at once.
+local IDS_AT_ONCE = 32
+
+local answers = {}
+if not sale_exists then
+  for i = 1, #ARGV / 3 do
+    answers[i] = '!'
+  end
+  return answers
+end
+
+local limit, opens, closes = string.match(sale_rules, '^(%d*)\255(%d*)\255(%d*)$')
+limit, opens, closes = tonumber(limit), tonumber(opens), tonumber(closes)
+local is_open = sale_status == 'open'
+  and (not opens or now_millis() >= opens)
+  and (not closes or now_millis() < closes)
+local backlog = sweep()
+local moved_lines = 0
+local adjustments = {}
+
+-- With a backlog, this order may be among the expired holds that are still to be swept.
+local function current(id)
+  local state, contents = order_of(id)
+  if backlog and state == HELD and not new_holds[id] and tonumber(redis.call('ZSCORE', HOLDS, id)) <= now_millis() then
+    moved_lines = moved_lines + expire(id, contents)
+    return EXPIRED, contents
+  end
+  return state, contents
+end
+
+-- Expired holds that are still counted may be all that stands in the way.
+local function short(status, sku)
+  return backlog and '+' or status .. '--' .. sku
+end
+
+local function refusal(buyer, lines)
+  if not is_open then
+    return 'n--'
+  elseif lines.unknown then
+    return 'u--' .. lines.unknown
+  end
+  for i = 1, #lines do
+    local line = lines[i]
+    local level = line.level
+    if line.quantity > level.total - level.held - level.sold then
+      line.sold_out = line.sold_out or short('s', line.sku)
+      return line.sold_out
+    end
+  end
+  for i = 1, limit and #lines or 0 do
+    if count_of(buyer .. lines[i].sku) + lines[i].quantity > limit then
+      return short('b', lines[i].sku)
+    end
+  end
+end
+
+local function place(id, buyer, action)
+  if records[id] then
+    local state, earlier = current(id)
+    if earlier ~= '' and earlier ~= buyer .. action.cart then
+      return 'i' .. state .. '-'
+    end
+    local status = (state == HELD or state == SOLD) and 'a' or state == EXPIRED and 'e' or 'w'
+    return status .. state .. (earlier == '' and '-' or 'r')
+  end
+  local refused = refusal(buyer, action.lines)
+  if refused then
+    return refused
+  end
+  local contents = buyer .. action.cart
+  if action.hold_millis then
+    local deadline = digits(now_millis() + action.hold_millis)
+    move_lines(id, contents, buyer, action.lines, nil, HELD, deadline)
+    note('reserved', id, deadline .. SEP .. contents)
+    return 'aH-'
+  end
+  move_lines(id, contents, buyer, action.lines, nil, SOLD)
+  note('bought', id, contents)
+  return 'aS-'
+end
+
+local function advance(id, from, to, event)
+  local state, contents = current(id)
+  if state == from then
+    moved_lines = moved_lines + move(id, contents, from, to)
+    note(event, id, contents)
+    return 'a' .. to .. '-'
+  elseif state == to then
+    return 'a' .. to .. 'r'
+  elseif state then
+    return (state == EXPIRED and 'e' or 'w') .. state .. '-'
+  elseif to == CANCELLED then
+    set_record(id, CANCELLED)
+    note('cancelled-early', id, '')
+    return 'aC-'
+  end
+  return 'o--'
+end
+
+local function adjust(id, data)
+  local earlier = adjustments[id] or redis.call('HGET', ADJUSTMENTS, id)
+  if earlier then
+    return earlier == data and 'a-r' or 'i--'
+  end
+  local sku, delta = string.match(data, '^(.+)\255(.+)$')
+  local level = level_of(sku)
+  if not level then
+    return 'u--' .. sku
+  elseif level.total + delta < level.held + level.sold then
+    return short('s', sku)
+  elseif level.total + delta > MAX_TOTAL then
+    return 't--' .. sku
+  end
+  level.total, level.changed, total_change = level.total + delta, true, total_change + delta
+  adjustments[id] = data
+  note('adjusted', id, data)
+  return 'a--'
+end
+
+-- In a rush most requests differ only in their id and buyer, so each action is read once.
+local actions = {}
+local function read_action(text)
+  local verb, data = string.match(text, '^(%a+)\255?(.*)$')
+  local hold_millis, cart = nil, verb == 'buy' and data
+  if verb == 'reserve' then
+    hold_millis, cart = string.match(data, '^(%d+)\255(.+)$')
+  end
+  local action = { verb = verb, data = data, hold_millis = hold_millis, cart = cart, lines = cart and lines_of(cart) }
+  actions[text] = action
+  return action
+end
+
+local function decide(id, action)
+  if action.verb == 'confirm' then
+    return advance(id, HELD, SOLD, 'confirmed')
+  elseif action.verb == 'cancel' then
+    return advance(id, HELD, CANCELLED, 'cancelled')
+  elseif action.verb == 'refund' then
+    return advance(id, SOLD, REFUNDED, 'refunded')
+  end
+  return adjust(id, action.data)
+end
+
+local ARGV, ids = ARGV, {} -- A local is quicker to reach than a global.
+for i = 1, #ARGV / 3 do
+  ids[i] = ARGV[3 * i - 2]
+end
+local read_to, bytes_read = 0, 0
+for i = 1, #ids do
+  if moved_lines >= MAX_MOVED_LINES or (i > read_to and bytes_read >= MAX_READ_BYTES) then
+    answers[i] = '+'
+  else
+    if i > read_to then
+      read_to = math.min(#ids, read_to + (i > 1 and bytes_read == 0 and IDS_AT_ONCE or READ_AT_ONCE))
+      bytes_read = bytes_read + read_records(ids, i, read_to)
+    end
+    local action = actions[ARGV[3 * i]] or read_action(ARGV[3 * i])
+    answers[i] = action.cart and place(ids[i], ARGV[3 * i - 1], action) or decide(ids[i], action)
+  end
+end
+commit()
+for id, data in pairs(adjustments) do
+  redis.call('HSET', ADJUSTMENTS, id, data)
+end
+return answers

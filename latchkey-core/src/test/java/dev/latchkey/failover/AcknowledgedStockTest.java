@@ -1,0 +1,13 @@
+package dev.latchkey.failover;
+
+import dev.latchkey.stock.StockContract;
+import dev.latchkey.testing.Topology;
+import org.junit.jupiter.api.Tag;
+
+@Tag("full")
+class AcknowledgedStockTest extends StockContract implements Pooled {
+    @Override
+    protected Topology startTopology() {
+        return Pool.sentinels(1);
+    }
+}

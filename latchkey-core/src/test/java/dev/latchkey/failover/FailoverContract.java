@@ -1,0 +1,139 @@
+package dev.latchkey.failover;
+
+import static dev.latchkey.stock.Outcome.Status.SOLD_OUT;
+import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.localredis.ReplicatedTopology;
+import dev.latchkey.lock.DistributedLock;
+import dev.latchkey.lock.FencedValue;
+import dev.latchkey.lock.Lease;
+import dev.latchkey.lock.StaleTokenException;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.testing.LockFixture;
+import dev.latchkey.testing.SingleServer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+
+/** What clients see when a primary is replaced. The lock, the value and the sale share a slot, and so a primary. */
+@Execution(CONCURRENT)
+abstract class FailoverContract<T extends ReplicatedTopology> extends LockFixture {
+    /** Long enough that a busy machine causes no failover of its own. */
+    static final Duration FAILURE_TIMEOUT = ofSeconds(2);
+
+    final T servers;
+    final LocalRedis primary;
+
+    private final String sameSlot = "{" + key + "}";
+
+    FailoverContract(T servers) {
+        super(new Replicated(servers));
+        this.servers = servers;
+        this.primary = servers.primaryOf(key);
+    }
+
+    /** A builder that goes through a Lettuce client of the caller's. */
+    abstract Latchkey.Builder throughCallersClient();
+
+    @Test
+    void everythingCarriesOnAfterAPlannedFailover() throws Exception {
+        assertCarriesOn(Latchkey.builder(servers.url()), () -> servers.failOver(primary));
+    }
+
+    @Test
+    @Tag("full")
+    void everythingCarriesOnAfterACrash() throws Exception {
+        assertCarriesOn(Latchkey.builder(servers.url()), () -> servers.killAndFailOver(primary));
+    }
+
+    @Test
+    void aSilentPrimaryIsLeftThroughTheCallersClientToo() throws Exception {
+        assertCarriesOn(throughCallersClient(), () -> {
+            primary.freeze();
+            return servers.awaitFailover(primary);
+        });
+    }
+
+    @Test
+    @Tag("full")
+    void aReplacedPrimaryThatStillAnswersIsLeft() throws Exception {
+        assertCarriesOn(Latchkey.builder(servers.url()), () -> {
+            servers.partition(primary);
+            return servers.awaitFailover(primary);
+        });
+    }
+
+    private void assertCarriesOn(Latchkey.Builder builder, Supplier<LocalRedis> failover) throws Exception {
+        Latchkey client = closeLater(DEFAULTS.withLease(ofSeconds(18)).connect(builder));
+        Sale sale = client.createSale(sameSlot, SaleRules.none());
+        sale.load(Map.of("BOOT", 2L));
+        Order before = Order.of("before", "ann", "BOOT", 1);
+        assertThat(sale.buy(before).accepted()).isTrue();
+        Lease lease = client.lock(name).acquire(PATIENCE);
+        FencedValue value = client.fencedValue(sameSlot);
+        value.set(lease, "before");
+        servers.awaitHealthy();
+
+        LocalRedis successor = failover.get();
+
+        assertThat(successor.call("PERSIST", key)).isEqualTo("1");
+        eventually(() -> assertThat(successor.call("PTTL", key))
+                .as("renewed on the successor")
+                .doesNotStartWith("-"));
+        assertThat(value.get(lease)).contains("before");
+        value.set(lease, "after");
+        assertThat(successor.call("GET", sameSlot)).isEqualTo("after");
+        assertThat(sale.buy(before).repeat()).isTrue();
+        assertThat(sale.buy(Order.of("after", "ann", "BOOT", 1)).accepted()).isTrue();
+        assertThat(sale.buy(Order.of("late", "ann", "BOOT", 1)).status()).isEqualTo(SOLD_OUT);
+        lease.close();
+        assertThat(client.lock(name).acquire(PATIENCE).token()).isGreaterThan(lease.token());
+    }
+
+    @Test
+    @Tag("full")
+    void byDefaultAGrantCanBeLostAndAFenceElsewhereRefusesTheOlderHolder() throws Exception {
+        FencedValue elsewhere =
+                closeLater(closeLater(SingleServer.start()).connect(DEFAULTS)).fencedValue("stock");
+        servers.cutReplication(servers.replicasOf(primary).get(0));
+        Lease older = newClientsLock().acquire(PATIENCE);
+        elsewhere.set(older, "1");
+
+        servers.killAndFailOver(primary);
+
+        Lease newer = newClientsLock().acquire(PATIENCE);
+        assertThat(older.isValid()).as("both hold the lock").isTrue();
+        assertThat(elsewhere.get(newer)).contains("1");
+        assertThatThrownBy(() -> elsewhere.set(older, "0")).isInstanceOf(StaleTokenException.class);
+    }
+
+    @Test
+    void withReplicasAPromotionGivesNoSecondHolder() throws Exception {
+        Latchkey client = closeLater(DEFAULTS.withTimeout(SHORT_TIMEOUT)
+                .connect(Latchkey.builder(servers.url()).replicas(1)));
+        DistributedLock other = client.lock(sameSlot);
+        Lease acknowledged = client.lock(name).acquire(PATIENCE);
+        servers.cutReplication(servers.replicasOf(primary).get(0));
+        assertThatThrownBy(other::tryAcquire).isInstanceOf(RedisUnavailableException.class);
+
+        servers.killAndFailOver(primary);
+
+        assertThat(newClientsLock().tryAcquire()).isEmpty();
+        assertThat(acknowledged.isValid()).isTrue();
+        assertUnavailable(other::tryAcquire, "replicas");
+        servers.heal();
+        assertThat(other.tryAcquire(PATIENCE)).isPresent();
+    }
+}

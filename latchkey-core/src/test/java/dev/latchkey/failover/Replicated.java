@@ -1,0 +1,36 @@
+package dev.latchkey.failover;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.LocalCluster;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.localredis.LocalSentinels;
+import dev.latchkey.localredis.ReplicatedTopology;
+import dev.latchkey.testing.Settings;
+import dev.latchkey.testing.Topology;
+import java.util.List;
+
+/** A Sentinel group or a cluster, whose clients wait for this many replicas. */
+record Replicated(ReplicatedTopology servers, int replicas, Runnable onClose) implements Topology {
+    Replicated(ReplicatedTopology servers) {
+        this(servers, 0, servers::close);
+    }
+
+    @Override
+    public Latchkey connect(Settings settings) {
+        return settings.connect(Latchkey.builder(servers.url()).replicas(replicas));
+    }
+
+    @Override
+    public List<LocalRedis> primaries() {
+        if (servers instanceof LocalCluster cluster) {
+            // Without replicas no node need be asked, which matters while all are frozen.
+            return cluster.replicasOf(cluster.servers().get(0)).isEmpty() ? cluster.servers() : cluster.primaries();
+        }
+        return List.of(((LocalSentinels) servers).primary());
+    }
+
+    @Override
+    public void close() {
+        onClose.run();
+    }
+}

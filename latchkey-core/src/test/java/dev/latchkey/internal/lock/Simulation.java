@@ -1,0 +1,361 @@
+package dev.latchkey.internal.lock;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.latchkey.internal.redis.Failure;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+
+/**
+ * Clients of one lock, a key with a TTL, and a network that delays, reorders, repeats and loses. Each promise is checked
+ * at the moment it could break. The scripts themselves are tested against real Redis.
+ */
+final class Simulation {
+    enum Seen {
+        HAND_OFF,
+        LOSS,
+        TURNED_AWAY,
+        FAILED,
+        ABANDONED_AFTER_ADMISSION,
+        LATE_CLAIM_REFUSED,
+        RENEWED,
+        SHUT_DOWN
+    }
+
+    private static final Duration LEASE = Duration.ofMillis(300);
+    private static final Duration TIMEOUT = Duration.ofMillis(200);
+    private static final long[] WAITS_MILLIS = {0, 5, 100, 5_000};
+    private static final long[] PAUSES_MICROS = {1, 1, 50, 50, 500, 4_000, 40_000, 120_000};
+
+    private final Random random;
+    private final Claim.Rival rivals;
+    private final List<Client> clients = new ArrayList<>();
+    private final List<Runnable> network = new ArrayList<>();
+    private final List<Hold> holds = new ArrayList<>();
+    private final Set<Hold> seenInvalid = new HashSet<>();
+    private final Set<Seen> seen = EnumSet.noneOf(Seen.class);
+    private long now;
+    private int owners;
+    private long lastToken;
+
+    private String keyOwner;
+    private long keyExpires;
+    private long counter;
+    private final Set<String> queue = new HashSet<>();
+    private final Set<String> buried = new HashSet<>();
+
+    Simulation(Random random, int clientCount) {
+        this.random = random;
+        this.rivals = pick(List.of(Claim.Rival.values()));
+        for (int i = 0; i < clientCount; i++) {
+            LockSettings settings = LockSettings.DEFAULTS.withLease(LEASE).withTimeout(TIMEOUT);
+            clients.add(new Client(random.nextInt(4) == 0 ? settings.withMaxHold(LEASE) : settings));
+        }
+    }
+
+    Set<Seen> run(int steps) {
+        for (int i = 0; i < steps; i++) {
+            now++;
+            step(pick(clients));
+            checkValidity();
+        }
+        windDown();
+        return seen;
+    }
+
+    private void step(Client client) {
+        int dice = random.nextInt(100);
+        if (dice < 20) {
+            client.arrive();
+        } else if (dice < 38) {
+            client.closeOne();
+        } else if (dice < 42) {
+            client.abandonOne();
+        } else if (dice < 80) {
+            deliverOne();
+        } else if (dice < 83) {
+            client.state.woken(now);
+        } else if (dice < 99 || random.nextInt(5) > 0) {
+            now += PAUSES_MICROS[random.nextInt(PAUSES_MICROS.length)] * 1000;
+            // A client whose timer is skipped is a frozen process.
+            clients.stream().filter(each -> random.nextInt(4) > 0).forEach(Client::ring);
+        } else {
+            client.shutDown();
+        }
+    }
+
+    private void deliverOne() {
+        if (!network.isEmpty()) {
+            network.remove(random.nextInt(network.size())).run();
+        }
+    }
+
+    private void checkValidity() {
+        int valid = 0;
+        for (Hold hold : holds) {
+            if (hold.isSurelyValid(now)) {
+                valid++;
+                assertThat(seenInvalid.contains(hold))
+                        .as("an invalid lease turned valid")
+                        .isFalse();
+                assertThat(holder()).as("the key of a valid lease").isEqualTo(hold.grant.release.owner());
+            } else {
+                seenInvalid.add(hold);
+            }
+        }
+        assertThat(valid).as("valid leases").isLessThanOrEqualTo(1);
+    }
+
+    /** Everyone leaves, and the network delivers what it has left. Then nothing may remain. */
+    private void windDown() {
+        for (Client client : clients) {
+            List.copyOf(client.waiting).forEach(client::abandon);
+            while (!client.open.isEmpty()) {
+                client.closeOne();
+            }
+        }
+        while (!network.isEmpty()) {
+            deliverOne();
+        }
+        assertThat(clients).allMatch(client -> client.state.isIdle());
+        assertThat(queue).as("places in the queue").isEmpty();
+        if (holder() != null) {
+            assertThat(holds)
+                    .as("only a fixed lease that ran out may be left to expire")
+                    .anyMatch(hold -> hold.grant.release.owner().equals(keyOwner)
+                            && !hold.grant.terms.renewed()
+                            && hold.isLost());
+        }
+    }
+
+    private String holder() {
+        return now < keyExpires ? keyOwner : null;
+    }
+
+    private Claim.Answer execute(Claim claim) {
+        boolean repeat = claim.owner().equals(holder());
+        if (!repeat && buried.contains(claim.owner())) {
+            seen.add(Seen.LATE_CLAIM_REFUSED);
+            return new Claim.Refused("nobody", 0, Claim.Rival.QUEUED);
+        }
+        if (repeat || holder() == null) {
+            keyExpires = Math.max(repeat ? keyExpires : 0, now + claim.terms().leaseNanos());
+            keyOwner = claim.owner();
+            queue.remove(claim.owner());
+            int tokens = random.nextInt(8) == 0 ? Math.min(2, claim.tokens()) : claim.tokens();
+            counter += tokens;
+            return new Claim.Granted(counter - tokens + 1, tokens);
+        }
+        if (claim.stay()) {
+            queue.add(claim.owner());
+        } else {
+            queue.remove(claim.owner());
+        }
+        return new Claim.Refused(keyOwner, MILLISECONDS.toNanos(30), rivals);
+    }
+
+    private <T> T pick(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    private final class Client implements LockState.Effects {
+        final LockState state;
+        final List<Waiter> waiting = new ArrayList<>();
+        final List<Hold> open = new ArrayList<>();
+        final Set<Hold> toldOfLoss = new HashSet<>();
+        boolean claimInFlight;
+        boolean closed;
+        long claimSent;
+        long stallEnded;
+        boolean inRedisQueue;
+        long refusedClaimSent = -1;
+        Grant lastGrant;
+
+        Client(LockSettings settings) {
+            state = new LockState(settings, () -> "owner-" + owners++, new Outsiders(), this);
+        }
+
+        void arrive() {
+            if (closed) {
+                return;
+            }
+            Terms terms = random.nextInt(5) > 0
+                    ? Terms.renewed(LEASE)
+                    : Terms.fixed(Duration.ofMillis(random.nextBoolean() ? 20 : 500));
+            long waitNanos = MILLISECONDS.toNanos(WAITS_MILLIS[random.nextInt(WAITS_MILLIS.length)]);
+            boolean dies = random.nextInt(10) == 0;
+            Waiter waiter = new Waiter(terms, waitNanos, "thread", () -> dies);
+            waiting.add(waiter);
+            state.arrive(waiter, now);
+        }
+
+        void closeOne() {
+            if (open.isEmpty()) {
+                return;
+            }
+            Hold hold = open.remove(random.nextInt(open.size()));
+            boolean wasValid = hold.isSurelyValid(now);
+            assertThat(state.close(hold, now)).as("close reports a loss").isEqualTo(!wasValid);
+            assertThat(toldOfLoss.contains(hold)).as("onLost ran").isEqualTo(!wasValid);
+            assertThat(state.close(hold, now))
+                    .as("a second close reports a loss")
+                    .isFalse();
+        }
+
+        void abandonOne() {
+            if (!open.isEmpty() && random.nextBoolean()) {
+                Hold hold = open.remove(open.size() - 1);
+                state.abandon(hold.waiter, now);
+                assertThat(hold.isSurelyValid(now)).isFalse();
+                seen.add(Seen.ABANDONED_AFTER_ADMISSION);
+            } else if (!waiting.isEmpty()) {
+                abandon(pick(waiting));
+            }
+        }
+
+        void abandon(Waiter waiter) {
+            waiting.remove(waiter);
+            state.abandon(waiter, now);
+        }
+
+        void ring() {
+            if (state.dueNanos() <= now) {
+                state.advance(now);
+                assertThat(state.dueNanos()).as("the next alarm").isGreaterThan(now);
+            }
+            assertThat(waiting)
+                    .as("no wait outlasts its limit by more than one call")
+                    .allMatch(waiter -> now < Math.max(waiter.deadlineNanos(), stallEnded) + TIMEOUT.toNanos());
+        }
+
+        void shutDown() {
+            closed = true;
+            state.shutDown();
+            assertThat(waiting).isEmpty();
+            assertThat(open).noneMatch(hold -> hold.isSurelyValid(now));
+            seen.add(Seen.SHUT_DOWN);
+        }
+
+        @Override
+        public void claim(Claim claim) {
+            assertThat(claimInFlight).as("a second claim in flight").isFalse();
+            claimInFlight = true;
+            inRedisQueue = claim.stay();
+            if (waiting.stream().anyMatch(waiter -> now >= waiter.deadlineNanos() + TIMEOUT.toNanos())) {
+                stallEnded = now;
+            }
+            int fate = random.nextInt(20);
+            boolean resent = fate < 3;
+            if (fate < 4) {
+                network.add(() -> execute(claim)); // A copy whose reply is lost. It runs at any later time.
+            }
+            if (fate == 3) {
+                network.add(() -> {
+                    claimInFlight = false;
+                    state.claimFailed(new Failure(Failure.Kind.UNAVAILABLE, "timed out", true, null), now);
+                });
+                return;
+            }
+            network.add(() -> {
+                Claim.Answer answer = execute(claim);
+                network.add(() -> {
+                    claimInFlight = false;
+                    if (answer instanceof Claim.Refused) {
+                        refusedClaimSent = claim.sentNanos();
+                    } else {
+                        claimSent = claim.sentNanos();
+                    }
+                    state.answered(answer, resent, now);
+                    if (answer instanceof Claim.Refused && rivals != Claim.Rival.ON_QUORUM && !waiting.isEmpty()) {
+                        assertThat(claimInFlight || inRedisQueue)
+                                .as("waiters have a place in the queue")
+                                .isTrue();
+                    }
+                });
+            });
+        }
+
+        @Override
+        public void renew(Grant grant) {
+            assertThat(grant.terms.renewed()).isTrue();
+            assertThat(open)
+                    .as("what is renewed is held")
+                    .anyMatch(hold -> hold.grant.equals(grant) && hold.isSurelyValid(now));
+            network.add(() -> {
+                boolean ours = grant.release.owner().equals(holder());
+                if (ours) {
+                    keyExpires = now + grant.terms.leaseNanos();
+                    seen.add(Seen.RENEWED);
+                }
+                Renewal end = random.nextInt(5) == 0 ? Renewal.UNKNOWN : ours ? Renewal.RENEWED : Renewal.LOST;
+                network.add(() -> state.renewalEnded(grant, end, now));
+            });
+        }
+
+        @Override
+        public void release(Release release) {
+            network.add(() -> {
+                if (release.owner().equals(holder())) {
+                    keyOwner = null;
+                }
+                queue.remove(release.owner());
+                if (release.bury()) {
+                    buried.add(release.owner());
+                }
+            });
+        }
+
+        @Override
+        public void decide(Waiter waiter, Waiter.Verdict verdict) {
+            int position = waiting.indexOf(waiter);
+            assertThat(position).as("a verdict for someone who is not waiting").isNotNegative();
+            waiting.remove(position);
+            if (verdict instanceof Waiter.Admitted admitted) {
+                assertThat(position).as("place in line of the admitted waiter").isZero();
+                admit(admitted.hold());
+            } else if (verdict instanceof Waiter.TurnedAway) {
+                assertThat(now).isGreaterThanOrEqualTo(waiter.deadlineNanos());
+                boolean heldHere = open.stream().anyMatch(hold -> hold.isSurelyValid(now));
+                assertThat(heldHere || refusedClaimSent >= waiter.deadlineNanos())
+                        .as("turned away on evidence")
+                        .isTrue();
+                seen.add(Seen.TURNED_AWAY);
+            } else {
+                seen.add(Seen.FAILED);
+            }
+        }
+
+        private void admit(Hold hold) {
+            assertThat(hold.isSurelyValid(now)).as("a new lease is valid").isTrue();
+            assertThat(hold.grant.terms).isEqualTo(hold.waiter.terms);
+            assertThat(hold.token).isGreaterThan(lastToken).isLessThanOrEqualTo(counter);
+            lastToken = hold.token;
+            if (hold.grant.equals(lastGrant)) {
+                assertThat(hold.grant.terms.renewed()).isTrue();
+                assertThat(now - claimSent).as("time into the slice").isLessThan(MILLISECONDS.toNanos(10));
+                seen.add(Seen.HAND_OFF);
+            }
+            lastGrant = hold.grant;
+            open.add(hold);
+            holds.add(hold);
+        }
+
+        @Override
+        public void lost(Hold hold) {
+            assertThat(toldOfLoss.add(hold)).as("the first notice of this loss").isTrue();
+            seen.add(Seen.LOSS);
+        }
+
+        @Override
+        public void warn(String text) {}
+
+        @Override
+        public void alert(Waiter waiter) {}
+    }
+}

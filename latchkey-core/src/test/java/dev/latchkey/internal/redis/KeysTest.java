@@ -1,0 +1,51 @@
+package dev.latchkey.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lettuce.core.cluster.SlotHash;
+import java.util.BitSet;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.Chars;
+import net.jqwik.api.constraints.StringLength;
+import org.junit.jupiter.api.Test;
+
+class KeysTest {
+    @Property(tries = 500, seed = "1")
+    void sideKeysShareTheSlotWhateverBracesTheNameHas(
+            @ForAll @Chars({'{', '}', 'a', ':', ' ', '库'}) @StringLength(min = 1, max = 8) String key) {
+        assertSharesSlot(key);
+    }
+
+    @Test
+    void everySlotHasATag() {
+        BitSet reached = new BitSet();
+        for (int i = 0; reached.cardinality() < SlotHash.SLOT_COUNT; i++) {
+            int slot = SlotHash.getSlot("k" + i);
+            if (!reached.get(slot)) {
+                reached.set(slot);
+                assertSharesSlot("k" + i);
+            }
+        }
+    }
+
+    @Test
+    void namesStayAsReleased() {
+        assertThat(new String(Keys.ofLock("lock:x").tokenCounter(), UTF_8)).isEqualTo("latchkey:v1:{2Jo}:token");
+        assertThat(new String(Keys.ofLock("lock:x").queue(), UTF_8)).isEqualTo("latchkey:v1:{2Jo}:queue:lock:x");
+        assertThat(new String(Keys.ofValue("n").fence(), UTF_8)).isEqualTo("latchkey:v1:{0r5}:fence:n");
+    }
+
+    private static void assertSharesSlot(String key) {
+        Keys.OfLock lock = Keys.ofLock(key);
+        assertThat(Stream.of(
+                                lock.queue(),
+                                lock.deadlines(),
+                                lock.tokenCounter(),
+                                Keys.ofValue(key).fence())
+                        .map(SlotHash::getSlot))
+                .containsOnly(SlotHash.getSlot(key.getBytes(UTF_8)));
+    }
+}

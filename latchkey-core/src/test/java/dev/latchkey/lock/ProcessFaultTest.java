@@ -1,0 +1,117 @@
+package dev.latchkey.lock;
+
+import static java.time.Duration.ofDays;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.ChildProcess;
+import dev.latchkey.testing.RemoteHolder;
+import dev.latchkey.testing.SingleServerFixture;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
+
+/** Holders and waiters in JVMs of their own, which are really frozen and killed. */
+@Isolated("starting JVMs takes the processors that other tests need to keep their leases")
+class ProcessFaultTest extends SingleServerFixture {
+    @Test
+    void aHolderFrozenPastItsLeaseWakesInvalidAndCannotWrite() throws Exception {
+        redis.call("SET", RemoteHolder.VALUE_KEY, "1");
+        RemoteHolder holder = remoteClient();
+        Latchkey next = connect(redis.url());
+        assertThat(holder.ask("acquire")).isEqualTo("done");
+        assertThat(holder.ask("get")).isEqualTo("1");
+        holder.process().freeze();
+        next.fencedValue(RemoteHolder.VALUE_KEY).set(next.lock(name).acquire(PATIENCE), "0");
+
+        // The question is waiting when it wakes, so the answer cannot rest on a timer or a round trip.
+        holder.process().send("valid");
+        holder.process().thaw();
+        assertThat(holder.answer()).isEqualTo("false");
+        assertThat(holder.ask("set stale")).isEqualTo("StaleTokenException");
+        assertThat(holder.ask("close")).isEqualTo("LeaseLostException");
+        assertThat(redis.call("GET", RemoteHolder.VALUE_KEY)).isEqualTo("0");
+        assertThat(keyExists()).isTrue();
+    }
+
+    @Test
+    void aKilledHoldersLockPassesOnWithinItsLeasePlusASecond() throws Exception {
+        RemoteHolder holder = remoteClient();
+        DistributedLock lock = newClientsLock();
+        assertThat(holder.ask("acquire")).isEqualTo("done");
+        long token = Long.parseLong(holder.ask("token"));
+        assertThatThrownBy(() -> lock.acquire(Duration.ZERO))
+                .hasMessageContaining(holder.process().pid() + "@");
+        CompletableFuture<Lease> waiter = lock.acquireAsync(PATIENCE);
+        awaitQueued(1);
+
+        holder.process().kill();
+        assertThat(resultWithin(SHORT_LEASE, waiter).token()).isGreaterThan(token);
+    }
+
+    @Test
+    void fiveDeadOrFrozenWaitersDelayTheLivingByThreeSecondsAtMost() throws Exception {
+        Lease held = newClientsLock().acquire(PATIENCE);
+        List<ChildProcess> doomed =
+                Stream.generate(() -> remoteClient().process()).limit(5).toList();
+        doomed.forEach(process -> process.send("acquire"));
+        awaitQueued(doomed.size());
+        CompletableFuture<Lease> living = newClientsLock().acquireAsync(PATIENCE);
+        awaitQueued(doomed.size() + 1);
+
+        // The frozen one keeps its subscription, so Redis cannot tell it from the living.
+        doomed.get(0).freeze();
+        doomed.stream().skip(1).forEach(ChildProcess::kill);
+        held.close();
+        resultWithin(ofSeconds(3), living);
+    }
+
+    /** Needs libfaketime where Debian's package puts it. */
+    @Test
+    @Tag("full")
+    void jumpsOfTheClientsWallClockChangeNothing(@TempDir Path folder) throws Exception {
+        Path offset = Files.writeString(folder.resolve("offset"), "+0");
+        List<String> environment = List.of(
+                "LD_PRELOAD=/usr/$LIB/faketime/libfaketimeMT.so.1",
+                "FAKETIME_TIMESTAMP_FILE=" + offset,
+                "FAKETIME_NO_CACHE=1",
+                "FAKETIME_DONT_FAKE_MONOTONIC=1",
+                "FAKETIME_FORCE_MONOTONIC_FIX=0");
+        RemoteHolder holder = closeLater(new RemoteHolder(environment, List.of(), redis.url(), name, SHORT_LEASE));
+        assertThat(holder.ask("acquire")).isEqualTo("done");
+
+        for (int days : new int[] {400, -400}) {
+            Files.move(
+                    Files.writeString(folder.resolve("next"), "%+dd".formatted(days)),
+                    offset,
+                    StandardCopyOption.ATOMIC_MOVE);
+            Duration skew = ofMillis(Long.parseLong(holder.ask("clock")) - System.currentTimeMillis());
+            assertThat(skew).as("the jump; is libfaketime installed?").isCloseTo(ofDays(days), ofDays(1));
+            throughout(SHORT_LEASE.plusMillis(500), () -> {
+                assertThat(holder.ask("valid")).isEqualTo("true");
+                assertThat(keyTtl()).isBetween(ofMillis(1), SHORT_LEASE);
+            });
+        }
+        redis.freeze();
+        Thread.sleep(SHORT_LEASE.toMillis());
+        assertThat(holder.ask("valid")).isEqualTo("false");
+        redis.thaw();
+        // libfaketime removes its shared memory only on an ordinary exit.
+        holder.quit();
+    }
+
+    private RemoteHolder remoteClient() {
+        return closeLater(new RemoteHolder(redis.url(), name, SHORT_LEASE));
+    }
+}

@@ -1,0 +1,184 @@
+package dev.latchkey.lock;
+
+import static dev.latchkey.testing.Settings.DEFAULTS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.LatchkeyException;
+import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.testing.Background;
+import dev.latchkey.testing.Failures;
+import dev.latchkey.testing.SingleServerFixture;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+
+/** A server that restarts, forgets its scripts, fills up or limits its user. */
+@Execution(CONCURRENT)
+class ServerTroubleTest extends SingleServerFixture {
+    @Test
+    void everythingWorksAfterTheScriptCacheIsEmptied() throws Exception {
+        Latchkey client = connect(redis.url(), DEFAULTS.withLease(SHORT_LEASE));
+        Lease lease = client.lock(name).acquire(PATIENCE);
+        FencedValue value = client.fencedValue("stock");
+        throughout(SHORT_LEASE.plusMillis(500), () -> {
+            redis.call("SCRIPT", "FLUSH");
+            value.set(lease, "1");
+        });
+        redis.call("SCRIPT", "FLUSH");
+        lease.close();
+        assertThat(keyExists()).isFalse();
+    }
+
+    @Test
+    void scriptsReloadedInMidStreamDoNotReorderReleasesAndClaims() throws Exception {
+        List<DistributedLock> locks = List.of(newClientsLock(), newClientsLock());
+        AtomicInteger inside = new AtomicInteger();
+        Background.runOnThreads(4, () -> {
+            for (int round = 0; round < 50; round++) {
+                try (Lease lease = locks.get(round % 2).acquire(PATIENCE)) {
+                    assertThat(inside.incrementAndGet()).isOne();
+                    redis.call("SCRIPT", "FLUSH");
+                    inside.decrementAndGet();
+                }
+            }
+        });
+        assertThat(keyExists()).isFalse();
+    }
+
+    @Test
+    void aRestartEndsLeasesAndTheClientGoesOnWithHigherTokens() throws Exception {
+        DistributedLock lock = newClientsLock(DEFAULTS.withLease(SHORT_LEASE));
+        Lease before = lock.acquire(PATIENCE);
+        redis.restart();
+        resultOf(lossOf(before));
+        assertThat(lock.acquire(PATIENCE).token()).isGreaterThan(before.token());
+        awaitSubscribers(1);
+    }
+
+    @Test
+    void aDeadServerIsAnErrorWithinTheTimeoutUntilItIsBack() throws Exception {
+        DistributedLock lock = newClientsLock(DEFAULTS.withTimeout(SHORT_TIMEOUT));
+        redis.kill();
+        Duration taken = timeOf(() -> assertThatThrownBy(() -> lock.tryAcquire(PATIENCE))
+                .isInstanceOf(RedisUnavailableException.class)
+                .hasMessageContaining("127.0.0.1:" + redis.port()));
+        assertThat(taken).isLessThan(SHORT_TIMEOUT.plus(SLACK));
+
+        redis.restart();
+        assertThat(lock.tryAcquire()).isPresent();
+    }
+
+    @Test
+    void aSingleAttemptOnADeadServerNamesTheCauseToo() throws Exception {
+        Locks client = newClient(DEFAULTS.withTimeout(SHORT_TIMEOUT));
+        redis.kill();
+        // With no time to wait, the waiter's limit and its call's timeout fall due together.
+        List<CompletableFuture<Lease>> attempts = IntStream.range(0, 20)
+                .mapToObj(i -> client.lock(name + i).acquireAsync(Duration.ZERO))
+                .toList();
+        assertThat(attempts)
+                .allSatisfy(attempt -> assertThat(Failures.of(attempt))
+                        .isInstanceOf(RedisUnavailableException.class)
+                        .hasMessageContaining("127.0.0.1:" + redis.port()));
+    }
+
+    @Test
+    void aUserWithoutChannelRightsStillWaitsAndReleases() throws Exception {
+        String url = urlOfUser("secret", "~*", "+@all", "resetchannels");
+        Lease held = connect(url).lock(name).acquire(PATIENCE);
+        CompletableFuture<Lease> waiter = connect(url).lock(name).acquireAsync(PATIENCE);
+        awaitQueued(1);
+        held.close();
+        resultWithin(Duration.ZERO, waiter);
+        assertThat(logs.warningsAbout(name)).isEmpty();
+    }
+
+    @Test
+    void aUserWithoutAdministrativeCommandsCanDoEverything() throws Exception {
+        Latchkey client = connect(
+                urlOfUser("secret", "~*", "&latchkey:*", "+@all", "-@dangerous", "-config", "-info", "-client"));
+        Lease lease = client.lock(name).acquire(PATIENCE);
+        client.fencedValue("stock").set(lease, "1");
+        assertThat(client.lock(name).forceUnlock()).isTrue();
+        awaitSubscribers(1);
+    }
+
+    @Test
+    void aUserWithoutRightsToTheKeysGetsAClearError() {
+        DistributedLock lock = connect(urlOfUser("secret", "~other:*", "+@all")).lock(name);
+        assertThatThrownBy(lock::tryAcquire)
+                .isExactlyInstanceOf(LatchkeyException.class)
+                .hasMessageContaining("ACL");
+    }
+
+    @Test
+    void aFullServerRefusesGrantsClearlyButStillRenewsAndReleases() throws Exception {
+        Locks client = newClient(DEFAULTS.withLease(SHORT_LEASE));
+        Lease lease = client.lock(name).acquire(PATIENCE);
+        fillMemory();
+        assertThatThrownBy(client.lock("refused")::tryAcquire)
+                .isExactlyInstanceOf(LatchkeyException.class)
+                .hasMessageContaining("maxmemory");
+        assertThat(onKeys("EXISTS", "*refused")).isEmpty();
+
+        assertStaysValid(lease, SHORT_LEASE.plusMillis(500));
+        lease.close();
+        assertThat(keyExists()).isFalse();
+        redis.call("CONFIG", "SET", "maxmemory", "0");
+        assertThat(client.lock("refused").tryAcquire()).isPresent();
+    }
+
+    @Test
+    void aFullServerRefusingOtherNamesDoesNotCostARelease() throws Exception {
+        Locks client = distantClient(DEFAULTS);
+        Lease lease = client.lock(name).acquire(PATIENCE);
+        fillMemory();
+        // While calls are stalled the later requests pile up, and then share one call.
+        network.silence();
+        List<CompletableFuture<Lease>> refused = IntStream.range(0, 20)
+                .mapToObj(i -> client.lock("refused:" + i).acquireAsync(PATIENCE))
+                .toList();
+        Background<Void> closing = Background.run(lease::close).awaitBlocked();
+        network.heal();
+
+        closing.result();
+        awaitKeyGone();
+        eventually(() -> assertThat(refused).allMatch(Future::isDone));
+    }
+
+    @Test
+    void oneNameThatTheUserMayNotTouchDoesNotFailTheOthersInItsCall() throws Exception {
+        redis.call(
+                "ACL",
+                "SETUSER",
+                "default",
+                "resetkeys",
+                "~latchkey:*",
+                "~lock:warm-up",
+                "~warm-up",
+                "~lock:product:*");
+        Locks client = distantClient(DEFAULTS);
+        network.silence();
+        List<CompletableFuture<Lease>> forbidden = IntStream.range(0, 20)
+                .mapToObj(i -> client.lock("forbidden:" + i).acquireAsync(PATIENCE))
+                .toList();
+        CompletableFuture<Lease> allowed = client.lock(name).acquireAsync(PATIENCE);
+        network.heal();
+
+        assertThat(resultOf(allowed).isValid()).isTrue();
+        assertThat(forbidden)
+                .allSatisfy(each -> assertThat(Failures.of(each)).isExactlyInstanceOf(LatchkeyException.class));
+    }
+
+    private void fillMemory() {
+        redis.call("CONFIG", "SET", "maxmemory", "1");
+    }
+}

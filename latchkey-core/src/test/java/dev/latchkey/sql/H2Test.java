@@ -1,0 +1,8 @@
+package dev.latchkey.sql;
+
+class H2Test extends SqlContract {
+    @Override
+    Dialect database() {
+        return Dialect.H2;
+    }
+}

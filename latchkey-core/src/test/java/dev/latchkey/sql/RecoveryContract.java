@@ -1,0 +1,208 @@
+package dev.latchkey.sql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.latchkey.internal.stock.Moments;
+import dev.latchkey.localredis.Interception;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.Page;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleInfo;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.StockLevel;
+import dev.latchkey.testing.Background;
+import java.sql.Connection;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+abstract class RecoveryContract extends SqlFixture {
+    RecoveryContract(Dialect dialect) {
+        super(dialect);
+    }
+
+    @Test
+    void aSaleThatLostItsTailStopsTheLedgerUntilItIsReplaced() throws Exception {
+        buy("kept");
+        redis.call("SAVE");
+        buy("lost");
+        ledger.catchUp(sale);
+        crashRedis();
+        assertStopped(LedgerStatus.State.EVENTS_LOST);
+        sale.buy(boots("since", 3));
+        closeLater(ledger.follow(sale));
+
+        eventually(() ->
+                assertThat(logs.warningsAbout(name)).singleElement().asString().contains("has lost events"));
+        assertStopped(LedgerStatus.State.EVENTS_LOST);
+        assertThat(orderIds()).containsExactly("kept", "lost");
+        assertThat(ledger.compare(sale).differences())
+                .extracting(LedgerComparison.Difference::sku)
+                .containsExactly("boot");
+        assertThatThrownBy(() -> ledger.rebuild(sale)).hasMessageContaining("still has");
+
+        sale.end();
+        List<OrderRecord> saved = unrecorded();
+        assertThatThrownBy(sale::purge).isInstanceOf(SaleConflictException.class);
+        sale.removeGroup(SqlLedger.GROUP);
+        sale.purge();
+        ledger.rebuild(sale);
+        sale.resume();
+        saved.forEach(order -> sale.buy(order.order().orElseThrow()));
+
+        awaitCaughtUp();
+        assertThat(orderIds()).containsExactly("kept", "lost", "since");
+        assertAllRecorded();
+    }
+
+    @Test
+    void anotherEventUnderTheLastAppliedIdIsAGapToo() {
+        // Redis numbers events on from an id that lies ahead of its clock, as after a failover to a slower one.
+        String stream = redis.call("SCAN", "0", "COUNT", "1000", "TYPE", "stream")
+                .lines()
+                .reduce((first, last) -> last)
+                .orElseThrow();
+        redis.call("XSETID", stream, Instant.now().plus(HOUR).toEpochMilli() + "-0");
+        redis.call("SAVE");
+        buy("lost");
+        ledger.catchUp(sale);
+        crashRedis();
+        buy("other");
+
+        assertThat(ledger.status(sale).position())
+                .contains(sale.events(Page.FIRST, 4).items().get(3).id());
+        assertStopped(LedgerStatus.State.EVENTS_LOST);
+    }
+
+    @Test
+    void aLossBetweenTwoReadsOfOneBatchIsNoticed() throws Exception {
+        ledger.catchUp(sale);
+        String applied = sale.events(Page.FIRST, 10).items().get(2).id();
+        sellSocks("lost", 1_000);
+        List<SaleEvent> firstRead = Moments.events(sale, applied).items();
+        Sale distant = connect(network.url()).sale(name);
+        Interception secondRead =
+                network.holdRequest(firstRead.get(firstRead.size() - 1).id());
+        CompletableFuture<Void> catchingUp = CompletableFuture.runAsync(() -> ledger.catchUp(distant));
+        secondRead.awaitCaught(PATIENCE);
+
+        Stream<String> lost =
+                sale.events(applied, 2_000).items().stream().skip(2).map(SaleEvent::id);
+        redis.call(Stream.concat(Stream.of("XDEL", redis.call("KEYS", "*:events:*")), lost)
+                .toArray(String[]::new));
+        sellSocks("since", 5);
+        secondRead.release();
+
+        assertThatThrownBy(() -> resultOf(catchingUp)).hasCauseInstanceOf(LedgerStoppedException.class);
+        assertThat(orderIds()).isNotEmpty().allMatch(id -> id.startsWith("lost"));
+    }
+
+    @Test
+    void aNewSaleOfAnOldNameIsFollowedOnlyOnceTheOldOneIsRenamed() throws Exception {
+        buy("old");
+        sale.end();
+        ledger.catchUp(sale);
+        sale.purge();
+        createSale(name);
+        buy("new");
+        assertStopped(LedgerStatus.State.DIFFERENT_SALE);
+        assertThatThrownBy(() -> ledger.rename(name, name)).hasMessageContaining("already has");
+        assertThatThrownBy(() -> ledger.rename("misspelt", "past")).hasMessageContaining("no sale");
+
+        ledger.rename(name, "past");
+        ledger.catchUp(sale);
+
+        assertThat(database.rows(
+                        "SELECT name, order_id FROM latchkey_sales s JOIN latchkey_orders o ON o.sale_id = s.sale_id"))
+                .containsExactlyInAnyOrder("past|old", name + "|new");
+    }
+
+    @Test
+    void aLostSaleComesBackPausedWithAllThatItKnew() throws Exception {
+        tradeInEveryWay();
+        sale.updateRules(SaleRules.none()
+                .withBuyerLimit(3)
+                .withOpensAt(Instant.EPOCH)
+                .withClosesAt(Instant.parse("9999-12-31T23:59:59.999Z")));
+        ledger.catchUp(sale);
+        SaleRules rules = sale.info().rules();
+        Page<OrderRecord> orders = sale.orders(Page.FIRST, 100);
+        Page<StockLevel> levels = sale.levels(Page.FIRST, 100);
+        redis.call("FLUSHALL");
+        assertStopped(LedgerStatus.State.SALE_MISSING);
+
+        ledger.rebuild(sale);
+
+        assertThat(sale.info()).extracting(SaleInfo::status, SaleInfo::rules).containsExactly(SaleStatus.PAUSED, rules);
+        assertThat(sale.orders(Page.FIRST, 100)).isEqualTo(orders);
+        assertAllRecorded();
+        sale.resume();
+        sale.adjust("delivery", "hat", 5);
+        assertThat(sale.buy(Order.of("early", "cy", "hat", 1)).accepted()).isFalse();
+        assertThat(sale.buy(boots("past-anns-limit", 1)).accepted()).isFalse();
+        assertThat(sale.levels(Page.FIRST, 100)).isEqualTo(levels);
+        assertThat(sale.confirm("held").accepted()).isTrue();
+        ledger.catchUp(sale);
+        assertAllRecorded();
+    }
+
+    @Test
+    void aLargeSaleIsRebuiltInPagesAndItsNextLossIsNoticed() throws Exception {
+        sale.load(IntStream.range(0, 2_100).boxed().collect(Collectors.toMap(i -> "sku" + i, i -> 1L)));
+        sellSocks("s", 2_100);
+        ledger.catchUp(sale);
+        redis.call("FLUSHALL");
+
+        ledger.rebuild(sale);
+
+        assertAllRecorded();
+        assertThat(ledger.compare(sale)).isEqualTo(new LedgerComparison(2_103, 0, List.of()));
+        redis.call("SAVE");
+        sale.resume();
+        ledger.catchUp(sale);
+        crashRedis();
+        assertStopped(LedgerStatus.State.EVENTS_LOST);
+    }
+
+    @Test
+    void anInterruptedRebuildShowsNoSaleAndCanBeRunAgain() throws Exception {
+        tradeInEveryWay();
+        ledger.catchUp(sale);
+        redis.call("FLUSHALL");
+        database.execute("ALTER TABLE latchkey_adjustments RENAME TO elsewhere");
+        assertThatThrownBy(() -> ledger.rebuild(sale)).isInstanceOf(DatabaseException.class);
+        assertStopped(LedgerStatus.State.SALE_MISSING);
+        database.execute("ALTER TABLE elsewhere RENAME TO latchkey_adjustments");
+
+        ledger.rebuild(sale);
+
+        assertAllRecorded();
+    }
+
+    @Test
+    void aRebuildIncludesABatchThatWasBeingWrittenWhenRedisLostTheSale() throws Exception {
+        ledger.catchUp(sale);
+        Connection blocker = lockBoots();
+        buy("in-flight");
+        closeLater(ledger.follow(sale));
+        database.awaitBlockedOn("latchkey_levels");
+        redis.call("FLUSHALL");
+        Background<Void> rebuild = Background.run(() -> ledger.rebuild(sale));
+        database.awaitBlockedOn("latchkey_sales");
+
+        blocker.rollback();
+
+        rebuild.result();
+        assertThat(sale.order("in-flight")).isPresent();
+        assertAllRecorded();
+    }
+}

@@ -1,0 +1,190 @@
+package dev.latchkey.stock;
+
+import static dev.latchkey.stock.Outcome.Status.ACCEPTED;
+import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.time.Duration.ofHours;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.stock.Outcome.Status;
+import dev.latchkey.testing.LockFixture;
+import dev.latchkey.testing.Settings;
+import dev.latchkey.testing.Topology;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** What one test of the stock engine stands on: a topology, a client, and a sale with ten boots and five hats. */
+abstract class StockFixture extends LockFixture {
+    static final String BOOT = "BOOT";
+    static final String HAT = "HAT";
+
+    /** A hold that no test outlasts. {@link #runOut} ends it. */
+    static final Duration HOLD = ofHours(1);
+
+    final Latchkey client = newStockClient(DEFAULTS);
+    final Sale sale = client.createSale(name, SaleRules.none());
+
+    StockFixture(Topology topology) {
+        super(topology);
+        sale.load(new TreeMap<>(Map.of(BOOT, 10L, HAT, 5L)));
+    }
+
+    final Latchkey newStockClient(Settings settings) {
+        return (Latchkey) newClient(settings);
+    }
+
+    /** This test's sale, as another server of the shop sees it. */
+    final Sale otherServer() {
+        return newStockClient(DEFAULTS).sale(name);
+    }
+
+    static Order boots(String id, long quantity) {
+        return Order.of(id, "ann", BOOT, quantity);
+    }
+
+    static Order cart(String id, long boots, long hats) {
+        return Order.of(id, "ann", List.of(new OrderLine(BOOT, boots), new OrderLine(HAT, hats)));
+    }
+
+    static Outcome accepted(OrderState state) {
+        return new Outcome(ACCEPTED, Optional.of(state), Optional.empty(), false);
+    }
+
+    static Outcome repeated(Status status, OrderState state) {
+        return new Outcome(status, Optional.of(state), Optional.empty(), true);
+    }
+
+    static Outcome refused(Status status) {
+        return new Outcome(status, Optional.empty(), Optional.empty(), false);
+    }
+
+    static Outcome refused(Status status, OrderState state) {
+        return new Outcome(status, Optional.of(state), Optional.empty(), false);
+    }
+
+    static Outcome refused(Status status, String sku) {
+        return new Outcome(status, Optional.empty(), Optional.of(sku), false);
+    }
+
+    final void assertLevel(String sku, long available, long held, long sold) {
+        assertThat(sale.stock(sku)).isEqualTo(new StockLevel(sku, available + held + sold, available, held, sold));
+    }
+
+    /** Checks the levels against the order records, the events and the sale's sums. The sale must be at rest. */
+    final void assertBooksAgree() {
+        List<StockLevel> levels = all(sale::levels, 1000);
+        History history = new History(events());
+        assertThat(levels).containsExactlyInAnyOrderElementsOf(history.levels());
+        assertThat(states()).isEqualTo(history.states());
+        assertThat(sale.reconcile().verdict()).isEqualTo(Reconciliation.Verdict.CONSISTENT);
+        SaleInfo info = sale.info();
+        assertThat(info.total())
+                .isEqualTo(levels.stream().mapToLong(StockLevel::total).sum());
+        assertThat(info.held())
+                .isEqualTo(levels.stream().mapToLong(StockLevel::held).sum());
+        assertThat(info.sold())
+                .isEqualTo(levels.stream().mapToLong(StockLevel::sold).sum());
+    }
+
+    final Map<String, OrderState> states() {
+        return all(sale::orders, 1000).stream().collect(Collectors.toMap(OrderRecord::id, OrderRecord::state));
+    }
+
+    final List<SaleEvent> events() {
+        return all(sale::events, 1000);
+    }
+
+    final <T extends SaleEvent> List<T> events(Class<T> type) {
+        return events().stream().filter(type::isInstance).map(type::cast).toList();
+    }
+
+    static <T> List<T> all(BiFunction<String, Integer, Page<T>> listing, int limit) {
+        List<T> items = new ArrayList<>();
+        for (Optional<String> next = Optional.of(Page.FIRST); next.isPresent(); ) {
+            Page<T> page = listing.apply(next.get(), limit);
+            assertThat(page.items()).hasSizeBetween(page.next().isPresent() ? limit : 0, limit);
+            items.addAll(page.items());
+            next = page.next();
+        }
+        return items;
+    }
+
+    static List<String> ids(String prefix, int count) {
+        return IntStream.range(0, count).mapToObj(i -> prefix + i).toList();
+    }
+
+    /** Starts a call for each id before it waits for any. */
+    static List<Outcome> atOnce(List<String> ids, Function<String, CompletableFuture<Outcome>> call) {
+        return joined(ids.stream().map(call).toList());
+    }
+
+    static List<Outcome> joined(List<CompletableFuture<Outcome>> calls) {
+        return calls.stream().map(CompletableFuture::join).toList();
+    }
+
+    /** Makes calls while the client's two places for batches are taken, so that they leave together and in order. */
+    final <T> T inOneBatch(Supplier<T> calls) {
+        sale.confirm("loads the script");
+        primaries().forEach(server -> server.call("CLIENT", "PAUSE", Long.toString(PATIENCE.toMillis()), "WRITE"));
+        try {
+            var unused = List.of(sale.confirmAsync("first place"), sale.confirmAsync("second place"));
+            return calls.get();
+        } finally {
+            primaries().forEach(server -> server.call("CLIENT", "UNPAUSE"));
+        }
+    }
+
+    /** Moves the deadlines of these holds into the past, as if their time had gone by with no client looking. */
+    final void runOut(List<String> ids) {
+        onPart(
+                "ZADD",
+                "holds",
+                Stream.concat(Stream.of("XX"), ids.stream().flatMap(id -> Stream.of("1", id)))
+                        .toArray(String[]::new));
+    }
+
+    /** Runs a command on one of the sale's keys, behind the engine's back. The reply is empty if the key is missing. */
+    final String onPart(String command, String part, String... arguments) {
+        return primaries().stream()
+                .flatMap(server -> server.call("KEYS", "latchkey:*:sale:" + part + ":" + name)
+                        .lines()
+                        .map(found -> server.call(Stream.concat(Stream.of(command, found), Stream.of(arguments))
+                                .toArray(String[]::new))))
+                .collect(Collectors.joining());
+    }
+
+    final Instant redisTime() {
+        List<Long> time =
+                primaries().get(0).call("TIME").lines().map(Long::valueOf).toList();
+        return Instant.ofEpochSecond(time.get(0)).plusMillis(time.get(1) / 1000);
+    }
+
+    /** Waits until Redis's clock has moved on by this much. */
+    final void letPass(Duration time) {
+        Instant end = redisTime().plus(time);
+        eventually(() -> assertThat(redisTime()).isAfter(end));
+    }
+
+    /** Counts the script calls that the work takes. */
+    final long scriptCalls(Runnable work) {
+        primaries().forEach(server -> server.call("CONFIG", "RESETSTAT"));
+        work.run();
+        return primaries().stream()
+                .flatMap(server -> server.call("INFO", "commandstats").lines())
+                .filter(line -> line.startsWith("cmdstat_evalsha:"))
+                .mapToLong(line -> Long.parseLong(line.split("[=,]", -1)[1]))
+                .sum();
+    }
+}

@@ -1,0 +1,225 @@
+package dev.latchkey.testing;
+
+import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofNanos;
+import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.lock.DistributedLock;
+import dev.latchkey.lock.Lease;
+import dev.latchkey.lock.Locks;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.Future;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.AfterEach;
+
+/** What one test of the lock stands on: a topology, a lock name of its own, and clean-up of whatever it opens. */
+public abstract class LockFixture {
+    /** How long to wait for something that should happen. Only a failing test waits this long. */
+    public static final Duration PATIENCE = ofSeconds(30);
+
+    /** What a busy machine may add to a promised bound. */
+    protected static final Duration SLACK = ofMillis(1500);
+
+    /** Short enough to outlast in a test, and long enough that a busy machine still renews it in time. */
+    protected static final Duration SHORT_LEASE = ofSeconds(2);
+
+    protected static final Duration SHORT_TIMEOUT = ofSeconds(2);
+
+    /** How holders in this JVM are named in messages. */
+    protected static final String THIS_PROCESS = ProcessHandle.current().pid() + "@";
+
+    private static final Duration POLL = ofMillis(10);
+
+    protected final String name = "product:" + UUID.randomUUID();
+    protected final String key;
+    protected final Logs logs;
+    protected final Topology topology;
+
+    private final Deque<AutoCloseable> opened = new ConcurrentLinkedDeque<>();
+
+    protected LockFixture(Topology topology) {
+        this.topology = topology;
+        this.key = topology.keyOf(name);
+        this.logs = new Logs();
+        opened.push(topology);
+        opened.push(logs);
+    }
+
+    @AfterEach
+    final void closeEverything() throws Exception {
+        for (AutoCloseable each : opened) {
+            each.close();
+        }
+    }
+
+    protected final <T extends AutoCloseable> T closeLater(T resource) {
+        opened.push(resource);
+        return resource;
+    }
+
+    protected final Locks newClient() {
+        return newClient(DEFAULTS);
+    }
+
+    protected final Locks newClient(Settings settings) {
+        return closeLater(topology.connect(settings));
+    }
+
+    /** This test's lock, as a new client sees it. */
+    protected final DistributedLock newClientsLock() {
+        return newClientsLock(DEFAULTS);
+    }
+
+    protected final DistributedLock newClientsLock(Settings settings) {
+        return newClient(settings).lock(name);
+    }
+
+    protected final List<LocalRedis> primaries() {
+        return topology.primaries();
+    }
+
+    /** Runs a command on each key that matches the pattern, on whichever server has it, and returns the replies. */
+    protected final List<String> onKeys(String command, String pattern) {
+        return primaries().stream()
+                .flatMap(server -> server.call("KEYS", pattern).lines().map(found -> server.call(command, found)))
+                .toList();
+    }
+
+    protected final boolean keyExists() {
+        return Collections.frequency(onKeys("EXISTS", key), "1") >= topology.copiesOfALock();
+    }
+
+    protected final Duration keyTtl() {
+        return ofMillis(
+                onKeys("PTTL", key).stream().mapToLong(Long::parseLong).max().orElse(0));
+    }
+
+    protected final void deleteKey() {
+        assertThat(onKeys("DEL", key)).contains("1");
+    }
+
+    protected final void awaitKeyGone() {
+        eventually(() -> assertThat(keyExists()).as("the lock's key exists").isFalse());
+    }
+
+    /** A quorum's release returns with a majority, and the rest can tip a single attempt that follows at once. */
+    protected final void awaitEveryKeyGone() {
+        eventually(() -> assertThat(onKeys("EXISTS", key)).isEmpty());
+    }
+
+    /** Waits until this many clients stand in the lock's queue in Redis. */
+    protected final void awaitQueued(int clients) {
+        eventually(() -> assertThat(onKeys("ZCARD", "latchkey:*:queue:" + key).stream()
+                        .mapToInt(Integer::parseInt)
+                        .sum())
+                .as("clients in the queue")
+                .isEqualTo(clients));
+    }
+
+    /** Freezes every primary until the result is closed. */
+    protected final AutoCloseable outage() {
+        primaries().forEach(LocalRedis::freeze);
+        return () -> primaries().forEach(LocalRedis::thaw);
+    }
+
+    /** Watches the key until it expires, by which time the lease must already be invalid. */
+    protected final void assertInvalidOnceTheKeyExpires(Lease lease) {
+        awaitKeyGone();
+        assertThat(lease.isValid()).as("valid although its key has expired").isFalse();
+    }
+
+    /** Shows that no grant is left over for nobody: with the default lease, one would outlast this wait. */
+    protected final void assertAnotherClientGetsTheLock() throws InterruptedException {
+        newClientsLock().acquire(PATIENCE).close();
+    }
+
+    /** Completes with the name of the thread that tells of the lease's loss. */
+    protected static CompletableFuture<String> lossOf(Lease lease) {
+        CompletableFuture<String> loss = new CompletableFuture<>();
+        lease.onLost(() -> loss.complete(Thread.currentThread().getName()));
+        return loss;
+    }
+
+    protected static <T> T resultOf(Future<T> future) throws Exception {
+        return future.get(PATIENCE.toSeconds(), SECONDS);
+    }
+
+    /** The result, which must come within a promised bound plus {@link #SLACK}. */
+    protected static <T> T resultWithin(Duration bound, Future<T> future) throws Exception {
+        return future.get(bound.plus(SLACK).toMillis(), MILLISECONDS);
+    }
+
+    /** As {@link #resultWithin}, for what the future fails with; null if it succeeds. */
+    protected static Throwable failureWithin(Duration bound, CompletableFuture<?> future) throws Exception {
+        return resultWithin(bound, future.handle((result, failure) -> failure));
+    }
+
+    /** Checks that a call fails in the library's own words, and shows the password nowhere. */
+    protected final void assertRefusal(ThrowingCallable call, Class<?> type, String cause, String password) {
+        Throwable refusal = catchThrowable(call);
+        assertThat(refusal).isExactlyInstanceOf(type).hasMessageContaining(cause);
+        assertThat(Failures.chainOf(refusal))
+                .extracting(Throwable::toString)
+                .noneMatch(text -> text.contains(password) || text.contains("io.lettuce") || text.contains("io.netty"));
+        assertThat(logs.everything()).doesNotContain(password);
+    }
+
+    /** Each call must fail. One that a stall of this JVM overtook blames the primary's silence, and is repeated. */
+    protected static void assertUnavailable(ThrowingCallable call, String cause) {
+        List<Throwable> outcomes = new ArrayList<>();
+        eventually(() -> {
+            Throwable outcome = catchThrowable(call);
+            outcomes.add(outcome);
+            assertThat(outcome).hasMessageContaining(cause);
+        });
+        assertThat(outcomes).hasOnlyElementsOfType(RedisUnavailableException.class);
+    }
+
+    protected static Duration timeOf(Background.Job job) throws Exception {
+        long startNanos = System.nanoTime();
+        job.run();
+        return ofNanos(System.nanoTime() - startNanos);
+    }
+
+    public static void eventually(ThrowingRunnable assertion) {
+        Awaitility.await()
+                .dontCatchUncaughtExceptions()
+                .pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .pollInterval(POLL)
+                .atMost(PATIENCE)
+                .untilAsserted(assertion);
+    }
+
+    /** Checks the assertion over and over for this long, and fails the first time it does not hold. */
+    protected static void throughout(Duration period, Background.Job assertion) throws Exception {
+        long startNanos = System.nanoTime();
+        while (System.nanoTime() - startNanos < period.toNanos()) {
+            assertion.run();
+            Thread.sleep(POLL.multipliedBy(5).toMillis());
+        }
+        assertion.run();
+    }
+
+    protected static void assertStaysValid(Lease lease, Duration period) throws Exception {
+        throughout(
+                period,
+                () -> assertThat(lease.isValid()).as("the lease is valid").isTrue());
+    }
+}
