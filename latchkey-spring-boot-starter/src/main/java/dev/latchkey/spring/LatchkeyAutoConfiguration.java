@@ -1,0 +1,126 @@
+package dev.latchkey.spring;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.QuorumLocks;
+import dev.latchkey.lock.LockListener;
+import dev.latchkey.stock.StockListener;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Primary;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.util.StringUtils;
+
+/** Provides the {@link Latchkey} bean, and {@link QuorumLocks} if a quorum is configured. */
+@AutoConfiguration(
+        afterName = {
+            "org.springframework.boot.autoconfigure.data.redis.RedisAutoConfiguration",
+            "org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration"
+        })
+@EnableConfigurationProperties(LatchkeyProperties.class)
+public final class LatchkeyAutoConfiguration {
+    LatchkeyAutoConfiguration() {}
+
+    @Bean
+    @Lazy
+    RedisAccess latchkeyRedisAccess(ConfigurableListableBeanFactory beans, Environment environment) {
+        return RedisAccess.of(beans, environment);
+    }
+
+    @Bean
+    @ConditionalOnMissingBean
+    @Conditional(UnlessOnlyAQuorum.class)
+    Latchkey latchkey(
+            LatchkeyProperties properties,
+            ConfigurableListableBeanFactory beans,
+            ObjectProvider<LockListener> lockListeners,
+            ObjectProvider<StockListener> stockListeners) {
+        Function<Latchkey.Builder, Latchkey> connect = builder -> {
+            set("lease", properties.lease(), builder::lease);
+            set("key-prefix", properties.keyPrefix(), builder::keyPrefix);
+            set("max-hold", properties.maxHold(), builder::maxHold);
+            set("timeout", properties.timeout(), builder::timeout);
+            set("replicas", properties.replicas(), builder::replicas);
+            Listeners.asOne(LockListener.class, lockListeners).ifPresent(builder::lockListener);
+            Listeners.asOne(StockListener.class, stockListeners).ifPresent(builder::stockListener);
+            return builder.redissonCompatible(properties.redissonCompatible()).connect();
+        };
+        String url = properties.url();
+        if (url != null && !url.isBlank()) {
+            return connect.apply(Latchkey.builder(url));
+        }
+        beans.registerDependentBean("latchkeyRedisAccess", "latchkey");
+        return beans.getBean(RedisAccess.class).connect(connect);
+    }
+
+    @Bean
+    @Primary
+    @ConditionalOnMissingBean
+    @Conditional(OnQuorum.class)
+    QuorumLocks quorumLocks(LatchkeyProperties properties, ObjectProvider<LockListener> listeners) {
+        if (properties.redissonCompatible()) {
+            throw new IllegalStateException("A quorum's locks do not exclude Redisson's. Finish the move from Redisson"
+                    + " and remove latchkey.redisson-compatible before you set latchkey.quorum.urls.");
+        }
+        QuorumLocks.Builder builder = QuorumLocks.builder(properties.quorum().urls());
+        set("lease", properties.lease(), builder::lease);
+        set("key-prefix", properties.keyPrefix(), builder::keyPrefix);
+        set("max-hold", properties.maxHold(), builder::maxHold);
+        set("timeout", properties.timeout(), builder::timeout);
+        set("quorum.max-lease", properties.quorum().maxLease(), builder::maxLease);
+        Listeners.asOne(LockListener.class, listeners).ifPresent(builder::lockListener);
+        return builder.restartGuard(properties.quorum().restartGuard()).connect();
+    }
+
+    private static <T> void set(String property, @Nullable T value, Consumer<T> option) {
+        try {
+            Optional.ofNullable(value).ifPresent(option);
+        } catch (IllegalArgumentException e) {
+            throw new InvalidConfigurationPropertyValueException("latchkey." + property, value, e.getMessage());
+        }
+    }
+
+    private static boolean hasQuorum(Environment environment) {
+        return !Binder.get(environment)
+                .bind("latchkey.quorum.urls", Bindable.listOf(String.class))
+                .orElseGet(List::of)
+                .isEmpty();
+    }
+
+    static final class OnQuorum implements Condition {
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            return hasQuorum(context.getEnvironment());
+        }
+    }
+
+    /** An application that names only a quorum must not need another Redis on localhost. */
+    static final class UnlessOnlyAQuorum implements Condition {
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            Environment environment = context.getEnvironment();
+            return !hasQuorum(environment)
+                    || StringUtils.hasText(environment.getProperty("latchkey.url"))
+                    || RedisSettings.in(environment).nameAServer()
+                    || ConnectionDetails.beanName(Objects.requireNonNull(context.getBeanFactory()))
+                            .isPresent();
+        }
+    }
+}

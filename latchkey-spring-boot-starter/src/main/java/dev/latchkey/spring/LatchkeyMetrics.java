@@ -1,0 +1,112 @@
+package dev.latchkey.spring;
+
+import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.lock.LockListener;
+import dev.latchkey.stock.Outcome;
+import dev.latchkey.stock.StockListener;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Records what a client does in Micrometer. No tag holds a lock's or a sale's name, so the number of meters is bounded.
+ * If you build the client yourself, pass this bean as its lock and stock listener.
+ */
+public final class LatchkeyMetrics implements LockListener, StockListener {
+    private final MeterRegistry registry;
+    private final Map<WaitResult, Timer> waits = new EnumMap<>(WaitResult.class);
+    private final Map<Answer, Counter> answers = new ConcurrentHashMap<>();
+    private final Timer holds;
+    private final Counter timeouts;
+    private final Counter losses;
+    private final Counter failedRenewals;
+    private final DistributionSummary batches;
+
+    private record Answer(String call, String status, boolean repeat) {}
+
+    /** Registers the meters. */
+    public LatchkeyMetrics(MeterRegistry registry) {
+        this.registry = registry;
+        for (WaitResult result : WaitResult.values()) {
+            waits.put(
+                    result,
+                    Timer.builder("latchkey.lock.wait")
+                            .description("Time spent waiting for a lock")
+                            .tag("result", result.name().toLowerCase(Locale.ROOT))
+                            .register(registry));
+        }
+        holds = Timer.builder("latchkey.lock.hold")
+                .description("Time for which a lock was held")
+                .register(registry);
+        timeouts = counter("latchkey.lock.timeouts", "Waits that ended while another held the lock");
+        losses = counter("latchkey.lock.lost", "Leases that ended before their holders closed them");
+        failedRenewals = counter("latchkey.lock.renewal.failures", "Renewals that got no answer");
+        batches = DistributionSummary.builder("latchkey.stock.batch.size")
+                .description("Order calls that shared one round trip")
+                .register(registry);
+    }
+
+    @Override
+    public void waitEnded(String name, Duration waited, WaitResult result) {
+        Objects.requireNonNull(waits.get(result)).record(waited);
+        if (result == WaitResult.TIMED_OUT) {
+            timeouts.increment();
+        }
+    }
+
+    @Override
+    public void holdEnded(String name, Duration held) {
+        holds.record(held);
+    }
+
+    @Override
+    public void leaseLost(String name) {
+        losses.increment();
+    }
+
+    @Override
+    public void renewalFailed(String name) {
+        failedRenewals.increment();
+    }
+
+    @Override
+    public void answered(String sale, String call, Outcome outcome) {
+        count(new Answer(call, outcome.status().name(), outcome.repeat()));
+    }
+
+    @Override
+    public void failed(String sale, String call, RuntimeException exception) {
+        count(new Answer(call, exception instanceof OutcomeUnknownException ? "UNKNOWN" : "ERROR", false));
+    }
+
+    @Override
+    public void batchSent(String sale, int calls) {
+        batches.record(calls);
+    }
+
+    private void count(Answer answer) {
+        answers.computeIfAbsent(
+                        answer,
+                        key -> counter(
+                                "latchkey.stock.calls",
+                                "Order calls by their outcome",
+                                "call",
+                                key.call(),
+                                "status",
+                                key.status().toLowerCase(Locale.ROOT),
+                                "repeat",
+                                Boolean.toString(key.repeat())))
+                .increment();
+    }
+
+    private Counter counter(String name, String description, String... tags) {
+        return Counter.builder(name).description(description).tags(tags).register(registry);
+    }
+}

@@ -1,0 +1,56 @@
+package dev.latchkey.spring;
+
+import dev.latchkey.lock.LeaseLostException;
+import dev.latchkey.lock.LockTimeoutException;
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Runs a bean's method under one or more distributed locks.
+ *
+ * <pre>
+ * &#64;Locked("'product:' + #id")
+ * public void deduct(long id) { ... }
+ * </pre>
+ *
+ * <p>The locks are taken before the method's transaction begins. They are held until the method returns, until the
+ * {@code CompletableFuture}, {@code Mono} or {@code Flux} that it returns has ended, and until a transaction around the
+ * call has ended. If a lease is lost meanwhile, the transaction rolls back and the call ends with
+ * {@link LeaseLostException}. A locked method that calls another with the same name re-enters. {@link CurrentLease}
+ * gives the method its lease.
+ *
+ * <p>As with {@code @Transactional}, only calls from another bean are intercepted.
+ */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+public @interface Locked {
+    /**
+     * Expressions in SpEL over the method's parameters, each giving a name or a collection of names. Several names are
+     * taken all or none. A name that is null, or joined from a null, is an error.
+     */
+    String[] value();
+
+    /**
+     * How long to wait, such as {@code 500ms} or {@code ${shop.wait}}. By default {@code latchkey.default-wait}, or not
+     * at all with {@link WhenBusy#SKIP}.
+     */
+    String waitFor() default "";
+
+    /** The length of a lease that is not renewed, such as {@code 30s}. By default the lease is renewed. */
+    String fixedLease() default "";
+
+    /** What to do if another still holds a lock when the wait ends. */
+    WhenBusy whenBusy() default WhenBusy.THROW;
+
+    /** The ways for a call to end without its lock. An unreachable Redis is an exception with either. */
+    enum WhenBusy {
+        /** Throw {@link LockTimeoutException}. */
+        THROW,
+        /** Return null, false, or an empty {@code Optional}, future, {@code Mono} or {@code Flux}. */
+        SKIP
+    }
+}

@@ -1,0 +1,46 @@
+package dev.latchkey.spring;
+
+import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.MethodClassKey;
+
+/** Knows the {@link Locked} methods, and checks each bean's as it is created, so that a mistake fails start-up. */
+final class LockedMethods implements BeanPostProcessor {
+    private final Map<MethodClassKey, LockedMethod> known = new ConcurrentHashMap<>();
+    private final Map<Class<?>, Boolean> locksByClass = new ConcurrentHashMap<>();
+    private final ConfigurableListableBeanFactory beans;
+
+    LockedMethods(ConfigurableListableBeanFactory beans) {
+        this.beans = beans;
+    }
+
+    @Override
+    public Object postProcessBeforeInitialization(Object bean, String name) {
+        if (locksByClass.computeIfAbsent(AopUtils.getTargetClass(bean), this::check)) {
+            // So that the bean, and those that use it, can still lock while they are being destroyed.
+            beans.registerDependentBean(RunningCalls.BEAN, name);
+        }
+        return bean;
+    }
+
+    /** Returns whether the class has a locked method. */
+    private boolean check(Class<?> type) {
+        Set<Method> methods = AnnotatedMethods.of(type, Locked.class).keySet();
+        methods.forEach(method -> LockedMethod.read(method, beans));
+        return !methods.isEmpty();
+    }
+
+    LockedMethod of(MethodInvocation invocation) {
+        Object target = invocation.getThis();
+        Class<?> type = target == null ? null : AopUtils.getTargetClass(target);
+        return known.computeIfAbsent(
+                new MethodClassKey(invocation.getMethod(), type),
+                key -> LockedMethod.read(AopUtils.getMostSpecificMethod(invocation.getMethod(), type), beans));
+    }
+}
