@@ -1,0 +1,100 @@
+package dev.latchkey.server.cli;
+
+import java.io.PrintWriter;
+import java.util.Iterator;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+import tools.jackson.databind.json.JsonMapper;
+
+/** A command's two streams and its {@code --json} flag, as a mixin. Data goes to one stream, all else to the other. */
+public final class Output {
+    private static final Pattern MOVES_THE_CURSOR =
+            Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]");
+    private static final int LINES_PER_FLUSH = 1_000;
+
+    @SuppressWarnings("NullAway.Init") // Set by picocli.
+    @Spec(Spec.Target.MIXEE)
+    private CommandSpec command;
+
+    @Option(names = "--json", description = "Print JSON.")
+    private boolean json;
+
+    private long lines;
+
+    /** Returns whether JSON was asked for. */
+    public boolean wantsJson() {
+        return json;
+    }
+
+    /** Prints a line of data. Users' text in it cannot start another line or steer the terminal. */
+    public void line(String text) {
+        write(printable(text) + "\n");
+    }
+
+    /** Prints one JSON value. */
+    public void json(Object value) {
+        write(JsonMapper.shared().writerWithDefaultPrettyPrinter().writeValueAsString(value) + "\n");
+    }
+
+    /** Prints a JSON array of any length, an element to a line. */
+    public void jsonArray(Iterator<?> elements) {
+        if (!elements.hasNext()) {
+            write("[]\n");
+            return;
+        }
+        write("[\n");
+        while (elements.hasNext()) {
+            String element = JsonMapper.shared().writeValueAsString(elements.next());
+            write("  " + element + (elements.hasNext() ? ",\n" : "\n"));
+        }
+        write("]\n");
+    }
+
+    /** Prints data as it is. */
+    public void write(String text) {
+        command.commandLine().getOut().print(text);
+        if (++lines % LINES_PER_FLUSH == 0) {
+            flush(command.commandLine().getOut());
+        }
+    }
+
+    /** Tells the user something that is not data, after the data so far. */
+    public void note(String text) {
+        flush(command.commandLine().getOut());
+        command.commandLine().getErr().println(printable(text));
+    }
+
+    /** Starts to report on work, if it turns out to be long. */
+    public Progress progress(String activity) {
+        return new Progress(command.commandLine().getErr(), printable(activity));
+    }
+
+    /** Sends what has been printed, or fails if nobody can receive it. */
+    static void flush(PrintWriter out) {
+        if (out.checkError()) {
+            throw new IllegalStateException("The output is incomplete: its reader has gone, or the disk is full.");
+        }
+    }
+
+    /** Spells out the characters that a terminal would obey. */
+    public static String printable(String text) {
+        return MOVES_THE_CURSOR
+                .matcher(text)
+                .replaceAll(match -> Matcher.quoteReplacement(
+                        String.format("\\u%04x", (int) match.group().charAt(0))));
+    }
+
+    /** Spells a number with its noun, as in "1 row" and "1,200 rows". */
+    public static String count(long number, String noun) {
+        return number(number) + " " + noun + (number == 1 ? "" : "s");
+    }
+
+    /** Spells a number in groups of three digits. */
+    public static String number(long number) {
+        return String.format(Locale.ROOT, "%,d", number);
+    }
+}

@@ -1,0 +1,43 @@
+package dev.latchkey.server.cli;
+
+import dev.latchkey.stock.Page;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.function.BiFunction;
+
+/** A sale's whole listing, read a page at a time. */
+public final class Pages<T> implements Iterator<T> {
+    private static final int PAGE = 5_000;
+
+    private final BiFunction<String, Integer, Page<T>> listing;
+    private final Progress progress;
+    private Iterator<T> items = Collections.emptyIterator();
+    private Optional<String> cursor = Optional.of(Page.FIRST);
+
+    /** Takes a listing such as {@code sale::levels}, and counts its items as progress. */
+    public Pages(BiFunction<String, Integer, Page<T>> listing, Progress progress) {
+        this.listing = listing;
+        this.progress = progress;
+    }
+
+    @Override
+    public boolean hasNext() {
+        while (!items.hasNext() && cursor.isPresent()) {
+            Page<T> page = listing.apply(cursor.get(), PAGE);
+            items = page.items().iterator();
+            cursor = page.next();
+            progress.advance(page.items().size());
+        }
+        return items.hasNext();
+    }
+
+    @Override
+    public T next() {
+        if (!hasNext()) {
+            throw new NoSuchElementException();
+        }
+        return items.next();
+    }
+}

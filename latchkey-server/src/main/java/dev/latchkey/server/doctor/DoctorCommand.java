@@ -1,0 +1,72 @@
+package dev.latchkey.server.doctor;
+
+import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.cli.Progress;
+import dev.latchkey.server.cli.RedisOptions;
+import dev.latchkey.server.doctor.Finding.Level;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code latchkey doctor}. */
+@Command(
+        name = "doctor",
+        description = {
+            "Checks a Redis for what endangers locks and stock.",
+            "It gives the fix for each finding, and changes nothing. Use the URL that your applications use."
+        },
+        exitCodeListHeading = Exit.HEADING,
+        exitCodeList = {"0:No danger was found.", "1:A danger was found.", Exit.BAD_INPUT_HELP, Exit.FAILED_HELP})
+public final class DoctorCommand implements Callable<Integer> {
+    @Option(names = "--strict", description = "Exit with 1 for a warning or an unknown too.")
+    private boolean strict;
+
+    @Option(
+            names = "--key-prefix",
+            paramLabel = "TEXT",
+            description = "The prefix of the locks' keys, to which the user needs rights. Default: 'lock:'.")
+    private String keyPrefix = "lock:";
+
+    @Mixin
+    private RedisOptions redis = new RedisOptions();
+
+    @Mixin
+    private Output output = new Output();
+
+    @Override
+    public Integer call() throws IOException {
+        // The library checks the URL, and explains a refused connection or password best.
+        redis.builder().connect().close();
+        List<Finding> findings;
+        try (Examination examination = new Examination(redis.url(), new Rights(keyPrefix));
+                Progress progress = output.progress("Examining")) {
+            findings = examination.run();
+        }
+        if (output.wantsJson()) {
+            output.jsonArray(findings.iterator());
+        } else {
+            print(findings);
+        }
+        boolean passed = findings.stream()
+                .allMatch(finding -> strict ? finding.level() == Level.OK : finding.level() != Level.DANGER);
+        return passed ? Exit.OK : Exit.NO;
+    }
+
+    private void print(List<Finding> findings) {
+        String server = "";
+        for (Finding finding : findings) {
+            if (!finding.server().equals(server)) {
+                server = finding.server();
+                output.line(server);
+            }
+            String level = finding.level().name().toLowerCase(Locale.ROOT);
+            output.line(String.format("  %-8s %-12s %s", level, finding.check(), finding.detail()));
+            finding.fix().ifPresent(fix -> output.line(String.format("  %21s Fix: %s", "", fix)));
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.latchkey.server.doctor;
+
+import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.doctor.Finding.Verdict;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+
+/** The checks of how one server is set up. */
+final class Settings {
+    private static final int[] OLDEST = {6, 2};
+    private static final long NEARLY_FULL_PERCENT = 80;
+    private static final long LAGGING_SECONDS = 5;
+    private static final String LASTING = " Put the same in redis.conf, or a restart undoes it.";
+    private static final String NO_EVICTION = "CONFIG SET maxmemory-policy noeviction." + LASTING;
+    private static final String EVERY_WRITE = "CONFIG SET appendonly yes, and CONFIG SET appendfsync always." + LASTING;
+
+    private Settings() {}
+
+    static Verdict version(Node node) {
+        Optional<String> version = node.info("redis_version");
+        if (version.isEmpty()) {
+            return denied("INFO", "it is Redis 6.2 or later, or Valkey");
+        }
+        String name = node.info("valkey_version").map("Valkey "::concat).orElse("Redis " + version.get());
+        int[] parts = Arrays.stream(version.get().split("\\D+", -1))
+                .filter(part -> !part.isEmpty())
+                .mapToInt(Integer::parseInt)
+                .toArray();
+        return Arrays.compare(parts, OLDEST) >= 0
+                ? Verdict.ok(name + ".")
+                : Verdict.danger(
+                        name + " lacks commands that Latchkey uses.", "Move to Redis 6.2 or later, or Valkey.");
+    }
+
+    static Verdict eviction(Node node) {
+        Optional<String> policy = node.infoOrConfig("maxmemory_policy", "maxmemory-policy");
+        if (policy.isEmpty()) {
+            return denied("INFO and CONFIG", "maxmemory-policy is noeviction");
+        } else if (policy.get().equals("noeviction")) {
+            return Verdict.ok("Keys are never evicted.");
+        }
+        String risk = policy.get() + " can drop held locks" + (policy.get().startsWith("allkeys") ? " and stock" : "");
+        return node.infoOrConfig("maxmemory", "maxmemory").equals(Optional.of("0"))
+                ? Verdict.warning(risk + ", once maxmemory is set.", NO_EVICTION)
+                : Verdict.danger(risk + " when memory is full.", NO_EVICTION);
+    }
+
+    static Verdict memory(Node node) {
+        Optional<Long> used = node.info("used_memory").map(Long::parseLong);
+        Optional<Long> limit = node.infoOrConfig("maxmemory", "maxmemory").map(Long::parseLong);
+        if (used.isEmpty() || limit.isEmpty()) {
+            return denied("INFO", "its memory has room");
+        } else if (limit.get() == 0) {
+            return Verdict.ok(Output.number(used.get() >> 20) + " MB in use, with no limit.");
+        }
+        long percent = 100 * used.get() / limit.get();
+        String detail = percent + "% of maxmemory is in use.";
+        String fix = "Raise maxmemory, or purge sales that have ended.";
+        if (percent >= 100) {
+            return Verdict.danger(detail + " New locks and orders are refused, or keys evicted.", fix);
+        }
+        return percent >= NEARLY_FULL_PERCENT ? Verdict.warning(detail, fix) : Verdict.ok(detail);
+    }
+
+    static Verdict persistence(Node node) {
+        Optional<Boolean> logsWrites =
+                node.infoOrConfig("aof_enabled", "appendonly").map(List.of("1", "yes")::contains);
+        if (node.info("aof_last_write_status").equals(Optional.of("err"))
+                || node.info("rdb_last_bgsave_status").equals(Optional.of("err"))) {
+            return Verdict.danger(
+                    "The last write to disk failed, and Redis may be refusing writes.",
+                    "Read Redis's log, and check the room and rights in its data folder.");
+        } else if (logsWrites.isEmpty()) {
+            return denied("INFO and CONFIG", "appendonly is yes");
+        } else if (!logsWrites.get()) {
+            return node.config("save").equals(Optional.of(""))
+                    ? Verdict.danger("Nothing is saved: a restart loses every sale and lock.", EVERY_WRITE)
+                    : Verdict.warning("Writes are not logged: a crash loses all since any last snapshot.", EVERY_WRITE);
+        }
+        Optional<String> sync = node.config("appendfsync");
+        if (sync.isEmpty()) {
+            return denied("CONFIG", "appendfsync is always; appendonly is yes");
+        }
+        return sync.get().equals("always")
+                ? Verdict.ok("Every write is on disk before it is answered.")
+                : Verdict.warning(
+                        "With appendfsync " + sync.get() + ", a power cut loses the last "
+                                + (sync.get().equals("everysec") ? "second" : "half minute") + " of orders.",
+                        "CONFIG SET appendfsync always, or wait for replicas with replicas(n)." + LASTING);
+    }
+
+    static Verdict replicas(Node node) {
+        if (node.info("role").isEmpty()) {
+            return denied("INFO", "it has a replica");
+        } else if (!node.info("role").get().equals("master")) {
+            return Verdict.danger(
+                    "This is a replica, which takes no writes.", "Give the URL of the primary or Sentinel.");
+        }
+        List<Replica> replicas = Replica.of(node);
+        long behind = replicas.stream()
+                .filter(replica -> !replica.online() || replica.lagSeconds() > LAGGING_SECONDS)
+                .count();
+        if (replicas.isEmpty()) {
+            return Verdict.warning(
+                    "No replica: if this machine fails, locks and sales stop.",
+                    "Add a replica under Sentinel or Cluster, and connect with replicas(1).");
+        } else if (behind > 0) {
+            return Verdict.warning(
+                    behind + " of " + Output.count(replicas.size(), "replica") + " not up to date.",
+                    "Check the replicas' logs and network. Until then, a failover loses more.");
+        }
+        return Verdict.ok(Output.count(replicas.size(), "replica") + " attached. Only clients with replicas("
+                + replicas.size() + ") lose nothing in a failover.");
+    }
+
+    private static Verdict denied(String commands, String what) {
+        return Verdict.unknown(
+                "The server denies " + commands + ".",
+                "Check as an administrator, or with your provider, that " + what + ".");
+    }
+}

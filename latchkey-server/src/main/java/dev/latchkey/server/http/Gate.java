@@ -1,0 +1,87 @@
+package dev.latchkey.server.http;
+
+import dev.latchkey.server.http.Problem.Code;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.HandlerMapping;
+
+/**
+ * Lets a call in if its caller has the role and there is room for it, before its body is read.
+ *
+ * <p>The role needed comes from the handler that Spring has chosen, never from the text of the path, so no spelling of a
+ * path gets round it. The calls of each role have places of their own: in a rush of orders, an operator can still pause
+ * the sale and a load balancer still gets its health check. A call holds a place and a thread until it is answered. There
+ * are more threads than places, so the call that finds no place is refused at once and not queued.
+ */
+final class Gate implements HandlerInterceptor {
+    private static final int OTHER_PLACES = 32;
+    private static final int THREADS_FOR_REFUSING = 16;
+    private static final String PLACE = Gate.class.getName();
+
+    /** The calls that libraries bring, by their patterns. */
+    private static final Map<String, Role> LIBRARY_CALLS = Map.of(
+            "/actuator/health", Role.ANYONE,
+            "/actuator/health/**", Role.ANYONE,
+            "/actuator/prometheus", Role.SHOP,
+            "/v1/openapi.json", Role.ANYONE);
+
+    private static final Problem NO_TOKEN =
+            Code.TOKEN_REQUIRED.because("Send one of this service's tokens, as 'Authorization: Bearer TOKEN'.");
+    private static final Problem WRONG_TOKEN =
+            Code.ADMIN_ONLY.because("This call needs the admin token, not the order token.");
+    private static final Problem FULL =
+            Code.OVERLOADED.because("The service has too many calls in flight. Nothing was done; try again later.");
+
+    private final Tokens tokens;
+    private final Map<Role, Semaphore> places;
+
+    Gate(Tokens tokens, int maxCalls) {
+        this.tokens = tokens;
+        this.places = Map.of(
+                Role.ANYONE, new Semaphore(OTHER_PLACES),
+                Role.SHOP, new Semaphore(maxCalls),
+                Role.ADMIN, new Semaphore(OTHER_PLACES));
+    }
+
+    static int threadsFor(int maxCalls) {
+        return maxCalls + 2 * OTHER_PLACES + THREADS_FOR_REFUSING;
+    }
+
+    @Override
+    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
+            throws IOException {
+        OpenTo open = handler instanceof HandlerMethod method ? method.getMethodAnnotation(OpenTo.class) : null;
+        Role needed = open != null
+                ? open.value()
+                : LIBRARY_CALLS.getOrDefault(
+                        String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE)),
+                        Role.ADMIN);
+        Role caller = tokens.roleOf(request.getHeader(HttpHeaders.AUTHORIZATION));
+        if (caller.compareTo(needed) < 0) {
+            (caller == Role.ANYONE ? NO_TOKEN : WRONG_TOKEN).send(response);
+            return false;
+        }
+        // Metrics matter most when the shops' places are full.
+        Semaphore place = Objects.requireNonNull(places.get(open == null && needed == Role.SHOP ? Role.ADMIN : needed));
+        if (!place.tryAcquire()) {
+            FULL.send(response);
+            return false;
+        }
+        request.setAttribute(PLACE, place);
+        return true;
+    }
+
+    @Override
+    public void afterCompletion(
+            HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable Exception failure) {
+        ((Semaphore) request.getAttribute(PLACE)).release();
+    }
+}

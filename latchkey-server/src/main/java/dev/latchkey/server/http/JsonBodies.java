@@ -1,0 +1,140 @@
+package dev.latchkey.server.http;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import dev.latchkey.server.http.Problem.Code;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.Objects;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpInputMessage;
+import org.springframework.http.HttpOutputMessage;
+import org.springframework.http.MediaType;
+import org.springframework.http.converter.AbstractHttpMessageConverter;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadFeature;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.cfg.CoercionAction;
+import tools.jackson.databind.cfg.CoercionInputShape;
+import tools.jackson.databind.exc.InvalidNullException;
+import tools.jackson.databind.exc.MismatchedInputException;
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.type.LogicalType;
+
+/**
+ * Reads and writes the service's records. Reading is bounded and converts nothing, because a misspelt {@code holdSeconds}
+ * would otherwise sell what was to be held. An answer goes out with its length, and so in one write.
+ */
+public final class JsonBodies extends AbstractHttpMessageConverter<Object> {
+    private static final int KB = 1024;
+    private static final int MAX_BYTES = 256 * KB;
+    private static final int MAX_BULK_BYTES = 4096 * KB;
+
+    private static final JsonMapper JSON = JsonMapper.builder()
+            .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+            .disable(MapperFeature.ALLOW_COERCION_OF_SCALARS)
+            .withCoercionConfig(
+                    LogicalType.Textual,
+                    text -> text.setCoercion(CoercionInputShape.Integer, CoercionAction.Fail)
+                            .setCoercion(CoercionInputShape.Float, CoercionAction.Fail)
+                            .setCoercion(CoercionInputShape.Boolean, CoercionAction.Fail))
+            .changeDefaultNullHandling(nulls -> JsonSetter.Value.construct(Nulls.FAIL, Nulls.FAIL))
+            .changeDefaultPropertyInclusion(inclusion -> inclusion.withValueInclusion(JsonInclude.Include.NON_ABSENT))
+            .build();
+
+    /** Marks a body that lists stock, and so has the larger limit. */
+    public interface Bulk {}
+
+    JsonBodies() {
+        super(MediaType.APPLICATION_JSON);
+    }
+
+    static byte[] bytes(Object value) {
+        return JSON.writeValueAsBytes(value);
+    }
+
+    @Override
+    protected boolean supports(Class<?> type) {
+        return type.isRecord();
+    }
+
+    @Override
+    protected void writeInternal(Object value, HttpOutputMessage output) throws IOException {
+        byte[] body = bytes(value);
+        output.getHeaders().setContentLength(body.length);
+        output.getBody().write(body);
+    }
+
+    @Override
+    protected Object readInternal(Class<?> type, HttpInputMessage input) throws IOException {
+        int limit = Bulk.class.isAssignableFrom(type) ? MAX_BULK_BYTES : MAX_BYTES;
+        long declared = input.getHeaders().getContentLength();
+        if (declared > limit) {
+            throw tooLarge(limit);
+        }
+        byte[] body = input.getBody().readNBytes(declared < 0 ? limit + 1 : (int) declared);
+        if (body.length > limit) {
+            throw tooLarge(limit);
+        }
+        try {
+            Object value = JSON.readValue(body, type);
+            if (value == null) {
+                throw new IllegalArgumentException("The body must be one JSON object.");
+            }
+            return value;
+        } catch (JacksonException e) {
+            throw new IllegalArgumentException(explain(e), e);
+        }
+    }
+
+    private static ProblemException tooLarge(int limit) {
+        return Code.BODY_TOO_LARGE
+                .because("This call takes a body of up to " + limit / KB + " KB. Send less at a time.")
+                .raise();
+    }
+
+    private static String explain(JacksonException error) {
+        String field = fieldOf(error);
+        if (error instanceof UnrecognizedPropertyException unknown) {
+            Collection<String> known = new TreeSet<>();
+            unknown.getKnownPropertyIds().forEach(name -> known.add(name.toString()));
+            return "'" + field + "' is not a field of this call. The fields there are " + String.join(", ", known)
+                    + ".";
+        } else if (!(error instanceof MismatchedInputException mismatch)) {
+            return "The body is not valid JSON: " + error.getOriginalMessage();
+        } else if (field.isEmpty()) {
+            return "The body must be one JSON object.";
+        } else if (error instanceof InvalidNullException) {
+            return "'" + field + "' is required.";
+        } else {
+            return "'" + field + "' must be " + shapeOf(mismatch.getTargetType()) + ".";
+        }
+    }
+
+    private static String fieldOf(JacksonException error) {
+        StringBuilder field = new StringBuilder();
+        for (JacksonException.Reference step : error.getPath()) {
+            field.append(
+                    step.getPropertyName() == null
+                            ? "[" + step.getIndex() + "]"
+                            : (field.isEmpty() ? "" : ".") + step.getPropertyName());
+        }
+        return field.toString();
+    }
+
+    private static String shapeOf(@Nullable Class<?> target) {
+        Class<?> type = Objects.requireNonNullElse(target, Object.class);
+        if (type == Long.class || type == long.class) {
+            return "a whole number, with no quotes and no decimal point";
+        } else if (type == String.class) {
+            return "text in quotes";
+        }
+        return Collection.class.isAssignableFrom(type) ? "an array" : "an object";
+    }
+}

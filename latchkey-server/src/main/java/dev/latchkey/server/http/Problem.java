@@ -1,0 +1,104 @@
+package dev.latchkey.server.http;
+
+import dev.latchkey.stock.OrderState;
+import io.swagger.v3.oas.annotations.media.Schema;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.Locale;
+import java.util.Optional;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+
+/** The body of every error, as in RFC 9457. */
+public record Problem(
+        String type,
+        String title,
+        int status,
+
+        @Schema(description = "For people; the wording may change.")
+        String detail,
+
+        @Schema(description = "For programs; it does not change.")
+        Code code,
+
+        @Schema(description = "The SKU that fell short, passed a limit or is unknown.")
+        Optional<String> sku,
+
+        @Schema(description = "The order's present state.") Optional<OrderState> state) {
+
+    private static final String RETRY_SECONDS = "1";
+
+    /** What went wrong. The first nine are the engine's refusals, under the engine's names. */
+    public enum Code {
+        ID_REUSED(409),
+        EXPIRED(409),
+        WRONG_STATE(409),
+        UNKNOWN_ORDER(409),
+        NOT_OPEN(409),
+        UNKNOWN_SKU(409),
+        SOLD_OUT(409),
+        BUYER_LIMIT(409),
+        TOTAL_LIMIT(409),
+        SALE_CONFLICT(409),
+        INVALID_REQUEST(400),
+        TOKEN_REQUIRED(401),
+        ADMIN_ONLY(403),
+        FOREIGN_SITE(403),
+        NO_SUCH_SALE(404),
+        NO_SUCH_SKU(404),
+        NO_SUCH_ORDER(404),
+        NO_LEDGER(404),
+        NO_SUCH_PATH(404),
+        METHOD_NOT_ALLOWED(405),
+        NOT_ACCEPTABLE(406),
+        BODY_TOO_LARGE(413),
+        NOT_JSON(415),
+        /** Not 503, after which Tomcat closes the connection: the crowd would then also have to connect again. */
+        OVERLOADED(429),
+        INTERNAL_ERROR(500),
+        REDIS_UNAVAILABLE(503),
+        REDIS_REFUSED(503),
+        LEDGER_UNAVAILABLE(503),
+        OUTCOME_UNKNOWN(504);
+
+        private final int status;
+        private final String type;
+        private final String title;
+
+        Code(int status) {
+            String lower = name().toLowerCase(Locale.ROOT);
+            this.status = status;
+            this.type = "urn:latchkey:problem:" + lower.replace('_', '-');
+            this.title = name().charAt(0) + lower.substring(1).replace('_', ' ');
+        }
+
+        /** Returns a problem of this kind. */
+        public Problem because(String detail) {
+            return because(detail, Optional.empty(), Optional.empty());
+        }
+
+        /** Returns a problem of this kind, about a SKU or an order. */
+        public Problem because(String detail, Optional<String> sku, Optional<OrderState> state) {
+            return new Problem(type, title, status, detail, this, sku, state);
+        }
+    }
+
+    /** Returns an exception that ends the call with this problem. */
+    public ProblemException raise() {
+        return new ProblemException(this);
+    }
+
+    void send(HttpServletResponse response) throws IOException {
+        byte[] body = JsonBodies.bytes(this);
+        response.setStatus(status);
+        switch (code) {
+            case OVERLOADED, REDIS_UNAVAILABLE, LEDGER_UNAVAILABLE, OUTCOME_UNKNOWN ->
+                response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_SECONDS);
+            case TOKEN_REQUIRED -> response.setHeader(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
+            default -> {}
+        }
+        response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+        response.setContentLength(body.length);
+        response.getOutputStream().write(body);
+    }
+}

@@ -1,0 +1,94 @@
+package dev.latchkey.server.importing;
+
+import dev.latchkey.server.cli.Pages;
+import dev.latchkey.server.cli.Progress;
+import dev.latchkey.stock.LoadResult;
+import dev.latchkey.stock.Sale;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** What a file's stock does, or would do, to a sale. */
+final class Changes {
+    private static final int SKUS_PER_LOAD = 10_000;
+    private static final int ADDED_SHOWN = 10;
+
+    final List<Added> firstAdded = new ArrayList<>();
+    final List<Differing> differing = new ArrayList<>();
+    long added;
+    long addedUnits;
+    long unchanged;
+
+    record Added(String sku, long total) {}
+
+    record Differing(String sku, long file, long sale) {}
+
+    private Changes() {}
+
+    /** Loads in parts, so that the heap never holds a second copy of the file. */
+    static Changes make(Stock stock, Sale sale, Progress progress) {
+        Changes changes = new Changes();
+        Iterator<Map.Entry<String, Stock.Item>> items = stock.items().entrySet().iterator();
+        while (items.hasNext()) {
+            Map<String, Long> part = new LinkedHashMap<>();
+            while (items.hasNext() && part.size() < SKUS_PER_LOAD) {
+                Map.Entry<String, Stock.Item> item = items.next();
+                part.put(item.getKey(), item.getValue().units());
+            }
+            LoadResult result = sale.load(part);
+            part.forEach((sku, units) -> {
+                if (result.added().contains(sku)) {
+                    changes.noteNew(sku, units);
+                } else {
+                    changes.noteKnown(sku, units, result.differing().getOrDefault(sku, units));
+                }
+            });
+            progress.advance(part.size());
+        }
+        return changes;
+    }
+
+    static Changes foresee(Stock stock, Sale sale, Progress progress) {
+        Changes changes = new Changes();
+        Set<Stock.Item> known = Collections.newSetFromMap(new IdentityHashMap<>());
+        new Pages<>(sale::levels, progress).forEachRemaining(level -> {
+            Stock.Item item = stock.items().get(level.sku());
+            if (item != null) {
+                known.add(item);
+                changes.noteKnown(level.sku(), item.units(), level.total());
+            }
+        });
+        stock.items().forEach((sku, item) -> {
+            if (!known.contains(item)) {
+                changes.noteNew(sku, item.units());
+            }
+        });
+        return changes;
+    }
+
+    static Changes foreseeForNewSale(Stock stock) {
+        Changes changes = new Changes();
+        stock.items().forEach((sku, item) -> changes.noteNew(sku, item.units()));
+        return changes;
+    }
+
+    private void noteNew(String sku, long units) {
+        addedUnits += units;
+        if (added++ < ADDED_SHOWN) {
+            firstAdded.add(new Added(sku, units));
+        }
+    }
+
+    private void noteKnown(String sku, long inFile, long inSale) {
+        if (inFile == inSale) {
+            unchanged++;
+        } else {
+            differing.add(new Differing(sku, inFile, inSale));
+        }
+    }
+}

@@ -1,0 +1,181 @@
+package dev.latchkey.server.importing;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.LatchkeyException;
+import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.cli.Progress;
+import dev.latchkey.server.cli.RedisOptions;
+import dev.latchkey.server.cli.ReplicasOption;
+import dev.latchkey.server.spreadsheet.SpreadsheetFile;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleInfo;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeParseException;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code latchkey import}. */
+@Command(
+        name = "import",
+        sortOptions = false,
+        description = {
+            "Loads a sale's stock from a CSV or xlsx file.",
+            "It checks the whole file first, creates the sale if needed, and never changes a SKU that the sale has,"
+                    + " so it is safe to run again."
+        },
+        exitCodeListHeading = Exit.HEADING,
+        exitCodeList = {"0:The file was imported, or would be.", Exit.BAD_INPUT_HELP, Exit.FAILED_HELP})
+public final class ImportCommand implements Callable<Integer> {
+    @Parameters(arity = "0..1", paramLabel = "FILE", description = "The file, or - for standard input.")
+    private Optional<Path> file = Optional.empty();
+
+    @Option(names = "--sale", paramLabel = "NAME", description = "The sale.")
+    private Optional<String> sale = Optional.empty();
+
+    @Option(names = "--sample", description = "Load a built-in sample, by default as the sale 'sample'.")
+    private boolean sample;
+
+    @Option(names = "--dry-run", description = "Show what would change, and write nothing.")
+    private boolean dryRun;
+
+    @Mixin
+    private ReadingFlags flags = new ReadingFlags();
+
+    @Option(names = "--buyer-limit", paramLabel = "N", description = "A new sale's units per buyer and SKU.")
+    private Optional<Long> buyerLimit = Optional.empty();
+
+    @Option(
+            names = "--opens-at",
+            paramLabel = "TIME",
+            description = "When a new sale opens, such as 2030-11-29T09:00+01:00. Default: at once.")
+    private Optional<String> opensAt = Optional.empty();
+
+    @Option(names = "--closes-at", paramLabel = "TIME", description = "When a new sale closes. Default: never.")
+    private Optional<String> closesAt = Optional.empty();
+
+    @Mixin
+    private RedisOptions redis = new RedisOptions();
+
+    @Mixin
+    private ReplicasOption replicas = new ReplicasOption();
+
+    @Mixin
+    private Output output = new Output();
+
+    @Override
+    public Integer call() throws IOException {
+        if (sample == file.isPresent() || (!sample && sale.isEmpty())) {
+            throw new IllegalArgumentException("Give a FILE and --sale NAME, or else --sample.");
+        }
+        String name = StockLimits.id("A sale's name", sale.orElse("sample"));
+        SaleRules rules = rules();
+        Stock stock = read();
+        Report report;
+        try (Latchkey latchkey = redis.builder().replicas(replicas.count()).connect()) {
+            report = load(stock, latchkey, latchkey.sale(name), rules);
+        }
+        if (output.wantsJson()) {
+            output.json(report);
+        } else {
+            report.print(output);
+        }
+        return Exit.OK;
+    }
+
+    private SaleRules rules() {
+        SaleRules rules = buyerLimit.map(SaleRules.none()::withBuyerLimit).orElse(SaleRules.none());
+        try {
+            if (opensAt.isPresent()) {
+                rules = rules.withOpensAt(
+                        OffsetDateTime.parse(opensAt.get().replace(' ', 'T')).toInstant());
+            }
+            if (closesAt.isPresent()) {
+                rules = rules.withClosesAt(
+                        OffsetDateTime.parse(closesAt.get().replace(' ', 'T')).toInstant());
+            }
+            return rules;
+        } catch (DateTimeParseException e) {
+            throw new IllegalArgumentException(
+                    "Write the time " + Quote.of(e.getParsedString())
+                            + " with its offset from UTC, as in 2030-11-29T09:00+01:00 or 2030-11-29T08:00Z.",
+                    e);
+        }
+    }
+
+    private Stock read() throws IOException {
+        try (Source source = sample ? Source.sample() : Source.at(file.orElseThrow());
+                SpreadsheetFile opened = SpreadsheetFile.open(source.file(), flags.encoding, flags.sheet);
+                Progress progress = output.progress("Checking rows")) {
+            Stock stock = new StockReader(new HeaderSearch(flags).find(opened.tables()), flags).read(progress);
+            if (stock.items().isEmpty()) {
+                throw new IllegalArgumentException("No row has a SKU and a quantity, so nothing was imported."
+                        + Report.remarks(stock, true).stream()
+                                .map(rows -> "\n" + rows.text())
+                                .collect(joining()));
+            }
+            return stock;
+        }
+    }
+
+    private Report load(Stock stock, Latchkey latchkey, Sale target, SaleRules rules) {
+        Optional<SaleInfo> existing = find(target);
+        existing.ifPresent(info -> requireFit(stock, target, info, rules));
+        Changes changes;
+        if (dryRun) {
+            changes = existing.isPresent() ? foresee(stock, target) : Changes.foreseeForNewSale(stock);
+        } else {
+            changes = write(stock, existing.isPresent() ? target : latchkey.createSale(target.name(), rules));
+        }
+        return Report.of(target.name(), dryRun, existing.isEmpty(), stock, changes);
+    }
+
+    private static Optional<SaleInfo> find(Sale target) {
+        try {
+            return Optional.of(target.info());
+        } catch (NoSuchSaleException e) {
+            return Optional.empty();
+        }
+    }
+
+    private void requireFit(Stock stock, Sale target, SaleInfo info, SaleRules rules) {
+        String subject = "Sale '" + target.name() + "'";
+        if (info.status() == SaleStatus.ENDED) {
+            throw new IllegalArgumentException(subject + " has ended, and can sell nothing more. Name another.");
+        } else if (!rules.equals(SaleRules.none()) && !rules.equals(info.rules())) {
+            throw new IllegalArgumentException(subject + " exists with other rules: " + info.rules()
+                    + ". Leave out the flags for rules, or name another sale.");
+        } else if (info.skus() + stock.items().size() > StockLimits.SKUS
+                && info.skus() + foresee(stock, target).added > StockLimits.SKUS) {
+            throw new IllegalArgumentException(subject + " would have more than 5,000,000 SKUs. Name another.");
+        }
+    }
+
+    private Changes foresee(Stock stock, Sale target) {
+        try (Progress progress = output.progress("Comparing SKUs")) {
+            return Changes.foresee(stock, target, progress);
+        }
+    }
+
+    private Changes write(Stock stock, Sale target) {
+        try (Progress progress =
+                output.progress("Loading " + Output.count(stock.items().size(), "SKU"))) {
+            return Changes.make(stock, target, progress);
+        } catch (LatchkeyException e) {
+            throw new IllegalStateException(
+                    e.getMessage() + "\nPart of the file may be loaded. Run the same import again to finish it.", e);
+        }
+    }
+}

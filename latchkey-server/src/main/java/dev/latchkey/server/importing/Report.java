@@ -1,0 +1,107 @@
+package dev.latchkey.server.importing;
+
+import static dev.latchkey.server.cli.Output.count;
+import static java.util.stream.Collectors.joining;
+
+import dev.latchkey.server.cli.Output;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** What an import did. Its components are the fields of the JSON. */
+record Report(
+        String sale,
+        boolean dryRun,
+        boolean created,
+        Optional<String> sheet,
+        String skuColumn,
+        String quantityColumn,
+        long rows,
+        long added,
+        long addedUnits,
+        List<Changes.Added> firstAdded,
+        long unchanged,
+        List<Changes.Differing> differing,
+        List<Rows> skipped,
+        List<Rows> altered) {
+    private static final int DIFFERING_SHOWN = 10;
+
+    record Rows(String reason, long count, List<Long> firstRows, String text) {}
+
+    static Report of(String sale, boolean dryRun, boolean created, Stock stock, Changes changes) {
+        Header header = stock.header();
+        return new Report(
+                sale,
+                dryRun,
+                created,
+                header.table().sheet(),
+                header.heading(header.sku()),
+                header.heading(header.quantity()),
+                stock.rows(),
+                changes.added,
+                changes.addedUnits,
+                changes.firstAdded,
+                changes.unchanged,
+                changes.differing,
+                remarks(stock, true),
+                remarks(stock, false));
+    }
+
+    static List<Rows> remarks(Stock stock, boolean skipping) {
+        return stock.remarks().kinds().entrySet().stream()
+                .filter(kind -> kind.getKey().skips() == skipping)
+                .map(kind -> rows(kind.getKey(), kind.getValue()))
+                .toList();
+    }
+
+    private static Rows rows(Remark remark, RowTally.Rows rows) {
+        String examples = rows.first.stream()
+                .map(example -> example.row() + (example.detail().isEmpty() ? "" : " (" + example.detail() + ")"))
+                .collect(joining(
+                        ", ", rows.count == 1 ? "row " : "rows ", rows.count > rows.first.size() ? ", ..." : "."));
+        return new Rows(
+                remark.name().toLowerCase(Locale.ROOT),
+                rows.count,
+                rows.first.stream().map(RowTally.Example::row).toList(),
+                (remark.skips() ? "Skipped " : "Took ") + count(rows.count, "row") + " " + remark.phrase + ": "
+                        + examples);
+    }
+
+    void print(Output output) {
+        output.line("Read " + count(rows, "row")
+                + sheet.map(name -> " of sheet " + Quote.of(name)).orElse("") + ", with SKUs in column "
+                + Quote.of(skuColumn) + " and quantities in " + Quote.of(quantityColumn) + ".");
+        skipped.forEach(each -> output.line(each.text));
+        altered.forEach(each -> output.line(each.text));
+        if (created) {
+            output.line((dryRun ? "Would create" : "Created") + " sale '" + sale + "'.");
+        }
+        output.line((dryRun ? "Would add " : "Added ") + count(added, "SKU") + " with " + count(addedUnits, "unit")
+                + " to '" + sale + "'.");
+        if (dryRun) {
+            firstAdded.forEach(each -> output.line("  " + each.sku() + ": " + each.total()));
+            printRest(output, added - firstAdded.size());
+        }
+        if (unchanged > 0) {
+            output.line("The sale already has " + count(unchanged, "SKU") + " with the same total.");
+        }
+        if (!differing.isEmpty()) {
+            output.line("The sale already has " + count(differing.size(), "SKU")
+                    + " with another total. An import never changes a total; restock with an adjustment.");
+            differing.stream()
+                    .limit(DIFFERING_SHOWN)
+                    .forEach(each -> output.line(
+                            "  " + each.sku() + ": " + each.sale() + " in the sale, " + each.file() + " in the file"));
+            printRest(output, differing.size() - DIFFERING_SHOWN);
+        }
+        if (dryRun) {
+            output.line("This was a dry run: nothing was written.");
+        }
+    }
+
+    private static void printRest(Output output, long rest) {
+        if (rest > 0) {
+            output.line("  and " + Output.number(rest) + " more");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package dev.latchkey.server.importing;
+
+import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.server.spreadsheet.Cell;
+import dev.latchkey.server.spreadsheet.CellText;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Reads a SKU, and refuses one that a spreadsheet has damaged. */
+final class Skus {
+    private static final int DIGITS_KEPT = 15;
+    private static final Pattern ERROR = Pattern.compile("#(N/A|NAME\\?|(DIV/0|NULL|NUM|REF|VALUE|SPILL|CALC)!|#+)");
+    private static final Pattern ROUNDED = Pattern.compile("\\d([.,]\\d+)?[eE]\\+\\d+");
+    private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
+    private static final Pattern ZEROS = Pattern.compile("0*");
+
+    private Skus() {}
+
+    /** The cell is not blank. */
+    static String read(Cell cell) throws Flaw.Found {
+        String sku;
+        if (cell instanceof Cell.Text text) {
+            Optional<String> exact = CellText.unmarked(text.text());
+            sku = exact.isPresent() ? exact.get() : undamaged(cell.shown());
+        } else if (cell instanceof Cell.Numeric number) {
+            sku = asShown(number);
+        } else {
+            throw Flaw.INVALID_SKU.because("the SKU is " + cell.shown());
+        }
+        if (sku.length() > StockLimits.ID_LENGTH) {
+            throw invalid(sku, "is longer than 256 characters");
+        }
+        return sku;
+    }
+
+    static boolean isSpreadsheetError(String text) {
+        return text.startsWith("#") && ERROR.matcher(text).matches();
+    }
+
+    private static String undamaged(String sku) throws Flaw.Found {
+        if (isSpreadsheetError(sku)) {
+            throw invalid(sku, "is a spreadsheet's error");
+        } else if (ROUNDED.matcher(sku).matches()) {
+            throw invalid(sku, "is a long number that a spreadsheet has rounded");
+        } else if (CONTROL.matcher(sku).find()) {
+            throw invalid(sku, "contains a line break or another control character");
+        }
+        return sku;
+    }
+
+    /** The format 00000 shows 123 as 00123. */
+    private static String asShown(Cell.Numeric number) throws Flaw.Found {
+        String digits = number.shown();
+        if (number.value().precision() - number.value().scale() > DIGITS_KEPT) {
+            throw invalid(digits, "is stored as a number, of which a spreadsheet keeps only 15 digits");
+        } else if (number.format().isEmpty()) {
+            return digits;
+        } else if (!ZEROS.matcher(number.format()).matches()
+                || number.value().scale() > 0
+                || number.value().signum() < 0) {
+            throw invalid(digits, "is stored as a number, and its format shows it as something else");
+        }
+        return "0".repeat(Math.max(0, number.format().length() - digits.length())) + digits;
+    }
+
+    private static Flaw.Found invalid(String sku, String why) {
+        return Flaw.INVALID_SKU.because("the SKU " + Quote.of(sku) + " " + why);
+    }
+}

@@ -1,0 +1,86 @@
+package dev.latchkey.server.listing;
+
+import dev.latchkey.server.cli.Pages;
+import dev.latchkey.server.cli.Progress;
+import dev.latchkey.server.spreadsheet.CellText;
+import dev.latchkey.stock.OrderLine;
+import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.Page;
+import dev.latchkey.stock.Sale;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.commons.csv.CSVFormat;
+
+/** A listing that can be written as JSON, with its text exact, or as CSV, with users' text marked. */
+record Export<T>(List<String> headings, Iterator<T> items, Function<T, List<List<?>>> rowsOf) {
+    /** Takes each row of CSV. */
+    interface Sink {
+        void write(String row) throws IOException;
+    }
+
+    record Order(String id, String state, Optional<String> buyer, List<OrderLine> lines, Optional<Instant> expiresAt) {}
+
+    static Export<?> levels(Sale sale, Progress progress) {
+        return new Export<>(
+                List.of("sku", "total", "available", "held", "sold"),
+                new Pages<>(sale::levels, progress),
+                level -> List.of(List.<Object>of(
+                        CellText.marked(level.sku()), level.total(), level.available(), level.held(), level.sold())));
+    }
+
+    static Export<?> orders(Sale sale, Progress progress) {
+        return new Export<>(
+                List.of("order_id", "state", "buyer", "sku", "quantity", "expires_at"),
+                new Pages<>((cursor, limit) -> flat(sale.orders(cursor, limit)), progress),
+                Export::rows);
+    }
+
+    private static Page<Order> flat(Page<OrderRecord> page) {
+        return new Page<>(page.items().stream().map(Export::order).toList(), page.next());
+    }
+
+    private static Order order(OrderRecord record) {
+        return new Order(
+                record.id(),
+                record.state().name(),
+                record.order().map(order -> order.buyer()),
+                record.order().map(order -> order.lines()).orElse(List.of()),
+                record.expiresAt());
+    }
+
+    /** A cancel that overtook its order has no lines, and still gets a row. */
+    private static List<List<?>> rows(Order order) {
+        String id = CellText.marked(order.id);
+        String buyer = order.buyer.map(CellText::marked).orElse("");
+        String expiry = order.expiresAt.map(Instant::toString).orElse("");
+        if (order.lines.isEmpty()) {
+            return List.of(List.of(id, order.state, buyer, "", "", expiry));
+        }
+        return order.lines.stream()
+                .<List<?>>map(line ->
+                        List.<Object>of(id, order.state, buyer, CellText.marked(line.sku()), line.quantity(), expiry))
+                .toList();
+    }
+
+    /** Writes nothing if the sale does not exist. */
+    void writeCsv(char separator, Sink sink) throws IOException {
+        CSVFormat format = CSVFormat.RFC4180.builder().setDelimiter(separator).get();
+        boolean more = items.hasNext();
+        sink.write(line(format, headings));
+        for (; more; more = items.hasNext()) {
+            for (List<?> row : rowsOf.apply(items.next())) {
+                sink.write(line(format, row));
+            }
+        }
+    }
+
+    private static String line(CSVFormat format, List<?> cells) throws IOException {
+        StringBuilder line = new StringBuilder();
+        format.printRecord(line, cells.toArray());
+        return line.toString();
+    }
+}

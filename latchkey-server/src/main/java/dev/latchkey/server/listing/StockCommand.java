@@ -1,0 +1,48 @@
+package dev.latchkey.server.listing;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.cli.Pages;
+import dev.latchkey.server.cli.Progress;
+import dev.latchkey.server.cli.RedisOptions;
+import dev.latchkey.server.cli.TextTable;
+import dev.latchkey.stock.StockLevel;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code latchkey stock}. */
+@Command(
+        name = "stock",
+        description = "Prints a sale's levels, sorted by SKU.",
+        exitCodeListHeading = Exit.HEADING,
+        exitCodeList = {"0:All levels were printed.", Exit.BAD_INPUT_HELP, Exit.FAILED_HELP})
+public final class StockCommand implements Callable<Integer> {
+    @Option(names = "--sale", required = true, paramLabel = "NAME", description = "The sale.")
+    private String sale = "";
+
+    @Mixin
+    private RedisOptions redis = new RedisOptions();
+
+    @Mixin
+    private Output output = new Output();
+
+    @Override
+    public Integer call() {
+        try (Latchkey latchkey = redis.builder().connect();
+                Progress progress = output.progress("Reading levels")) {
+            Pages<StockLevel> levels = new Pages<>(latchkey.sale(sale)::levels, progress);
+            if (output.wantsJson()) {
+                output.jsonArray(levels);
+            } else {
+                TextTable table = new TextTable(output, "SKU", "TOTAL", "AVAILABLE", "HELD", "SOLD");
+                levels.forEachRemaining(
+                        level -> table.add(level.sku(), level.total(), level.available(), level.held(), level.sold()));
+                table.print();
+            }
+        }
+        return Exit.OK;
+    }
+}

@@ -1,0 +1,144 @@
+package dev.latchkey.server.local;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The folder of a local {@code serve}: Redis's files in {@code redis/}, the ledger in {@code ledger.mv.db}, and in
+ * {@code redis.url} the address at which the commands find that Redis.
+ *
+ * <p>The port is new at each start, and an old one may be another program's by now. So the service keeps a lock on
+ * {@code redis.url}, which the kernel drops however the process ends, and a file that is not locked is stale.
+ */
+public final class DataFolder {
+    private static final String URL_FILE = "redis.url";
+    private static final String WAYS_OUT = " Start 'latchkey serve', give its folder with --data, or name a Redis"
+            + " with --redis or LATCHKEY_REDIS_URL.";
+
+    /** Closing any channel to a file ends this process's lock on it, so the publisher must never open it again. */
+    private static final Map<Path, String> PUBLISHED_HERE = new ConcurrentHashMap<>();
+
+    private final Path path;
+
+    /** A published URL. Closing it takes it back. */
+    public interface Publication extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    /** Names a folder, without touching it. */
+    public DataFolder(Path path) {
+        this.path = path.toAbsolutePath().normalize();
+    }
+
+    /** Returns the folder's absolute path. */
+    public Path path() {
+        return path;
+    }
+
+    /** Creates the folder, for this user alone, unless it exists. */
+    public DataFolder create() {
+        try {
+            if (!Files.isDirectory(path)) {
+                Files.createDirectories(
+                        path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            }
+            return this;
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    /** Returns the folder for the local Redis's own files. */
+    public Path redisFolder() {
+        return path.resolve("redis");
+    }
+
+    /** Tells the commands where the local Redis is. Start Redis first: its claim keeps a second service out. */
+    public Publication publishRedisUrl(String url) {
+        try {
+            Path draft = Files.writeString(Files.createTempFile(create().path, URL_FILE, null), url + "\n");
+            FileChannel channel = FileChannel.open(draft, WRITE);
+            channel.lock();
+            Path file = Files.move(draft, urlFile(), ATOMIC_MOVE);
+            PUBLISHED_HERE.put(file, url);
+            return () -> {
+                try (channel) {
+                    if (PUBLISHED_HERE.remove(file, url)) {
+                        Files.deleteIfExists(file);
+                    }
+                } catch (IOException e) {
+                    throw unusable(e);
+                }
+            };
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    /**
+     * Returns the URL of the Redis that a running {@code serve} has started in this folder.
+     *
+     * @throws IllegalStateException if there is none
+     */
+    public String redisUrl() {
+        try {
+            Path file = urlFile();
+            String ours = PUBLISHED_HERE.get(file);
+            return ours != null ? ours : readIfLocked(file);
+        } catch (NoSuchFileException e) {
+            throw new IllegalStateException("No local Redis is running in " + path + "." + WAYS_OUT, e);
+        } catch (IOException e) {
+            throw unusable(e);
+        }
+    }
+
+    private String readIfLocked(Path file) throws IOException {
+        try (FileChannel channel = FileChannel.open(file, READ)) {
+            if (channel.tryLock(0, Long.MAX_VALUE, true) != null) {
+                throw new IllegalStateException("The service that used " + path + " is no longer running." + WAYS_OUT);
+            }
+            return new String(Channels.newInputStream(channel).readAllBytes(), UTF_8).strip();
+        }
+    }
+
+    /** Returns whether a service has made its ledger here. */
+    public boolean hasLedger() {
+        return Files.exists(path.resolve("ledger.mv.db"));
+    }
+
+    /**
+     * Returns the URL of the local H2 ledger, which needs no user or password. The first process to open it serves the
+     * others, on loopback only. H2 reads that setting once, so call this before any other use of H2.
+     */
+    public String jdbcUrl() {
+        if (path.toString().contains(";")) {
+            throw new IllegalArgumentException(
+                    "H2 cannot keep a database under a path with a semicolon. Name another folder with --data.");
+        }
+        System.setProperty("h2.bindAddress", "127.0.0.1");
+        return "jdbc:h2:file:" + path.resolve("ledger") + ";AUTO_SERVER=TRUE";
+    }
+
+    private Path urlFile() throws IOException {
+        return path.toRealPath().resolve(URL_FILE);
+    }
+
+    private UncheckedIOException unusable(IOException cause) {
+        return new UncheckedIOException(
+                "Cannot use the data folder " + path + " (" + cause + "). Name another with --data.", cause);
+    }
+}

@@ -1,0 +1,5 @@
+/** The folder in which a local service keeps its data, and by which the commands find it. */
+@NullMarked
+package dev.latchkey.server.local;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,100 @@
+package dev.latchkey.server.recovery;
+
+import static dev.latchkey.server.cli.Output.count;
+
+import dev.latchkey.server.cli.Output;
+import dev.latchkey.sql.LedgerComparison;
+import dev.latchkey.sql.LedgerStatus;
+import dev.latchkey.sql.RefusedEvent;
+import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.stock.Reconciliation;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.StockLevel;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * One sale, checked against its own records and its ledger. The components are the fields of the JSON.
+ *
+ * @param records empty if Redis does not have the sale
+ * @param ledger empty if no ledger was asked
+ */
+record Audit(String sale, boolean consistent, Optional<Reconciliation> records, Optional<Ledger> ledger) {
+    private static final int SHOWN = 20;
+
+    /** The levels are compared only if Redis has the sale. */
+    record Ledger(LedgerStatus status, Optional<LedgerComparison> levels, List<RefusedEvent> firstRefused) {
+        boolean consistent() {
+            return status.stoppedReason().isEmpty()
+                    && status.refused() == 0
+                    && levels.map(LedgerComparison::consistent).orElse(true);
+        }
+    }
+
+    static Audit of(Sale sale, Optional<SqlLedger> ledger) {
+        boolean inRedis = ledger.map(each -> each.status(sale).state())
+                .map(state -> state != LedgerStatus.State.SALE_MISSING && state != LedgerStatus.State.PURGED)
+                .orElse(true);
+        Optional<Reconciliation> records = inRedis ? Optional.of(sale.reconcile()) : Optional.empty();
+        Optional<Ledger> compared = ledger.map(each -> {
+            Optional<LedgerComparison> levels = inRedis ? Optional.of(each.compare(sale)) : Optional.empty();
+            return new Ledger(each.status(sale), levels, each.refused(sale, SHOWN));
+        });
+        boolean consistent = records.map(Reconciliation::consistent).orElse(true)
+                && compared.map(Ledger::consistent).orElse(true);
+        return new Audit(sale.name(), consistent, records, compared);
+    }
+
+    void print(Output output) {
+        output.line("Sale '" + sale + "': " + (consistent ? "consistent" : "NEEDS ATTENTION"));
+        records.ifPresent(checked -> printRecords(output, checked));
+        ledger.ifPresentOrElse(checked -> printLedger(output, checked), () -> output.line("  Ledger: not checked."));
+    }
+
+    private static void printRecords(Output output, Reconciliation records) {
+        output.line("  Redis: "
+                + switch (records.verdict()) {
+                    case CONSISTENT -> "the levels agree with " + count(records.orders(), "order") + ".";
+                    case DIFFERENT ->
+                        "the orders do not add up to the level of "
+                                + count(records.differences().size(), "SKU") + ". Pause the sale.";
+                    case INCONCLUSIVE ->
+                        "inconclusive: the sale changed too much meanwhile. Run it again, or pause it.";
+                });
+        records.differences().stream()
+                .limit(SHOWN)
+                .forEach(each -> output.line("    " + each.stored().sku() + ": stored " + spell(each.stored())
+                        + "; by the orders " + spell(each.recomputed())));
+    }
+
+    private static void printLedger(Output output, Ledger ledger) {
+        LedgerStatus status = ledger.status;
+        status.stoppedReason().ifPresent(reason -> output.line("  Ledger: " + reason));
+        if (status.state() == LedgerStatus.State.SALE_MISSING) {
+            output.line("  'latchkey rebuild' brings it back.");
+        } else if (status.state() == LedgerStatus.State.PURGED) {
+            output.line("  Ledger: the sale has ended and was purged from Redis.");
+        }
+        ledger.levels.ifPresent(levels -> {
+            output.line("  Ledger: "
+                    + (levels.consistent()
+                            ? "agrees with Redis on " + count(levels.skus(), "SKU") + "."
+                            : "differs from Redis on " + levels.differing() + " of " + count(levels.skus(), "SKU")
+                                    + "."));
+            levels.differences().stream()
+                    .limit(SHOWN)
+                    .forEach(each -> output.line("    " + each.sku() + ": Redis has "
+                            + each.redis().map(Audit::spell).orElse("none") + "; the ledger has "
+                            + each.ledger().map(Audit::spell).orElse("none")));
+        });
+        if (status.refused() > 0) {
+            output.line("  Ledger: the database refused " + count(status.refused(), "event")
+                    + ". Settle each, and delete it from latchkey_refused_events.");
+            ledger.firstRefused.forEach(event -> output.line("    " + event.content() + ": " + event.reason()));
+        }
+    }
+
+    private static String spell(StockLevel level) {
+        return "total " + level.total() + ", held " + level.held() + ", sold " + level.sold();
+    }
+}

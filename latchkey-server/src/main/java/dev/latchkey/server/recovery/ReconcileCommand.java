@@ -1,0 +1,90 @@
+package dev.latchkey.server.recovery;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.latchkey.Latchkey;
+import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.cli.Progress;
+import dev.latchkey.server.cli.RedisOptions;
+import dev.latchkey.server.local.DataFolder;
+import dev.latchkey.sql.SqlLedger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code latchkey reconcile}. */
+@Command(
+        name = "reconcile",
+        description = {
+            "Checks Redis against its own orders and against the ledger.",
+            "The sale can go on meanwhile. It lets the ledger catch up, and repairs nothing."
+        },
+        exitCodeListHeading = Exit.HEADING,
+        exitCodeList = {
+            "0:Everything agrees.",
+            "1:Something differs or is lost, or the check was inconclusive.",
+            Exit.BAD_INPUT_HELP,
+            Exit.FAILED_HELP
+        })
+public final class ReconcileCommand implements Callable<Integer> {
+    @Option(names = "--sale", paramLabel = "NAME", description = "The sale. Default: all that either side has.")
+    private Optional<String> sale = Optional.empty();
+
+    @Option(names = "--no-ledger", description = "Check Redis alone.")
+    private boolean noLedger;
+
+    @Mixin
+    private LedgerOption database = new LedgerOption();
+
+    @Mixin
+    private RedisOptions redis = new RedisOptions();
+
+    @Mixin
+    private Output output = new Output();
+
+    @Override
+    public Integer call() {
+        DataFolder folder = redis.data().folder();
+        List<Audit> audits;
+        try (Latchkey latchkey = redis.builder().connect();
+                HikariDataSource pool = noLedger ? null : database.open(folder).orElse(null)) {
+            if (pool != null) {
+                output.note("Checking against " + database.describe(folder) + ".");
+            } else if (!noLedger) {
+                output.note("There is no ledger in " + folder.path() + ". To check against one, give --jdbc.");
+            }
+            audits = audit(latchkey, Optional.ofNullable(pool).map(SqlLedger::on));
+        }
+        if (output.wantsJson()) {
+            output.json(audits);
+        } else if (audits.isEmpty()) {
+            output.note("There are no sales.");
+        } else {
+            audits.forEach(audit -> audit.print(output));
+        }
+        return audits.stream().allMatch(Audit::consistent) ? Exit.OK : Exit.NO;
+    }
+
+    private List<Audit> audit(Latchkey latchkey, Optional<SqlLedger> ledger) {
+        List<String> recorded = ledger.map(SqlLedger::sales).orElse(List.of());
+        List<String> names = sale.map(List::of)
+                .orElseGet(() -> Stream.concat(latchkey.sales().stream(), recorded.stream())
+                        .distinct()
+                        .sorted()
+                        .toList());
+        List<Audit> audits = new ArrayList<>();
+        for (String name : names) {
+            // Catching up would copy another Redis's sale into a local ledger that merely happens to be there.
+            boolean stranger = database.isLocal() && !redis.isLocal() && !recorded.contains(name);
+            try (Progress progress = output.progress("Checking '" + name + "'")) {
+                audits.add(Audit.of(latchkey.sale(name), stranger ? Optional.empty() : ledger));
+            }
+        }
+        return audits;
+    }
+}

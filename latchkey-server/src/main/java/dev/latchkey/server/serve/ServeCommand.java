@@ -1,0 +1,169 @@
+package dev.latchkey.server.serve;
+
+import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.http.Access;
+import dev.latchkey.server.http.Tokens;
+import dev.latchkey.server.local.DataOption;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** The command {@code latchkey serve}. */
+@Command(
+        name = "serve",
+        description = {
+            "Runs the HTTP service and its console.",
+            "With no flags it keeps a Redis and an H2 ledger in the data folder, and listens on this machine only."
+        },
+        sortOptions = false)
+public final class ServeCommand implements Callable<Integer> {
+    private final List<Class<?>> additions;
+
+    @Option(names = "--port", paramLabel = "N", description = "0 takes any free one. Default: ${DEFAULT-VALUE}.")
+    private int port = 8080;
+
+    @Option(
+            names = "--bind",
+            paramLabel = "ADDRESS",
+            description = "Where to listen. Any but loopback needs a token. Default: 127.0.0.1.")
+    private InetAddress bind = InetAddress.getLoopbackAddress();
+
+    @Mixin
+    private DataOption data = new DataOption();
+
+    @Option(
+            names = "--redis",
+            paramLabel = "URL",
+            description = "A Redis to use. Default: LATCHKEY_REDIS_URL, or else a local one.")
+    private Optional<String> redis = Optional.empty();
+
+    @Option(
+            names = "--jdbc",
+            paramLabel = "URL",
+            description =
+                    "A PostgreSQL or MySQL database for the ledger. Default: LATCHKEY_JDBC_URL, or else a local H2.")
+    private Optional<String> jdbc = Optional.empty();
+
+    @Option(names = "--no-ledger", description = "Keep no ledger, or leave it to other instances.")
+    private boolean noLedger;
+
+    @Option(
+            names = "--replicas",
+            paramLabel = "N",
+            description = "Accept an order only once this many replicas of --redis have it. Default: 0.")
+    private Optional<Integer> replicas = Optional.empty();
+
+    @Option(
+            names = "--key-prefix",
+            paramLabel = "TEXT",
+            description = "The prefix of the locks that the console shows. Default: 'lock:'.")
+    private Optional<String> keyPrefix = Optional.empty();
+
+    @Option(
+            names = "--order-token-file",
+            paramLabel = "FILE",
+            description = "Holds the storefront's token. Default: the token in LATCHKEY_ORDER_TOKEN.")
+    private Optional<Path> orderTokenFile = Optional.empty();
+
+    @Option(
+            names = "--admin-token-file",
+            paramLabel = "FILE",
+            description = "Holds the operator's token. Default: the token in LATCHKEY_ADMIN_TOKEN.")
+    private Optional<Path> adminTokenFile = Optional.empty();
+
+    @Option(
+            names = "--max-calls",
+            paramLabel = "N",
+            description = "The storefront's calls in flight, past which they get 429. Default: ${DEFAULT-VALUE}.")
+    private int maxCalls = 256;
+
+    @Spec
+    @SuppressWarnings("NullAway.Init") // Set by picocli.
+    private CommandSpec spec;
+
+    /** Creates the command. */
+    public ServeCommand() {
+        this(List.of());
+    }
+
+    /** Creates the command with further Spring components, such as the benchmark's rival endpoints. */
+    public ServeCommand(List<Class<?>> additions) {
+        this.additions = List.copyOf(additions);
+    }
+
+    @Override
+    public Integer call() throws InterruptedException {
+        Settings settings = settings();
+        Service service = new Service(settings, additions);
+        CountDownLatch stopped = new CountDownLatch(1);
+        Runtime.getRuntime()
+                .addShutdownHook(new Thread(
+                        () -> {
+                            service.close();
+                            stopped.countDown();
+                        },
+                        "latchkey-shutdown"));
+        announce(settings, service.url());
+        stopped.await();
+        return Exit.OK;
+    }
+
+    private Settings settings() {
+        Tokens tokens = new Tokens(
+                token(orderTokenFile, "LATCHKEY_ORDER_TOKEN"), token(adminTokenFile, "LATCHKEY_ADMIN_TOKEN"));
+        Optional<String> redisUrl = redis.or(() -> DataOption.variable("LATCHKEY_REDIS_URL"));
+        if (noLedger && jdbc.isPresent()) {
+            throw new IllegalArgumentException("--no-ledger and --jdbc contradict each other. Leave one out.");
+        } else if (redisUrl.isEmpty() && replicas.orElse(0) > 0) {
+            throw new IllegalArgumentException("The local Redis has no replicas. Give --redis with --replicas.");
+        }
+        Map<String, Object> properties = new HashMap<>();
+        replicas.ifPresent(count -> properties.put("latchkey.replicas", count));
+        keyPrefix.ifPresent(prefix -> properties.put("latchkey.key-prefix", prefix));
+        return new Settings(
+                new Access(bind, port, tokens, maxCalls),
+                data.folder(),
+                redisUrl,
+                jdbc.or(() -> DataOption.variable("LATCHKEY_JDBC_URL")),
+                !noLedger,
+                properties);
+    }
+
+    /** A variable that is set but empty is refused like any short token: a secret that failed to arrive opens nothing. */
+    private static Optional<String> token(Optional<Path> file, String variable) {
+        try {
+            return Optional.ofNullable(file.isPresent() ? Files.readString(file.get()) : System.getenv(variable))
+                    .map(String::strip);
+        } catch (IOException e) {
+            // The name is not shown, in case it is the token itself.
+            throw new IllegalArgumentException(
+                    "Cannot read the file that is to stand in for " + variable + " ("
+                            + e.getClass().getSimpleName() + "). Name a text file that holds the token.",
+                    e);
+        }
+    }
+
+    private void announce(Settings settings, String url) {
+        String local = "local, in " + settings.folder().path();
+        String ledger = settings.jdbcUrl().isPresent() ? "external" : local;
+        PrintWriter out = spec.commandLine().getOut();
+        out.println("Redis:   " + (settings.redisUrl().isPresent() ? "external" : local));
+        out.println("Ledger:  " + (settings.ledger() ? ledger : "none"));
+        out.println("Access:  " + (settings.access().tokens().required() ? "by token" : "this machine, with no token"));
+        out.println("Latchkey is ready at " + url);
+        out.flush();
+    }
+}

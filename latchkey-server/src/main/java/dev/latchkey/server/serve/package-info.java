@@ -1,0 +1,5 @@
+/** The {@code serve} command: its flags, its local stores, and starting and stopping the service. */
+@NullMarked
+package dev.latchkey.server.serve;
+
+import org.jspecify.annotations.NullMarked;

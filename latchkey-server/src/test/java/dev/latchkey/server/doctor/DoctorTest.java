@@ -1,0 +1,159 @@
+package dev.latchkey.server.doctor;
+
+import static java.util.stream.Collectors.toMap;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.latchkey.localredis.LocalCluster;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.localredis.LocalSentinels;
+import dev.latchkey.localredis.LocalTopology;
+import dev.latchkey.server.Cli;
+import dev.latchkey.server.doctor.Finding.Level;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+class DoctorTest {
+    private static final Duration NO_FAILOVER = Duration.ofSeconds(20);
+
+    @AutoClose
+    private final LocalRedis redis = LocalRedis.start();
+
+    @Test
+    void eachDangerComesWithAFixThatCuresIt() {
+        redis.call("CONFIG", "SET", "maxmemory", "1gb");
+        redis.call("CONFIG", "SET", "maxmemory-policy", "volatile-lru");
+
+        Cli sick = Cli.run("doctor", "--redis", redis.url()).exitsWith(1);
+        assertThat(sick.out()).containsPattern("danger +eviction").containsPattern("danger +persistence");
+        assertThat(redis.call("DBSIZE")).isEqualTo("0");
+
+        Pattern.compile("CONFIG SET ([\\w-]+) (\\w+)")
+                .matcher(sick.out())
+                .results()
+                .forEach(fix -> redis.call("CONFIG", "SET", fix.group(1), fix.group(2)));
+        assertThat(levels(examine(redis.url()).exitsWith(0)))
+                .containsOnlyKeys("version", "eviction", "memory", "persistence", "rights", "clock", "replicas")
+                .allSatisfy((check, level) -> assertThat(level).isEqualTo(check.equals("replicas") ? "WARNING" : "OK"));
+        Cli.run("doctor", "--redis", redis.url(), "--strict").exitsWith(1);
+    }
+
+    @Test
+    void whatTheServerDeniesIsUnknown() throws Exception {
+        String documented = Files.readAllLines(Path.of("../docs/lock.md")).stream()
+                .filter(line -> line.startsWith("ACL SETUSER"))
+                .findFirst()
+                .orElseThrow();
+        redis.call(documented.split(" ", -1));
+
+        assertThat(levels(examine(asShop()).exitsWith(0)))
+                .containsAllEntriesOf(Map.of(
+                        "version", "UNKNOWN",
+                        "eviction", "UNKNOWN",
+                        "memory", "UNKNOWN",
+                        "persistence", "UNKNOWN",
+                        "replicas", "UNKNOWN",
+                        "rights", "OK"));
+    }
+
+    @Test
+    void missingRightsAreNamed() {
+        redis.call("ACL", "SETUSER", "shop", "on", ">password", "~latchkey:*", "resetchannels", "+@all", "-xadd");
+        JsonNode rights = rights();
+        assertThat(rights.get("level").asString()).isEqualTo("DANGER");
+        assertThat(rights.get("fix").asString()).contains("~lock:*", "+xadd", "&latchkey:*");
+
+        redis.call(rights.get("fix").asString().replace("<user>", "shop").split(" ", -1));
+        assertThat(rights().get("level").asString()).isEqualTo("OK");
+
+        redis.call("ACL", "SETUSER", "shop", "-@scripting");
+        assertThat(rights().get("fix").asString()).contains("+@scripting");
+    }
+
+    @Test
+    void theRightsCheckKnowsEveryCommandThatAScriptNeeds() throws Exception {
+        String check = Files.readString(Path.of("src/main/resources/dev/latchkey/server/doctor/rights.lua"));
+        try (Stream<Path> files = Files.walk(Path.of("../latchkey-core/src/main/resources"))) {
+            for (Path script :
+                    files.filter(path -> path.toString().endsWith(".lua")).toList()) {
+                Pattern.compile("(?:redis\\.call|write)\\('([A-Z]+)'")
+                        .matcher(Files.readString(script))
+                        .results()
+                        .forEach(call -> assertThat(check).containsPattern("'" + call.group(1) + "[ ']"));
+            }
+        }
+    }
+
+    @Test
+    void clocksDifferOnlyBeyondWhatTheNetworkExplains() {
+        Clocks clocks = new Clocks();
+        assertThat(clocks.add(new Clocks.Offset("near", -1, 1)).level()).isEqualTo(Level.OK);
+        assertThat(clocks.add(new Clocks.Offset("distant", -2_000, 2_000)).level())
+                .isEqualTo(Level.OK);
+        assertThat(clocks.amongServers().orElseThrow().level()).isEqualTo(Level.OK);
+
+        assertThat(clocks.add(new Clocks.Offset("slow", -5_002, -5_000)).detail())
+                .contains("5,000 ms behind");
+        assertThat(clocks.amongServers().orElseThrow().level()).isEqualTo(Level.DANGER);
+        assertThat(clocks.amongServers().orElseThrow().detail()).contains("near is 4,999 ms ahead of slow");
+    }
+
+    @Test
+    @Tag("full")
+    void everyServerOfAClusterIsExamined() {
+        try (LocalCluster cluster =
+                LocalCluster.builder(3).failureTimeout(NO_FAILOVER).start()) {
+            assertFindsEvictionOnEachServer(cluster, cluster.url());
+        }
+    }
+
+    @Test
+    @Tag("full")
+    void everyServerBehindSentinelIsExamined() {
+        try (LocalSentinels group =
+                LocalSentinels.builder().failureTimeout(NO_FAILOVER).start()) {
+            assertFindsEvictionOnEachServer(group, group.url());
+        }
+    }
+
+    private static void assertFindsEvictionOnEachServer(LocalTopology topology, String url) {
+        topology.servers().forEach(server -> server.call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru"));
+        Cli doctor = examine(url);
+
+        assertThat(doctor.json().values())
+                .filteredOn(finding -> finding.get("detail").asString().contains("allkeys-lru"))
+                .extracting(finding -> finding.get("server").asString().replace(" (replica)", ""))
+                .doesNotHaveDuplicates()
+                .hasSameSizeAs(topology.servers());
+        assertThat(doctor.out()).contains("attached", "The servers agree");
+    }
+
+    private JsonNode rights() {
+        return examine(asShop()).json().values().stream()
+                .filter(finding -> finding.get("check").asString().equals("rights"))
+                .findAny()
+                .orElseThrow();
+    }
+
+    private String asShop() {
+        return "redis://shop:password@127.0.0.1:" + redis.port();
+    }
+
+    private static Cli examine(String url) {
+        return Cli.run("doctor", "--redis", url, "--json");
+    }
+
+    private static Map<String, String> levels(Cli doctor) {
+        return doctor.json().values().stream()
+                .collect(toMap(
+                        finding -> finding.get("check").asString(),
+                        finding -> finding.get("level").asString()));
+    }
+}

@@ -1,0 +1,92 @@
+package dev.latchkey.server.locks;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.server.Cli;
+import dev.latchkey.server.Main;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.Duration;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class LocksTest {
+    @AutoClose
+    private final LocalRedis redis = LocalRedis.start();
+
+    @AutoClose
+    private final Latchkey shop = Latchkey.connect(redis.url());
+
+    @Test
+    void locksShowsHoldersAndWaiters() {
+        assertThat(run("locks", "--json").exitsWith(0).json()).isEmpty();
+        redis.call("SET", "lock:boots\n", "recipe-7", "EX", "600");
+        assertThat(shop.lock("hats").tryAcquire()).isPresent();
+        var unused = shop.lock("boots\n").acquireAsync(Duration.ofMinutes(1));
+        await().until(() -> !redis.call("KEYS", "*:queue:*").isEmpty());
+
+        assertThat(run("locks").exitsWith(0).out().lines())
+                .hasSize(3)
+                .element(1)
+                .asString()
+                .contains("boots\\u000a", "recipe-7", ProcessHandle.current().pid() + "@");
+        assertThat(run("locks", "--json").json().at("/1/holder").asString()).isEqualTo(redis.call("GET", "lock:hats"));
+        Cli limited = run("locks", "--json", "--limit", "1");
+        assertThat(limited.json()).hasSize(1);
+        assertThat(limited.err()).contains("--limit");
+    }
+
+    @Test
+    void unlockShowsTheHolderAndFreesIt() {
+        try (Latchkey fleet =
+                Latchkey.builder(redis.url()).redissonCompatible(true).connect()) {
+            assertThat(fleet.lock("boots").tryAcquire()).isPresent();
+            String holder = fleet.heldLock("boots").orElseThrow().holder();
+
+            assertThat(run("unlock", "boots").exitsWith(1).err()).contains("not held");
+            run("unlock", "boots", "--redisson", "--holder", "another").exitsWith(1);
+            assertThat(run("locks", "--redisson").out()).contains(holder);
+            assertThat(run("unlock", "boots", "--redisson").exitsWith(0).out()).contains(holder);
+            assertThat(fleet.lock("boots").isLocked()).isFalse();
+        }
+    }
+
+    @Test
+    void unlockSparesWhoeverTookTheLockAfterTheHolderWasShown() {
+        redis.call("SET", "app:boots", "first", "EX", "600");
+        PrintWriter handsOverOnceShown = new PrintWriter(new StringWriter()) {
+            @Override
+            public void print(String line) {
+                if (line.contains("first")) {
+                    redis.call("SET", "app:boots", "second", "EX", "600");
+                }
+            }
+        };
+
+        int code = Main.commandLine()
+                .setOut(handsOverOnceShown)
+                .setErr(new PrintWriter(new StringWriter()))
+                .execute("unlock", "boots", "--key-prefix", "app:", "--redis", redis.url());
+
+        assertThat(code).isOne();
+        assertThat(redis.call("GET", "app:boots")).isEqualTo("second");
+    }
+
+    @Test
+    void withoutAPrefixUnlockDoesNotDeleteLastingData() {
+        redis.call("SET", "customers", "42");
+
+        run("unlock", "customers", "--key-prefix", "").exitsWith(1);
+        assertThat(redis.call("GET", "customers")).isEqualTo("42");
+
+        Cli forced = run("unlock", "customers", "--key-prefix=", "--holder", "another program (42)", "--json");
+        assertThat(forced.exitsWith(0).json().get("released").asBoolean()).isTrue();
+    }
+
+    private Cli run(Object... words) {
+        return Cli.run(words, "--redis", redis.url());
+    }
+}

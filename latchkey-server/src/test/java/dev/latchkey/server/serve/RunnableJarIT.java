@@ -1,0 +1,52 @@
+package dev.latchkey.server.serve;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.latchkey.localredis.ChildProcess;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RunnableJarIT {
+    @TempDir
+    Path folder;
+
+    @Test
+    void theJarAloneRunsASaleWithNoRedisInstalled() throws Exception {
+        Files.copy(Path.of("target/dist/latchkey.jar"), folder.resolve("latchkey.jar"));
+        Files.writeString(folder.resolve("application.properties"), "server.servlet.context-path=/another-programs");
+
+        try (ChildProcess service = jar("serve", "--port", "0")) {
+            Client api = ServeCommandTest.clientOf(service);
+            api.put("/v1/sales/drop", "{'stock': {'BOOT-42': 3}}").ok();
+            api.put("/v1/sales/drop/orders/1", Client.order("ann", "BOOT-42", 1))
+                    .ok();
+
+            assertThat(api.get("/v1/sales/drop/ledger").ok().get("state").asString())
+                    .isEqualTo("OK");
+            assertThat(List.of("/", "/assets/uplot.js", "/v1/openapi.json"))
+                    .allMatch(path -> api.get(path).status() == 200);
+            try (ChildProcess command = jar("stock", "--sale", "drop")) {
+                assertThat(command.awaitLine("BOOT-42", Duration.ofSeconds(60))).containsPattern("3 +2 +0 +1");
+            }
+        }
+    }
+
+    /** Runs the jar in its own folder, which is also the home folder, with only {@code sh}'s tools on the path. */
+    private ChildProcess jar(String... arguments) {
+        List<String> command = new ArrayList<>(List.of(
+                "sh",
+                "-c",
+                "cd \"$0\" && mkdir -p bin && ln -sf $(command -v mkdir) $(command -v rm) bin && PATH=\"$0/bin\" HOME=\"$0\" exec \"$@\"",
+                folder.toString(),
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-jar",
+                "latchkey.jar"));
+        command.addAll(List.of(arguments));
+        return ChildProcess.start(command);
+    }
+}

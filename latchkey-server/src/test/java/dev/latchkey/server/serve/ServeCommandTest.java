@@ -1,0 +1,163 @@
+package dev.latchkey.server.serve;
+
+import static dev.latchkey.server.serve.Client.order;
+import static dev.latchkey.server.serve.Services.ADMIN_TOKEN;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.latchkey.localredis.ChildProcess;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.server.Main;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ServeCommandTest {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final String SALE = "/v1/sales/drop";
+    private static final int BUYERS = 8;
+
+    @TempDir
+    Path folder;
+
+    @Test
+    void killingTheServiceOrItsRedisLosesNoAcknowledgedOrder() throws Exception {
+        Set<String> acknowledged = ConcurrentHashMap.newKeySet();
+        try (ChildProcess first = serve()) {
+            Client api = clientOf(first);
+            api.put(SALE, "{'stock': {'A': 1000000}}").ok();
+            assertThat(refusal(3)).contains("Another", folder.toString());
+
+            List<Thread> buyers = IntStream.range(0, BUYERS)
+                    .mapToObj(buyer -> new Thread(() -> buyUntilCutOff(api, "b" + buyer, acknowledged)))
+                    .toList();
+            buyers.forEach(Thread::start);
+            await().atMost(PATIENCE).until(() -> acknowledged.size() > 200);
+            first.kill();
+            for (Thread buyer : buyers) {
+                buyer.join();
+            }
+        }
+
+        try (ChildProcess second = serve()) {
+            Client api = clientOf(second);
+            ProcessHandle process = ProcessHandle.of(second.pid()).orElseThrow();
+            ProcessHandle redis = redisOf(process);
+            redis.destroyForcibly();
+            await().atMost(PATIENCE)
+                    .until(() -> !redis.isAlive() && api.get(SALE).status() == 200);
+
+            acknowledged.forEach(id -> api.get(SALE + "/orders/" + id).ok());
+            assertThat(api.get(SALE).ok().get("sold").asInt())
+                    .isBetween(acknowledged.size(), acknowledged.size() + BUYERS);
+            await().atMost(PATIENCE)
+                    .until(() -> api.get(SALE + "/ledger")
+                            .ok()
+                            .get("applied")
+                            .equals(api.get(SALE).ok().get("events")));
+
+            api.raw("GET / HTTP/1.1", "Host: localhost", "Authorization : Bearer " + ADMIN_TOKEN);
+            ProcessHandle revived = redisOf(process);
+            process.destroy();
+            await().atMost(PATIENCE).until(() -> !second.isAlive() && !revived.isAlive());
+            assertThat(second.output()).doesNotContain(ADMIN_TOKEN, "\tat ");
+        }
+    }
+
+    @Test
+    void itListensBeyondThisMachineOnlyWithAToken() {
+        assertThat(refusal(2, "--bind", "0.0.0.0")).contains("LATCHKEY_ADMIN_TOKEN");
+        assertThat(folder).isEmptyDirectory();
+    }
+
+    @Test
+    void weakTokensAreRefusedAndNotShown() throws IOException {
+        String weak = Files.writeString(folder.resolve("weak"), "sesame\n").toString();
+        String good =
+                Files.writeString(folder.resolve("good"), ADMIN_TOKEN + "\n").toString();
+
+        assertThat(refusal(2, "--order-token-file", weak))
+                .contains("16 to 1,024")
+                .doesNotContain("sesame");
+        assertThat(refusal(2, "--order-token-file", good, "--admin-token-file", good))
+                .contains("are the same")
+                .doesNotContain(ADMIN_TOKEN);
+        assertThat(refusal(2, "--admin-token-file", ADMIN_TOKEN))
+                .contains("Cannot read")
+                .doesNotContain(ADMIN_TOKEN);
+    }
+
+    @Test
+    void aFailedStartNamesItsCauseInOneLineWithoutPasswords() throws IOException {
+        try (LocalRedis redis = LocalRedis.builder().password("right").start();
+                ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            assertThat(refusal(3, "--redis", redis.url().replace("right", "sesame"), "--no-ledger"))
+                    .containsIgnoringCase("password")
+                    .doesNotContain("sesame");
+            assertThat(refusal(3, "--redis", redis.url(), "--no-ledger", "--port", "" + taken.getLocalPort()))
+                    .contains("Cannot listen on port " + taken.getLocalPort());
+            assertThat(refusal(2, "--redis", redis.url(), "--jdbc", "postgres://shop:sesame@127.0.0.1/shop"))
+                    .contains("jdbc:postgresql:")
+                    .doesNotContain("sesame");
+        }
+    }
+
+    private ChildProcess serve() {
+        List<String> command = new ArrayList<>(List.of("env", "LATCHKEY_ADMIN_TOKEN=" + ADMIN_TOKEN));
+        command.addAll(ChildProcess.javaCommand(
+                List.of("-XX:TieredStopAtLevel=1"), Main.class, "serve", "--port", "0", "--data", folder.toString()));
+        return ChildProcess.start(command);
+    }
+
+    static Client clientOf(ChildProcess service) throws InterruptedException {
+        String ready = service.awaitLine("is ready at", PATIENCE);
+        return new Client(ready.substring(ready.indexOf("http"))).bearing(ADMIN_TOKEN);
+    }
+
+    private static ProcessHandle redisOf(ProcessHandle service) {
+        return service.children()
+                .filter(child -> child.info().command().orElse("").matches(".*/(redis|valkey)-[\\w-]+"))
+                .findAny()
+                .orElseThrow();
+    }
+
+    private static void buyUntilCutOff(Client api, String buyer, Set<String> acknowledged) {
+        try {
+            for (int n = 0; ; ) {
+                String id = buyer + "-" + n;
+                if (api.put(SALE + "/orders/" + id, order(buyer, "A", 1)).status() == 200) {
+                    acknowledged.add(id);
+                    n++;
+                }
+            }
+        } catch (CompletionException killed) {
+            // The order in flight may or may not have been taken.
+        }
+    }
+
+    private String refusal(int exitCode, String... flags) {
+        List<String> arguments = new ArrayList<>(List.of("serve", "--data", folder.toString()));
+        arguments.addAll(List.of(flags));
+        if (!arguments.contains("--port")) {
+            arguments.addAll(List.of("--port", "0"));
+        }
+        StringWriter err = new StringWriter();
+        int code = Main.commandLine().setErr(new PrintWriter(err, true)).execute(arguments.toArray(String[]::new));
+        assertThat(code).as(err.toString()).isEqualTo(exitCode);
+        assertThat(err.toString()).hasLineCount(1);
+        return err.toString();
+    }
+}
