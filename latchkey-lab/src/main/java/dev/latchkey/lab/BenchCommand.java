@@ -1,0 +1,60 @@
+package dev.latchkey.lab;
+
+import dev.latchkey.lab.bench.failover.FailoverBench;
+import dev.latchkey.lab.bench.growth.GrowthBench;
+import dev.latchkey.lab.bench.growth.SoakBench;
+import dev.latchkey.lab.bench.http.HttpBench;
+import dev.latchkey.lab.bench.lock.LockBench;
+import dev.latchkey.lab.bench.stock.ScaleBench;
+import dev.latchkey.lab.bench.stock.StockBench;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** Groups the benchmarks under {@code latchkey bench}, which by itself runs them in turn. */
+@Command(
+        name = "bench",
+        description = "Measures Latchkey beside its peers. With no command, runs all but the soak.",
+        subcommands = {
+            LockBench.class,
+            StockBench.class,
+            ScaleBench.class,
+            HttpBench.class,
+            FailoverBench.class,
+            GrowthBench.class,
+            SoakBench.class
+        })
+final class BenchCommand implements Callable<Integer> {
+    /** Clients in other JVMs need a warm-up of their own, so they are a run of their own. */
+    private static final List<String> EVERY_WORKLOAD = List.of(
+            "lock",
+            "lock --workload hot-fixed,hot-distant --warm-up 4",
+            "lock --workload hot-jvms --warm-up 20",
+            "stock",
+            "stock-scale",
+            "http",
+            "failover",
+            "growth");
+
+    @Spec
+    @SuppressWarnings("NullAway.Init") // Set by picocli.
+    private CommandSpec spec;
+
+    @Override
+    public Integer call() {
+        for (String arguments : EVERY_WORKLOAD) {
+            spec.commandLine().getOut().println("\n## latchkey bench " + arguments + "\n");
+            int exitCode = Lab.commandLine()
+                    .setOut(spec.commandLine().getOut())
+                    .setErr(spec.commandLine().getErr())
+                    .execute(("bench " + arguments).split(" "));
+            if (exitCode != ExitCode.OK) {
+                return exitCode;
+            }
+        }
+        return ExitCode.OK;
+    }
+}

@@ -1,0 +1,48 @@
+package dev.latchkey.lab.bench.growth;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.lab.bench.BenchmarkFailure;
+import dev.latchkey.lab.bench.Window;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleRules;
+import java.util.Map;
+import java.util.concurrent.CompletionStage;
+import java.util.function.IntFunction;
+
+/** The calls that these benchmarks repeat. */
+final class Load {
+    static final String SKU = "sku-1";
+
+    private static final int IN_FLIGHT = 512;
+
+    /** Eleven digits, so that with one letter an id has twelve characters. */
+    private static final long FIRST_NUMBER = 10_000_000_000L;
+
+    private Load() {}
+
+    /** Runs the operation for each number below the count, many at a time, and returns when all have ended. */
+    static void repeat(int count, IntFunction<CompletionStage<?>> operation) throws InterruptedException {
+        Window window = new Window(IN_FLIGHT);
+        for (int i = 0; i < count; i++) {
+            int number = i;
+            window.start(() -> operation.apply(number));
+        }
+        window.drain();
+    }
+
+    static Sale newSale(Latchkey latchkey, String name, long units) {
+        Sale sale = latchkey.createSale(name, SaleRules.none().withBuyerLimit(1));
+        sale.load(Map.of(SKU, units));
+        return sale;
+    }
+
+    static Order order(int number) {
+        return Order.of("o" + (FIRST_NUMBER + number), "b" + (FIRST_NUMBER + number), SKU, 1);
+    }
+
+    static void sell(Sale sale, int orders) throws InterruptedException {
+        repeat(orders, number -> sale.buyAsync(order(number)));
+        BenchmarkFailure.expect("units sold", orders, sale.info().sold());
+    }
+}

@@ -1,0 +1,24 @@
+package dev.latchkey.lab.bench.stock;
+
+import java.util.Locale;
+
+/** The ways of selling that are compared. */
+enum Seller {
+    LATCHKEY,
+    BARE,
+    REDISSON;
+
+    Till open(String url, long units) {
+        return switch (this) {
+            case LATCHKEY -> new LatchkeyTill(url, units);
+            case BARE -> new BareTill(url, units);
+            case REDISSON -> new RedissonTill(url, units);
+        };
+    }
+
+    /** Returns the name used in flags and reports. */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,199 @@
+package dev.latchkey.lab.chaos;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.latchkey.LatchkeyException;
+import dev.latchkey.lab.chaos.check.History;
+import dev.latchkey.lab.race.Labels;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Visibility;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code latchkey chaos}. The faults as they happen go to standard error, and only the result to standard output. */
+@Command(
+        name = "chaos",
+        sortOptions = false,
+        showDefaultValues = true,
+        description = "Lets client JVMs lock, write and buy while servers, clients and the network fail, and checks"
+                + " their history.")
+public final class ChaosCommand implements Callable<Integer> {
+    private static final int VIOLATED = 1;
+    private static final int COULD_NOT_RUN = 3;
+    private static final Pattern DURATION = Pattern.compile("(\\d{1,9})([sm]?)");
+
+    /** The history is kept in memory. */
+    private static final Duration LONGEST = Duration.ofHours(1);
+
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    enum Level {
+        DEFAULT,
+        REPLICAS;
+
+        @Override
+        public String toString() {
+            return Labels.of(this);
+        }
+    }
+
+    static final class Kinds implements Iterable<String> {
+        @Override
+        public Iterator<String> iterator() {
+            return Stream.of(FaultKind.values()).map(Labels::of).iterator();
+        }
+    }
+
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    @Option(
+            names = "--topology",
+            split = ",",
+            paramLabel = "NAME",
+            description = "all, or any of: single, sentinel, cluster, quorum. They run one after another.")
+    private List<String> topologies = List.of("all");
+
+    @Option(
+            names = "--seed",
+            paramLabel = "N",
+            showDefaultValue = Visibility.NEVER,
+            description = "Decides the faults, their order and their lengths. Random if left out.")
+    private long seed = ThreadLocalRandom.current().nextInt(Integer.MAX_VALUE);
+
+    @Option(
+            names = "--duration",
+            paramLabel = "TIME",
+            description = "For how long faults are begun on each topology, from 1s to 60m.")
+    private String duration = "30s";
+
+    @Option(
+            names = "--fault",
+            split = ",",
+            paramLabel = "KIND",
+            completionCandidates = Kinds.class,
+            description = "all, or any of: ${COMPLETION-CANDIDATES}.")
+    private List<String> faults = List.of("all");
+
+    @Option(
+            names = "--level",
+            paramLabel = "NAME",
+            description = "The level on sentinel and cluster: ${COMPLETION-CANDIDATES}.")
+    private Level level = Level.REPLICAS;
+
+    @Option(names = "--strict", description = "Demand every rule, even where the level does not promise it.")
+    private boolean strict;
+
+    @Option(names = "--no-fencing", description = "Let the values accept stale holders, to see the checker object.")
+    private boolean unfenced;
+
+    @Option(
+            names = "--history",
+            paramLabel = "FOLDER",
+            showDefaultValue = Visibility.NEVER,
+            description = "Save each history in this folder, as JSON.")
+    private @Nullable Path historyFolder;
+
+    @Option(names = "--json", description = "Print only a JSON array, with one object per topology.")
+    private boolean json;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        CommandLine commandLine = Objects.requireNonNull(spec).commandLine();
+        PrintWriter out = commandLine.getOut();
+        PrintWriter err = commandLine.getErr();
+        List<Plan> plans;
+        try {
+            plans = checkedPlans();
+        } catch (IllegalArgumentException e) {
+            err.println(e.getMessage());
+            return CommandLine.ExitCode.USAGE;
+        }
+        List<Report> reports = new ArrayList<>();
+        for (Plan plan : plans) {
+            try {
+                Report report = run(plan, err);
+                reports.add(report);
+                if (!json) {
+                    report.print(out);
+                }
+            } catch (IllegalStateException | UncheckedIOException | LatchkeyException e) {
+                err.println("The run on " + plan.topology() + " with seed " + seed + " failed: " + e.getMessage());
+                break;
+            }
+        }
+        if (json) {
+            out.println(JSON.writerWithDefaultPrettyPrinter().writeValueAsString(reports));
+        }
+        if (reports.stream().anyMatch(report -> !report.violations().isEmpty())) {
+            return VIOLATED;
+        }
+        return reports.size() < plans.size() ? COULD_NOT_RUN : CommandLine.ExitCode.OK;
+    }
+
+    private Report run(Plan plan, PrintWriter err) throws IOException, InterruptedException {
+        if (!json) {
+            err.println("Starting " + plan.topology() + " with seed " + seed + ".");
+        }
+        History history = Run.record(plan, json ? line -> {} : err::println);
+        if (historyFolder != null) {
+            JSON.writeValue(
+                    historyFolder
+                            .resolve(plan.topology() + "-" + seed + ".json")
+                            .toFile(),
+                    history);
+        }
+        return Report.of(plan, history);
+    }
+
+    private List<Plan> checkedPlans() {
+        if (historyFolder != null && !(Files.isDirectory(historyFolder) && Files.isWritable(historyFolder))) {
+            throw new IllegalArgumentException(
+                    "Cannot write to " + historyFolder + ". Give --history a folder that you can write to.");
+        }
+        Set<FaultKind> kinds = Labels.parse("--fault", FaultKind.class, faults);
+        List<Plan> plans = new ArrayList<>();
+        for (Topology topology : Labels.parse("--topology", Topology.class, topologies)) {
+            List<FaultKind> possible =
+                    kinds.stream().filter(kind -> kind.appliesTo(topology)).toList();
+            if (possible.isEmpty()) {
+                throw new IllegalArgumentException("None of the faults " + kinds + " can happen on " + topology
+                        + ". Change --fault or --topology.");
+            }
+            int replicas = topology.isReplicated() && level == Level.REPLICAS ? 1 : 0;
+            plans.add(new Plan(topology, seed, checkedDuration(), possible, replicas, !unfenced, strict));
+        }
+        return plans;
+    }
+
+    private Duration checkedDuration() {
+        Matcher parts = DURATION.matcher(duration);
+        if (parts.matches()) {
+            long amount = Long.parseLong(parts.group(1));
+            Duration length = parts.group(2).equals("m") ? Duration.ofMinutes(amount) : Duration.ofSeconds(amount);
+            if (!length.isZero() && length.compareTo(LONGEST) <= 0) {
+                return length;
+            }
+        }
+        throw new IllegalArgumentException(
+                "--duration must be from 1s to 60m, such as 45s or 5m, not " + duration + ".");
+    }
+}

@@ -1,0 +1,56 @@
+package dev.latchkey.lab.chaos;
+
+import dev.latchkey.lab.chaos.check.Fault;
+import dev.latchkey.lab.chaos.check.Finding;
+import dev.latchkey.lab.chaos.check.History;
+import dev.latchkey.lab.chaos.check.Operation;
+import dev.latchkey.lab.race.Labels;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+
+/** Tells a finding as a few lines: its operations, each at the time it returned, among the faults of that time. */
+final class Timeline {
+    private static final int MAX_OPERATIONS = 8;
+    private static final int MAX_FAULTS = 4;
+    private static final double NANOS_PER_SECOND = 1e9;
+
+    private record Moment(long nanos, String text) {}
+
+    private Timeline() {}
+
+    static List<String> of(Finding finding, History history) {
+        List<Moment> moments = new ArrayList<>();
+        finding.evidence().stream()
+                .skip(Math.max(0, finding.evidence().size() - MAX_OPERATIONS))
+                .forEach(operation -> moments.add(new Moment(operation.endNanos(), describe(operation))));
+        history.faults().stream()
+                .filter(fault -> finding.touches(fault.startNanos(), fault.watchedNanos()))
+                .filter(fault -> fault.promoted() || !fault.kind().equals(Run.CALM))
+                .limit(MAX_FAULTS)
+                .forEach(fault -> moments.addAll(describe(fault)));
+        return moments.stream()
+                .sorted(Comparator.comparingLong(Moment::nanos))
+                .map(moment -> line(moment.nanos() - history.startNanos(), moment.text()))
+                .toList();
+    }
+
+    static String line(long sinceStartNanos, String text) {
+        return String.format(Locale.ROOT, "%9.3f s  %s", sinceStartNanos / NANOS_PER_SECOND, text);
+    }
+
+    private static List<Moment> describe(Fault fault) {
+        return List.of(
+                new Moment(fault.startNanos(), "-- " + fault.kind() + " " + fault.target()),
+                new Moment(fault.healedNanos(), fault.promoted() ? "-- healed, after a promotion" : "-- healed"));
+    }
+
+    private static String describe(Operation operation) {
+        return operation.client() + " " + Labels.of(operation.kind()) + " " + operation.subject()
+                + (operation.count() == null ? "" : " = " + operation.count().number())
+                + (operation.token() == 0 ? "" : ", token " + operation.token())
+                + ": " + Labels.of(operation.result())
+                + (operation.remark().isEmpty() ? "" : " (" + operation.remark() + ")");
+    }
+}

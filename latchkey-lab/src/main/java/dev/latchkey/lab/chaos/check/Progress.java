@@ -1,0 +1,71 @@
+package dev.latchkey.lab.chaos.check;
+
+import dev.latchkey.lab.chaos.check.Operation.Kind;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** After a fault, each client must write under a lock and place an order, and each lock must be written under. */
+public final class Progress {
+    private Progress() {}
+
+    /** Names what these operations leave to be done. */
+    public static Set<String> missing(Collection<Operation> operations, List<String> clients, List<String> locks) {
+        Set<String> missing = new LinkedHashSet<>();
+        clients.forEach(client -> missing.addAll(List.of(writeBy(client), orderBy(client))));
+        if (!clients.isEmpty()) {
+            locks.forEach(lock -> missing.add(writeUnder(lock)));
+        }
+        for (Operation operation : operations) {
+            if (operation.did(Kind.WRITE)) {
+                missing.remove(writeBy(operation.client()));
+                missing.remove(writeUnder(operation.subject()));
+            } else if (operation.did(Kind.BUY) || operation.did(Kind.RESERVE)) {
+                missing.remove(orderBy(operation.client()));
+            }
+        }
+        return missing;
+    }
+
+    static List<Finding> check(History history) {
+        NavigableMap<Long, List<Operation>> byStart = new TreeMap<>();
+        history.operations()
+                .forEach(operation -> byStart.computeIfAbsent(operation.startNanos(), start -> new ArrayList<>())
+                        .add(operation));
+        List<Finding> findings = new ArrayList<>();
+        for (Fault fault : history.faults()) {
+            List<Operation> calm = byStart.subMap(fault.healedNanos(), fault.watchedNanos()).values().stream()
+                    .flatMap(List::stream)
+                    .filter(operation -> operation.endNanos() <= fault.watchedNanos())
+                    .toList();
+            Set<String> missing = missing(calm, fault.clients(), history.locks());
+            if (!missing.isEmpty()) {
+                findings.add(new Finding(
+                        Rule.PROGRESS_RESUMES,
+                        "after " + fault.kind() + " there was no " + String.join(", no ", missing),
+                        calm.stream()
+                                .filter(operation -> operation.result() != Operation.Result.OK)
+                                .toList(),
+                        fault.startNanos(),
+                        fault.watchedNanos()));
+            }
+        }
+        return findings;
+    }
+
+    private static String writeBy(String client) {
+        return "write by " + client;
+    }
+
+    private static String orderBy(String client) {
+        return "order by " + client;
+    }
+
+    private static String writeUnder(String lock) {
+        return "write under " + lock;
+    }
+}

@@ -1,0 +1,45 @@
+package dev.latchkey.lab.race;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.latchkey.lab.race.strategy.Strategy;
+import java.time.Duration;
+
+/** What goes wrong during a sale. {@link Script} places each fault. */
+enum Scenario {
+    CALM(1, "No fault. Two orders arrive at the same moment, then the crowd."),
+    SLOW(1, "A holder's work outlasts the lease."),
+    FROZEN(1, "A holder's process is stopped between its read and its write, past the lease."),
+    LATE_UNLOCK(2, "A holder's process is stopped just before its release takes effect, past the lease."),
+    KILLED(3, "A holder's process is killed."),
+    FAILOVER(2, "Replication is cut, a holder takes the lock, the primary is killed and its replica promoted.");
+
+    /** Outlasts a failover, so that a second holder is the work of the promotion and not of an expiry. */
+    private static final Duration FAILOVER_LEASE = Duration.ofSeconds(30);
+
+    private final int leastStock;
+    private final String description;
+
+    Scenario(int leastStock, String description) {
+        this.leastStock = leastStock;
+        this.description = description;
+    }
+
+    /** Returns the least stock that leaves a unit to fight over when the fault comes. */
+    int leastStock() {
+        return leastStock;
+    }
+
+    Duration lease() {
+        return this == FAILOVER ? FAILOVER_LEASE : Strategy.LEASE;
+    }
+
+    String description() {
+        return description;
+    }
+
+    @JsonValue
+    @Override
+    public String toString() {
+        return Labels.of(this);
+    }
+}

@@ -1,0 +1,53 @@
+package dev.latchkey.lab.bench.failover;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.latchkey.lab.bench.BenchRun;
+import dev.latchkey.lab.bench.Report;
+import dev.latchkey.lab.bench.Result;
+import java.io.IOException;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FailoverBenchTest {
+    private static final String BRIEFLY = "failover --warm-up 0 --rounds 1 --seconds 0.1 --promotions 1 ";
+
+    @Test
+    void everyLevelRunsBesideRedissonAndEveryClientFollowsAPromotion() throws IOException {
+        Report report =
+                BenchRun.of(BRIEFLY + "--workload alone,sentinel --json").report();
+
+        assertThat(report.workloads().get(0).results())
+                .extracting(Result::contestant)
+                .containsExactly(
+                        "latchkey",
+                        "redisson",
+                        "latchkey-replicas",
+                        "redisson-replicas",
+                        "latchkey-redlock",
+                        "redisson-redlock");
+        assertThat(report.workloads().get(0).results())
+                .filteredOn(result -> result.contestant().endsWith("redlock"))
+                .as("a grant and a release are counted on each of five servers")
+                .allMatch(result -> result.commandsRun() >= 10);
+        assertThat(report.delays())
+                .extracting(Report.Delay::contestant)
+                .containsExactly("latchkey", "redisson", "redisson-tuned");
+    }
+
+    @Test
+    @Tag("full")
+    void contendedLocksExcludeAtEveryLevelAndEveryClientFollowsACluster() {
+        assertThat(BenchRun.of(BRIEFLY + "--workload hot,cluster").output())
+                .contains("`hot`", "| latchkey-redlock ")
+                .containsPattern("\\| promotion to first grant, Cluster \\| latchkey +\\| +[\\d,]+ \\|");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"--promotions 0, --promotions must be", "--workload own, sentinel"})
+    void badFlagsAreRefusedWithAReason(String flags, String reason) {
+        assertThat(BenchRun.of("failover " + flags).refusal()).contains(reason);
+    }
+}

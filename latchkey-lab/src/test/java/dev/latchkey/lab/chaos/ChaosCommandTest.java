@@ -1,0 +1,111 @@
+package dev.latchkey.lab.chaos;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.latchkey.lab.Lab;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ChaosCommandTest {
+    private static final int MAX_RUNS = 5;
+
+    private final StringWriter out = new StringWriter();
+    private final StringWriter err = new StringWriter();
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            --duration 0                        | from 1s to 60m
+            --duration 61m                      | from 1s to 60m
+            --duration soon                     | from 1s to 60m
+            --topology ring                     | quorum
+            --fault flood                       | drop-reply
+            --topology single --fault move-slot | Change --fault or --topology
+            --history no/such/folder            | a folder that you can write to
+            """)
+    void badFlagsAreRefusedWithWhatToDo(String flags, String advice) {
+        chaos(flags, 2);
+        assertThat(err.toString()).contains(advice);
+    }
+
+    @Test
+    void aVeryShortRunKeepsEveryPromise() throws IOException {
+        chaos("--topology quorum --seed 1 --duration 2s --json", 0);
+        assertThat(report().seed()).isEqualTo(1);
+        assertWorkedThroughFaults();
+    }
+
+    @Test
+    void aLockWithoutFencingIsCaught() {
+        assertCaught("--topology single --fault freeze-client --no-fencing", "no-stale-write: the value of");
+        assertThat(out.toString()).contains("-- freeze-client client-").doesNotContain("one-valid-lease");
+    }
+
+    @ParameterizedTest
+    @Tag("full")
+    @CsvSource({"single, 1", "sentinel, 2", "cluster, 1", "quorum, 2"})
+    void aShortRunKeepsEveryPromise(String topology, int seed) throws IOException {
+        chaos("--topology " + topology + " --seed " + seed + " --duration 10s --json", 0);
+        assertWorkedThroughFaults();
+    }
+
+    @ParameterizedTest
+    @Tag("full")
+    @ValueSource(strings = {"sentinel", "cluster"})
+    void theDoubleGrantAtTheDefaultLevelIsCaught(String topology) {
+        assertCaught("--topology " + topology + " --fault promote-stale --level default --strict", "one-valid-lease: ");
+        assertThat(out.toString()).contains("-- promote-stale Redis on port", "-- healed, after a promotion");
+    }
+
+    @ParameterizedTest
+    @Tag("full")
+    @ValueSource(strings = {"sentinel", "cluster"})
+    void acknowledgementPreventsTheDoubleGrant(String topology) throws IOException {
+        chaos("--topology " + topology + " --fault promote-stale --level replicas --strict --duration 1s --json", 0);
+        assertWorkedThroughFaults();
+    }
+
+    private void assertWorkedThroughFaults() throws IOException {
+        Report report = report();
+        assertThat(report.faults()).isNotEmpty();
+        assertThat(report.operations().get("write")).containsKey("ok");
+        assertThat(report.violations()).isEmpty();
+        assertThat(report.unpromised()).isEmpty();
+    }
+
+    /** On a busy machine the offending call can time out, and then there is nothing to catch in that run. */
+    private void assertCaught(String flags, String finding) {
+        for (int seed = 1; seed <= MAX_RUNS; seed++) {
+            int exitCode = chaos(flags + " --duration 1s --seed " + seed);
+            if (out.toString().contains(finding)) {
+                assertThat(exitCode).isEqualTo(1);
+                assertThat(out.toString()).contains("seed " + seed);
+                return;
+            }
+            assertThat(exitCode).as("%s%n%s", err, out).isIn(0, 1);
+        }
+        fail("No run reported '%s':%n%s", finding, out);
+    }
+
+    private void chaos(String flags, int exitCode) {
+        assertThat(chaos(flags)).as("%s%n%s", err, out).isEqualTo(exitCode);
+    }
+
+    private int chaos(String flags) {
+        return Lab.commandLine()
+                .setOut(new PrintWriter(out))
+                .setErr(new PrintWriter(err))
+                .execute(("chaos " + flags).split(" "));
+    }
+
+    private Report report() throws IOException {
+        return new ObjectMapper().readValue(out.toString(), Report[].class)[0];
+    }
+}

@@ -1,0 +1,41 @@
+package dev.latchkey.lab.fleet;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.locks.Lock;
+import java.util.function.Function;
+
+/** A release of Redisson, and the class loader that has it. */
+record RedissonVersion(String number, ClassLoader loader) {
+    static RedissonVersion newest() {
+        return new RedissonVersion("4.8.0", RedissonVersion.class.getClassLoader());
+    }
+
+    /** The {@code full} profile fetches this one, in a jar with its own Netty. It sees nothing of the class path. */
+    static RedissonVersion oldest() throws MalformedURLException {
+        Path jar = Path.of("target", "old-redisson", "redisson-all-3.13.6.jar");
+        assertThat(jar).as("what mvn -Pfull fetches").exists();
+        URL[] path = {jar.toUri().toURL(), locationOf(RedissonShop.class)};
+        return new RedissonVersion("3.13.6", new URLClassLoader(path, ClassLoader.getPlatformClassLoader()));
+    }
+
+    @SuppressWarnings("unchecked")
+    Server start(String url, boolean cluster) throws ReflectiveOperationException {
+        assertThat(locationOf(loader.loadClass("org.redisson.Redisson")).getPath())
+                .endsWith(number + ".jar");
+        Object shop = loader.loadClass(RedissonShop.class.getName())
+                .getConstructor(String.class, boolean.class, Duration.class)
+                .newInstance(url, cluster, Server.LEASE);
+        Function<String, Lock> locks = (Function<String, Lock>) shop;
+        return Server.of((name, work) -> Server.guarded(locks.apply(name), work), (Runnable) shop);
+    }
+
+    private static URL locationOf(Class<?> type) {
+        return type.getProtectionDomain().getCodeSource().getLocation();
+    }
+}

@@ -1,0 +1,46 @@
+package dev.latchkey.lab.fleet;
+
+import dev.latchkey.Latchkey;
+import java.time.Duration;
+import java.util.concurrent.locks.Lock;
+import java.util.function.BiConsumer;
+
+/** One server of a shop, with its own connections and its own way of locking. */
+interface Server extends AutoCloseable {
+    /** Every lease. No test outlasts it, so a waiter that sleeps until the key expires fails its test. */
+    Duration LEASE = Duration.ofMinutes(10);
+
+    /** Waits for the lock of this name for as long as it takes, does the work and frees it. */
+    void whileHolding(String name, Runnable work);
+
+    @Override
+    void close();
+
+    static Server of(BiConsumer<String, Runnable> whileHolding, Runnable close) {
+        return new Server() {
+            @Override
+            public void whileHolding(String name, Runnable work) {
+                whileHolding.accept(name, work);
+            }
+
+            @Override
+            public void close() {
+                close.run();
+            }
+        };
+    }
+
+    static Server latchkey(Latchkey.Builder builder) {
+        Latchkey latchkey = builder.lease(LEASE).timeout(Duration.ofSeconds(20)).connect();
+        return of((name, work) -> guarded(latchkey.lock(name), work), latchkey::close);
+    }
+
+    static void guarded(Lock lock, Runnable work) {
+        lock.lock();
+        try {
+            work.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

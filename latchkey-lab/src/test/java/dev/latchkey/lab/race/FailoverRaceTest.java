@@ -1,0 +1,85 @@
+package dev.latchkey.lab.race;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** The scenario failover with its least stock. Each cell starts servers of its own, so the quick test has only three. */
+class FailoverRaceTest {
+    private static final int STOCK = 2;
+
+    @Test
+    void aPromotionMakesASecondHolderUnlessTheLockWaitsForItsReplicaOrHasAQuorum() {
+        Map<Recipe, Cell> cells = race("failover", "latchkey-lock", "latchkey-replicas", "latchkey-redlock");
+
+        assertThat(cells).hasEntrySatisfying(Recipe.LATCHKEY_LOCK, cell -> {
+            assertThat(cell.oversold()).isOne();
+            assertThat(story(cell))
+                    .containsSubsequence(
+                            "1 reads stock = 1",
+                            "1 (the replica is promoted)",
+                            "2 writes stock = 0 and sells unit 1",
+                            "1 writes stock = 0 and sells unit 1");
+        });
+        assertThat(cells.values())
+                .filteredOn(cell -> cell.sold() == STOCK)
+                .extracting(Cell::strategy)
+                .containsExactlyInAnyOrder(Recipe.LATCHKEY_REPLICAS, Recipe.LATCHKEY_REDLOCK);
+        assertThat(cells.values())
+                .filteredOn(Cell::waitedForReplica)
+                .extracting(Cell::strategy)
+                .containsExactly(Recipe.LATCHKEY_REPLICAS);
+    }
+
+    @Test
+    @Tag("full")
+    void aFenceOnAnotherServerRefusesTheOlderHolderAndRedissonsReplicaCheckDoesNot() {
+        Map<Recipe, Cell> cells = race("failover", "redisson-watchdog", "latchkey-fenced");
+
+        assertThat(cells)
+                .hasEntrySatisfying(
+                        Recipe.REDISSON_WATCHDOG,
+                        cell -> assertThat(cell.oversold()).isOne());
+        assertThat(cells).hasEntrySatisfying(Recipe.LATCHKEY_FENCED, cell -> {
+            assertThat(cell.sold()).isEqualTo(STOCK);
+            assertThat(story(cell)).contains("1 is refused by the fence, and sells nothing");
+        });
+    }
+
+    @Test
+    @Tag("full")
+    void neitherReplicasNorAQuorumStopAFrozenHolder() {
+        assertThat(race("frozen", "latchkey-replicas", "redisson-redlock", "latchkey-redlock")
+                        .values())
+                .hasSize(3)
+                .allMatch(cell -> cell.oversold() > 0);
+    }
+
+    @Test
+    void theOutputSaysWhereTheStockIsOrHowToRunTheScenario() {
+        assertThat(TextTable.of(plan("failover", "all"), List.of())).contains("a separate server that stays up");
+        assertThat(TextTable.of(plan("calm", "all"), List.of())).contains("--scenario failover");
+    }
+
+    private static List<String> story(Cell cell) {
+        return cell.timeline().orElseThrow().events().stream()
+                .map(event -> event.shop() + " " + event.what())
+                .toList();
+    }
+
+    private static Plan plan(String scenario, String... strategies) {
+        return new Plan(Plan.entries(List.of(strategies), List.of(scenario)), STOCK, 2, 2);
+    }
+
+    private static Map<Recipe, Cell> race(String scenario, String... strategies) {
+        try (Track track = new Track(null)) {
+            return new Race(plan(scenario, strategies), track, System.out::println)
+                    .run().stream().collect(Collectors.toMap(Cell::strategy, Function.identity()));
+        }
+    }
+}
