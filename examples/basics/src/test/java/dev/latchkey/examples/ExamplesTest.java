@@ -1,0 +1,59 @@
+package dev.latchkey.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.latchkey.localredis.ChildProcess;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+
+class ExamplesTest {
+    @Test
+    void theLockSellsNoMoreThanThereIs() throws Exception {
+        assertPrints(LockExample.class, "After buyer 1: 1 left", "After buyer 2: 0 left", "After buyer 3: 0 left");
+    }
+
+    @Test
+    void aPaidReservationIsSold() throws Exception {
+        assertPrints(StockExample.class, "Charged order-17", "1 sold, 99 available");
+    }
+
+    @Test
+    void aPaidOrderReachesSqlAndOutlivesRedis() throws Exception {
+        assertPrints(
+                LedgerExample.class,
+                "Charged order-17",
+                "In SQL: order-17 is SOLD, 1 x BOOT-42",
+                "The ledger reports SALE_MISSING",
+                "Rebuilt: OPEN, 99 available");
+    }
+
+    @Test
+    void theFenceRefusesAStaleHolder() throws Exception {
+        assertPrints(FenceExample.class, "The holder set the price", "The stale holder was refused");
+    }
+
+    @Test
+    void locksSurviveAFailedServer() throws Exception {
+        assertPrints(
+                FailoverExample.class,
+                "Still the only holder after a failover: true",
+                "Granted by two of three servers: true");
+    }
+
+    /** Runs it as a user would, so it must also end by itself. */
+    private static void assertPrints(Class<?> example, String... lines) throws Exception {
+        Process process = new ProcessBuilder(ChildProcess.javaCommand(List.of("-XX:TieredStopAtLevel=1"), example))
+                .redirectErrorStream(true)
+                .start();
+        try {
+            assertThat(process.waitFor(2, TimeUnit.MINUTES)).isTrue();
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+            assertThat(process.exitValue()).as(output).isZero();
+            assertThat(output.lines()).containsSubsequence(lines);
+        } finally {
+            process.destroyForcibly();
+        }
+    }
+}
