@@ -1,6 +1,7 @@
 package dev.latchkey.internal.input;
 
 import java.time.Duration;
+import java.util.Objects;
 
 /** The stock engine's limits on what callers pass in. They keep every script short and every number exact in Lua. */
 public final class StockLimits {
@@ -30,5 +31,11 @@ public final class StockLimits {
     /** Returns the text if it can serve as an id. */
     public static String id(String what, String text) {
         return Require.text(what, text, 1, ID_LENGTH);
+    }
+
+    /** Returns the total if a sale can load it for this SKU. */
+    public static long total(String sku, Long total) {
+        String what = "The total of SKU '" + id("A SKU", sku) + "'";
+        return Require.between(what, Objects.requireNonNull(total, () -> what + " is null."), 0, TOTAL);
     }
 }

@@ -22,9 +22,6 @@ record Listings(SaleCalls calls) {
     private static final Script ORDERS = SaleCalls.script("list-orders.lua");
     private static final Script EVENTS = SaleCalls.script("list-events.lua");
 
-    /** Some levels, and the last event that they reflect. */
-    record Levels(String lastEventId, Page<StockLevel> page) {}
-
     StockLevel stock(String sku) {
         return levelsStep(StockLimits.id("A SKU", sku), 1).page().items().stream()
                 .filter(level -> level.sku().equals(sku))
@@ -38,7 +35,7 @@ record Listings(SaleCalls calls) {
         return fill(cursor, limit, (from, count) -> levelsStep(from, count).page());
     }
 
-    Levels levelsStep(String fromSku, int count) {
+    Moments.Levels levelsStep(String fromSku, int count) {
         Reply reply = calls.read(calls.call(LEVELS).arg(fromSku).arg(count));
         String lastEventId = reply.nextText();
         Optional<String> next = cursor(reply);
@@ -46,7 +43,7 @@ record Listings(SaleCalls calls) {
         while (reply.hasNext()) {
             levels.add(Fields.toLevel(reply.nextText(), reply.nextBytes()));
         }
-        return new Levels(lastEventId, new Page<>(levels, next));
+        return new Moments.Levels(lastEventId, new Page<>(levels, next));
     }
 
     Optional<OrderRecord> order(String id) {

@@ -60,9 +60,6 @@ final class Loader {
     }
 
     private static Map.Entry<String, Long> checked(Map.Entry<String, Long> entry) {
-        String sku = StockLimits.id("A SKU", entry.getKey());
-        String what = "The total of SKU '" + sku + "'";
-        long total = Objects.requireNonNull(entry.getValue(), () -> what + " is null.");
-        return Map.entry(sku, Require.between(what, total, 0, StockLimits.TOTAL));
+        return Map.entry(entry.getKey(), StockLimits.total(entry.getKey(), entry.getValue()));
     }
 }

@@ -14,19 +14,11 @@ public final class Moments {
 
     /** Returns as many events as one call carries, from the cursor on, inclusive. */
     public static Page<SaleEvent> events(Sale sale, String cursor) {
-        return listings(sale).eventsStep(Events.position(cursor), "+", SaleCalls.STEP);
+        return RedisSale.of(sale).listings.eventsStep(Events.position(cursor), "+", SaleCalls.STEP);
     }
 
     /** Returns as many levels as one call carries. */
     public static Levels levels(Sale sale, String cursor) {
-        Listings.Levels levels = listings(sale).levelsStep(cursor, SaleCalls.STEP);
-        return new Levels(levels.lastEventId(), levels.page());
-    }
-
-    private static Listings listings(Sale sale) {
-        if (!(sale instanceof RedisSale stored)) {
-            throw new IllegalArgumentException("Pass a sale that came from Latchkey.sale(name).");
-        }
-        return new Listings(stored.calls);
+        return RedisSale.of(sale).listings.levelsStep(cursor, SaleCalls.STEP);
     }
 }

@@ -38,9 +38,7 @@ public final class Rebuild {
      * @throws SaleConflictException if Redis has the sale
      */
     public static Rebuild begin(Sale sale, SaleRules rules) {
-        if (!(sale instanceof RedisSale stored)) {
-            throw new IllegalArgumentException("Pass a sale that came from Latchkey.sale(name).");
-        }
+        RedisSale stored = RedisSale.of(sale);
         Rebuild rebuild = new Rebuild(stored.calls);
         stored.client.register(sale.name(), () -> {
             if (!stored.calls

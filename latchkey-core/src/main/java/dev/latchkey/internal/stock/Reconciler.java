@@ -92,7 +92,7 @@ final class Reconciler {
         List<Difference> differences = new ArrayList<>();
         Optional<String> cursor = Optional.of(Page.FIRST);
         while (cursor.isPresent() && !gaveUp()) {
-            Listings.Levels levels = listings.levelsStep(cursor.get(), SaleCalls.STEP);
+            Moments.Levels levels = listings.levelsStep(cursor.get(), SaleCalls.STEP);
             follow(levels.lastEventId());
             for (StockLevel level : levels.page().items()) {
                 Units since = changes.getOrDefault(level.sku(), new Units());

@@ -33,7 +33,7 @@ final class RedisSale implements Sale {
     final StockClient client;
     final SaleCalls calls;
 
-    private final Listings listings;
+    final Listings listings;
     private final Controls controls;
 
     RedisSale(StockClient client, SaleCalls calls) {
@@ -41,6 +41,13 @@ final class RedisSale implements Sale {
         this.calls = calls;
         this.listings = new Listings(calls);
         this.controls = new Controls(calls);
+    }
+
+    static RedisSale of(Sale sale) {
+        if (!(sale instanceof RedisSale stored)) {
+            throw new IllegalArgumentException("Pass a sale that came from Latchkey.sale(name).");
+        }
+        return stored;
     }
 
     @Override

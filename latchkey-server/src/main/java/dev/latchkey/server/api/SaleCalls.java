@@ -3,7 +3,6 @@ package dev.latchkey.server.api;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.server.http.OpenTo;
 import dev.latchkey.server.http.Role;
@@ -62,8 +61,7 @@ final class SaleCalls {
         SaleRules rules = body.rules() == null ? SaleRules.none() : body.rules().toRules();
         Map<String, Long> stock = body.stock() == null ? Map.of() : body.stock();
         // The load checks these too, but by then the sale would exist.
-        stock.forEach((sku, total) -> Require.between(
-                "The total of SKU '" + StockLimits.id("A SKU", sku) + "'", total, 0, StockLimits.TOTAL));
+        stock.forEach(StockLimits::total);
         Sale created = latchkey.createSale(sale, rules);
         LoadResult loaded = created.load(stock);
         return new CreatedSale(SaleView.of(created), loaded);

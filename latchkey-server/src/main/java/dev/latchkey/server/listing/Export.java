@@ -1,9 +1,9 @@
 package dev.latchkey.server.listing;
 
+import dev.latchkey.server.api.OrderView;
 import dev.latchkey.server.cli.Pages;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.spreadsheet.CellText;
-import dev.latchkey.stock.OrderLine;
 import dev.latchkey.stock.OrderRecord;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 import org.apache.commons.csv.CSVFormat;
 
@@ -21,8 +20,6 @@ record Export<T>(List<String> headings, Iterator<T> items, Function<T, List<List
     interface Sink {
         void write(String row) throws IOException;
     }
-
-    record Order(String id, String state, Optional<String> buyer, List<OrderLine> lines, Optional<Instant> expiresAt) {}
 
     static Export<?> levels(Sale sale, Progress progress) {
         return new Export<>(
@@ -39,30 +36,22 @@ record Export<T>(List<String> headings, Iterator<T> items, Function<T, List<List
                 Export::rows);
     }
 
-    private static Page<Order> flat(Page<OrderRecord> page) {
-        return new Page<>(page.items().stream().map(Export::order).toList(), page.next());
-    }
-
-    private static Order order(OrderRecord record) {
-        return new Order(
-                record.id(),
-                record.state().name(),
-                record.order().map(order -> order.buyer()),
-                record.order().map(order -> order.lines()).orElse(List.of()),
-                record.expiresAt());
+    private static Page<OrderView> flat(Page<OrderRecord> page) {
+        return new Page<>(page.items().stream().map(OrderView::of).toList(), page.next());
     }
 
     /** A cancel that overtook its order has no lines, and still gets a row. */
-    private static List<List<?>> rows(Order order) {
-        String id = CellText.marked(order.id);
-        String buyer = order.buyer.map(CellText::marked).orElse("");
-        String expiry = order.expiresAt.map(Instant::toString).orElse("");
-        if (order.lines.isEmpty()) {
-            return List.of(List.of(id, order.state, buyer, "", "", expiry));
+    private static List<List<?>> rows(OrderView order) {
+        String id = CellText.marked(order.id());
+        String state = order.state().name();
+        String buyer = order.buyer().map(CellText::marked).orElse("");
+        String expiry = order.expiresAt().map(Instant::toString).orElse("");
+        if (order.lines().isEmpty()) {
+            return List.of(List.of(id, state, buyer, "", "", expiry));
         }
-        return order.lines.stream()
-                .<List<?>>map(line ->
-                        List.<Object>of(id, order.state, buyer, CellText.marked(line.sku()), line.quantity(), expiry))
+        return order.lines().stream()
+                .<List<?>>map(
+                        line -> List.<Object>of(id, state, buyer, CellText.marked(line.sku()), line.quantity(), expiry))
                 .toList();
     }
 
