@@ -1,8 +1,8 @@
 package dev.latchkey.lab.bench;
 
+import dev.latchkey.lab.race.Labels;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.ToDoubleBiFunction;
 
@@ -62,7 +62,7 @@ public record Target(
     private Verdict verdict(Result ours, Result rival) {
         String name = rivals.size() == 1 ? rival.contestant() : "the best peer (" + rival.contestant() + ")";
         double ratio = measure.ratio.applyAsDouble(ours, rival);
-        String stageName = stage.name().toLowerCase(Locale.ROOT);
+        String stageName = Labels.of(stage);
         return new Verdict(workload, stageName, measure.wording.formatted(name), atLeast, ratio, ratio >= atLeast);
     }
 }

@@ -4,6 +4,7 @@ import dev.latchkey.lab.bench.BenchOptions;
 import dev.latchkey.lab.bench.Harness;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.lab.bench.lock.LockWorkload;
+import dev.latchkey.lab.race.Labels;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalSentinels;
@@ -11,7 +12,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
@@ -38,7 +38,7 @@ public final class FailoverBench implements Callable<Integer> {
 
         @Override
         public String toString() {
-            return name().toLowerCase(Locale.ROOT);
+            return Labels.of(this);
         }
     }
 

@@ -4,10 +4,10 @@ import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.lock.LatchkeyLocks;
 import dev.latchkey.lab.bench.lock.LockClient;
 import dev.latchkey.lab.bench.lock.RedissonLocks;
+import dev.latchkey.lab.race.Labels;
 import dev.latchkey.lab.redisson.RedissonSetup;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.ReplicatedTopology;
-import java.util.Locale;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
@@ -50,6 +50,6 @@ enum Follower {
 
     @Override
     public String toString() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return Labels.of(this);
     }
 }

@@ -2,6 +2,7 @@ package dev.latchkey.lab.bench.growth;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.BenchmarkFailure;
+import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;

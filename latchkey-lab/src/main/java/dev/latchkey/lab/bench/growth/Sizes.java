@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.BenchmarkFailure;
+import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.DistributedLock;

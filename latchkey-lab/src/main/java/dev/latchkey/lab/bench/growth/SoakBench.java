@@ -3,6 +3,7 @@ package dev.latchkey.lab.bench.growth;
 import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.BenchOptions;
 import dev.latchkey.lab.bench.BenchmarkFailure;
+import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.bench.Output;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.localredis.LocalRedis;

@@ -1,6 +1,7 @@
 package dev.latchkey.lab.bench.http;
 
 import dev.latchkey.lab.bench.BenchOptions;
+import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.lab.bench.Target;
 import dev.latchkey.lab.bench.Workload;
@@ -46,8 +47,7 @@ public final class HttpBench implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         BenchOptions.requireCount(spec.commandLine(), "--overload-seconds", overloadSeconds, MAX_OVERLOAD_SECONDS);
         return options.run(spec.commandLine(), (redis, harness) -> {
-            // Every order stays in Redis, so a very long run must fail before the machine does.
-            redis.call("CONFIG", "SET", "maxmemory", "4gb");
+            Load.boundMemory(redis);
             try (Shop shop = new Shop(redis)) {
                 Workload orders = new Workload(
                         WORKLOAD,

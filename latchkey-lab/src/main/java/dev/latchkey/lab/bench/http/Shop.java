@@ -2,17 +2,16 @@ package dev.latchkey.lab.bench.http;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.BenchmarkFailure;
+import dev.latchkey.lab.bench.Load;
 import dev.latchkey.localredis.ChildProcess;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Sale;
-import dev.latchkey.stock.SaleRules;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -24,7 +23,6 @@ import java.util.stream.Stream;
 final class Shop implements AutoCloseable {
     static final int HEAP_MB = 256;
 
-    private static final String SKU = "sku-1";
     private static final long UNITS = 1_000_000_000_000L;
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
 
@@ -59,13 +57,11 @@ final class Shop implements AutoCloseable {
     }
 
     Counter latchkey() {
-        Sale sale = latchkey.createSale(
-                UUID.randomUUID().toString(), SaleRules.none().withBuyerLimit(1));
-        sale.load(Map.of(SKU, UNITS));
+        Sale sale = Load.newSale(latchkey, UUID.randomUUID().toString(), UNITS);
         return new Counter("/v1/sales/" + sale.name(), orders -> {
-            BenchmarkFailure.expect("units sold", orders, sale.stock(SKU).sold());
+            BenchmarkFailure.expect("units sold", orders, sale.stock(Load.SKU).sold());
             BenchmarkFailure.expect(
-                    "units available", UNITS - orders, sale.stock(SKU).available());
+                    "units available", UNITS - orders, sale.stock(Load.SKU).available());
             BenchmarkFailure.expect("order records", orders, sale.info().orders());
         });
     }
@@ -95,7 +91,7 @@ final class Shop implements AutoCloseable {
         long number = numbers.getAndIncrement();
         return connection.put(
                 counter.path() + "/orders/o" + number,
-                "{\"buyer\":\"b" + number + "\",\"lines\":[{\"sku\":\"" + SKU + "\",\"quantity\":1}]}");
+                "{\"buyer\":\"b" + number + "\",\"lines\":[{\"sku\":\"" + Load.SKU + "\",\"quantity\":1}]}");
     }
 
     @Override

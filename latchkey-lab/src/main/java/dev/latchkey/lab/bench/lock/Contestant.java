@@ -2,9 +2,9 @@ package dev.latchkey.lab.bench.lock;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.TunedRedisson;
+import dev.latchkey.lab.race.Labels;
 import dev.latchkey.lab.redisson.RedissonSetup;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -51,6 +51,6 @@ enum Contestant {
     /** Returns the name used in flags and reports. */
     @Override
     public String toString() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return Labels.of(this);
     }
 }

@@ -1,6 +1,6 @@
 package dev.latchkey.lab.bench.lock;
 
-import java.util.Locale;
+import dev.latchkey.lab.race.Labels;
 
 /** The patterns of use that locks are compared on. */
 public enum LockWorkload {
@@ -42,6 +42,6 @@ public enum LockWorkload {
     /** Returns the name used in flags and reports. */
     @Override
     public String toString() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return Labels.of(this);
     }
 }

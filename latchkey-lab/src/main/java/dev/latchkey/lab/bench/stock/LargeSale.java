@@ -1,15 +1,14 @@
 package dev.latchkey.lab.bench.stock;
 
-import static dev.latchkey.lab.bench.stock.StockWorkload.ASYNC;
 import static dev.latchkey.lab.bench.stock.StockWorkload.BLOCKING;
 import static java.util.Objects.requireNonNull;
 
 import dev.latchkey.lab.bench.BenchmarkFailure;
 import dev.latchkey.lab.bench.Harness;
+import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.lab.bench.Report.Limit;
 import dev.latchkey.lab.bench.Target;
-import dev.latchkey.lab.bench.Window;
 import dev.latchkey.lab.bench.Workload;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Reconciliation;
@@ -19,10 +18,8 @@ import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.LongAccumulator;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /** Takes one sale through filling, reconciling, more orders and purging, and another through a mass expiry. */
 final class LargeSale {
@@ -57,7 +54,7 @@ final class LargeSale {
     private Limit fill(LatchkeyTill till, int orders) throws InterruptedException {
         progress.accept("storing " + count(orders, "orders"));
         long bytesBefore = usedBytes();
-        place(orders, till::buyAsync);
+        Load.repeat(orders, unused -> till.buyAsync());
         BenchmarkFailure.expect("units sold", orders, till.sold());
         return Limit.of(
                 "bytes per order, with " + count(orders, "stored"),
@@ -102,7 +99,7 @@ final class LargeSale {
         progress.accept("placing " + count(holds, "holds") + " that end in " + count(lead.toMillis(), "ms"));
         long endMillis = System.currentTimeMillis() + lead.toMillis();
         LongAccumulator lastDueMillis = new LongAccumulator(Math::max, endMillis);
-        place(holds, () -> {
+        Load.repeat(holds, unused -> {
             long holdMillis = Math.max(1, endMillis - System.currentTimeMillis());
             return till.reserveAsync(Duration.ofMillis(holdMillis))
                     .thenRun(() -> lastDueMillis.accumulate(System.currentTimeMillis() + holdMillis));
@@ -142,14 +139,6 @@ final class LargeSale {
         progress.accept(String.format(
                 Locale.ROOT, "%s: %,d scripts, mean %.2f ms", job, millis.getCount(), millis.getAverage()));
         return Limit.of("ms of the slowest script, " + job, MAX_SCRIPT_MILLIS, millis.getMax());
-    }
-
-    private static void place(int orders, Supplier<CompletionStage<?>> order) throws InterruptedException {
-        Window window = new Window(ASYNC.inFlight);
-        for (int i = 0; i < orders; i++) {
-            window.start(order);
-        }
-        window.drain();
     }
 
     private static String count(long number, String things) {

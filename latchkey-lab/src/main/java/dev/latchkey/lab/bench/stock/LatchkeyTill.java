@@ -2,25 +2,19 @@ package dev.latchkey.lab.bench.stock;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.BenchmarkFailure;
+import dev.latchkey.lab.bench.Load;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleInfo;
-import dev.latchkey.stock.SaleRules;
 import java.time.Duration;
-import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A new sale with a buyer limit, on a client with default settings. Every order has a new id and a new buyer. */
 final class LatchkeyTill implements Till.Async {
-    private static final String SKU = "sku-1";
-
-    /** Eleven digits, so that with one letter an id has twelve characters. */
-    private static final long FIRST_NUMBER = 10_000_000_000L;
-
-    private final AtomicLong numbers = new AtomicLong(FIRST_NUMBER);
+    private final AtomicLong numbers = new AtomicLong();
     private final Latchkey latchkey;
     private final long units;
     private volatile Sale sale;
@@ -42,9 +36,7 @@ final class LatchkeyTill implements Till.Async {
     }
 
     private Sale newSale() {
-        Sale created = latchkey.createSale(
-                UUID.randomUUID().toString(), SaleRules.none().withBuyerLimit(1));
-        created.load(Map.of(SKU, units));
+        Sale created = Load.newSale(latchkey, UUID.randomUUID().toString(), units);
         eventsBeforeOrders = created.info().events();
         return created;
     }
@@ -64,8 +56,7 @@ final class LatchkeyTill implements Till.Async {
     }
 
     private Order nextOrder() {
-        long number = numbers.getAndIncrement();
-        return Order.of("o" + number, "b" + number, SKU, 1);
+        return Load.order(numbers.getAndIncrement());
     }
 
     private static boolean accepted(Outcome outcome) {
@@ -77,7 +68,7 @@ final class LatchkeyTill implements Till.Async {
 
     @Override
     public long sold() {
-        long sold = sale.stock(SKU).sold();
+        long sold = sale.stock(Load.SKU).sold();
         expectRecords(sold, sold);
         return sold;
     }

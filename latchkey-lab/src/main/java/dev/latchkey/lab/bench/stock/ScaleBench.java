@@ -1,6 +1,7 @@
 package dev.latchkey.lab.bench.stock;
 
 import dev.latchkey.lab.bench.BenchOptions;
+import dev.latchkey.lab.bench.Load;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -38,7 +39,7 @@ public final class ScaleBench implements Callable<Integer> {
         BenchOptions.requireCount(command, "--orders", orders, MAX_ORDERS);
         BenchOptions.requireCount(command, "--holds", holds, MAX_HOLDS);
         return options.run(command, (redis, harness) -> {
-            StockBench.boundMemory(redis);
+            Load.boundMemory(redis);
             return new LargeSale(redis, command.getErr()::println).measure(harness, orders, holds);
         });
     }

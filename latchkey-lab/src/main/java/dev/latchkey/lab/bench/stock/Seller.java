@@ -1,6 +1,6 @@
 package dev.latchkey.lab.bench.stock;
 
-import java.util.Locale;
+import dev.latchkey.lab.race.Labels;
 
 /** The ways of selling that are compared. */
 enum Seller {
@@ -19,6 +19,6 @@ enum Seller {
     /** Returns the name used in flags and reports. */
     @Override
     public String toString() {
-        return name().toLowerCase(Locale.ROOT);
+        return Labels.of(this);
     }
 }

@@ -11,9 +11,9 @@ import static dev.latchkey.lab.bench.stock.StockWorkload.BLOCKING;
 import static dev.latchkey.lab.bench.stock.StockWorkload.SOLD_OUT;
 
 import dev.latchkey.lab.bench.BenchOptions;
+import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.bench.Target;
 import dev.latchkey.lab.bench.Workload;
-import dev.latchkey.localredis.LocalRedis;
 import java.io.IOException;
 import java.util.EnumSet;
 import java.util.List;
@@ -73,18 +73,13 @@ public final class StockBench implements Callable<Integer> {
                     "redisson runs only on blocking: give --workload blocking, or add another contestant");
         }
         return options.run(spec.commandLine(), (redis, harness) -> {
-            boundMemory(redis);
+            Load.boundMemory(redis);
             return harness.run(
                     workloads.stream()
                             .map(workload -> on(redis.url(), workload))
                             .toList(),
                     TARGETS);
         });
-    }
-
-    /** Every order stays in Redis, so a very long run must fail before the machine does. */
-    static void boundMemory(LocalRedis redis) {
-        redis.call("CONFIG", "SET", "maxmemory", "4gb");
     }
 
     private Workload on(String url, StockWorkload workload) {

@@ -1,6 +1,6 @@
 package dev.latchkey.lab.bench.stock;
 
-import java.util.Locale;
+import dev.latchkey.lab.race.Labels;
 
 /** The crowds that sellers are compared on. */
 enum StockWorkload {
@@ -30,6 +30,6 @@ enum StockWorkload {
     /** Returns the name used in flags and reports. */
     @Override
     public String toString() {
-        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        return Labels.of(this);
     }
 }

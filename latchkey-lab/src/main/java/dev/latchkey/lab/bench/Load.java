@@ -1,8 +1,7 @@
-package dev.latchkey.lab.bench.growth;
+package dev.latchkey.lab.bench;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.lab.bench.BenchmarkFailure;
-import dev.latchkey.lab.bench.Window;
+import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
@@ -10,9 +9,9 @@ import java.util.Map;
 import java.util.concurrent.CompletionStage;
 import java.util.function.IntFunction;
 
-/** The calls that these benchmarks repeat. */
-final class Load {
-    static final String SKU = "sku-1";
+/** The sale and the calls that the benchmarks share. */
+public final class Load {
+    public static final String SKU = "sku-1";
 
     private static final int IN_FLIGHT = 512;
 
@@ -22,7 +21,7 @@ final class Load {
     private Load() {}
 
     /** Runs the operation for each number below the count, many at a time, and returns when all have ended. */
-    static void repeat(int count, IntFunction<CompletionStage<?>> operation) throws InterruptedException {
+    public static void repeat(int count, IntFunction<CompletionStage<?>> operation) throws InterruptedException {
         Window window = new Window(IN_FLIGHT);
         for (int i = 0; i < count; i++) {
             int number = i;
@@ -31,17 +30,25 @@ final class Load {
         window.drain();
     }
 
-    static Sale newSale(Latchkey latchkey, String name, long units) {
+    /** Every order stays in Redis, so a very long run must fail before the machine does. */
+    public static void boundMemory(LocalRedis redis) {
+        redis.call("CONFIG", "SET", "maxmemory", "4gb");
+    }
+
+    /** Creates a sale of one SKU, with a limit of one unit for each buyer. */
+    public static Sale newSale(Latchkey latchkey, String name, long units) {
         Sale sale = latchkey.createSale(name, SaleRules.none().withBuyerLimit(1));
         sale.load(Map.of(SKU, units));
         return sale;
     }
 
-    static Order order(int number) {
+    /** Returns an order for one unit, whose id and buyer belong to this number alone. */
+    public static Order order(long number) {
         return Order.of("o" + (FIRST_NUMBER + number), "b" + (FIRST_NUMBER + number), SKU, 1);
     }
 
-    static void sell(Sale sale, int orders) throws InterruptedException {
+    /** Places this many orders on a new sale, and fails unless all are sold. */
+    public static void sell(Sale sale, int orders) throws InterruptedException {
         repeat(orders, number -> sale.buyAsync(order(number)));
         BenchmarkFailure.expect("units sold", orders, sale.info().sold());
     }
