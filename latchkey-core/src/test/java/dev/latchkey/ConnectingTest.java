@@ -82,8 +82,8 @@ class ConnectingTest extends SingleServerFixture {
 
     @Test
     void aPasswordThatIsChangedLaterFailsCallsWithTheCause() {
-        DistributedLock lock = connect(urlOfUser(PASSWORD, "~*", "&*", "+@all"), DEFAULTS.withTimeout(SHORT_TIMEOUT))
-                .lock(name);
+        DistributedLock lock =
+                connect(urlOfUser(PASSWORD, "~*", "&*", "+@all"), IMPATIENT).lock(name);
         redis.call("ACL", "SETUSER", "shop", "resetpass", ">another");
         redis.call("CLIENT", "KILL", "USER", "shop");
         assertRefusal(lock::tryAcquire, LatchkeyException.class, "password is wrong", PASSWORD);

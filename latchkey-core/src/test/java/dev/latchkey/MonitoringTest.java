@@ -85,7 +85,7 @@ class MonitoringTest extends SingleServerFixture {
 
     @Test
     void pingFailsWhileRedisIsSilentAndWritesNothing() throws Exception {
-        Latchkey client = connect(redis.url(), DEFAULTS.withTimeout(SHORT_TIMEOUT));
+        Latchkey client = connect(redis.url(), IMPATIENT);
         client.ping();
         try (AutoCloseable outage = outage()) {
             assertThatThrownBy(client::ping).isInstanceOf(RedisUnavailableException.class);
@@ -96,8 +96,8 @@ class MonitoringTest extends SingleServerFixture {
 
     @Test
     void pingFailsWhileTheReplicasAskedForAreMissing() {
-        Latchkey client = closeLater(DEFAULTS.withTimeout(SHORT_TIMEOUT)
-                .connect(Latchkey.builder(redis.url()).replicas(1)));
+        Latchkey client =
+                closeLater(IMPATIENT.connect(Latchkey.builder(redis.url()).replicas(1)));
         assertUnavailable(client::ping, "replica");
     }
 

@@ -121,8 +121,8 @@ abstract class FailoverContract<T extends ReplicatedTopology> extends LockFixtur
 
     @Test
     void withReplicasAPromotionGivesNoSecondHolder() throws Exception {
-        Latchkey client = closeLater(DEFAULTS.withTimeout(SHORT_TIMEOUT)
-                .connect(Latchkey.builder(servers.url()).replicas(1)));
+        Latchkey client =
+                closeLater(IMPATIENT.connect(Latchkey.builder(servers.url()).replicas(1)));
         DistributedLock other = client.lock(sameSlot);
         Lease acknowledged = client.lock(name).acquire(PATIENCE);
         servers.cutReplication(servers.replicasOf(primary).get(0));

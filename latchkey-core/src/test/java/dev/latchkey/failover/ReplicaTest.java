@@ -41,7 +41,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A primary at a fixed address, and a replica that is frozen to withhold its acknowledgements. */
 @Execution(CONCURRENT)
 class ReplicaTest extends SingleServerFixture {
-    private static final Settings IMPATIENT = DEFAULTS.withTimeout(SHORT_TIMEOUT);
     private static final Order ORDER = Order.of("a", "ann", "BOOT", 1);
 
     private final LocalRedis replica = closeLater(LocalRedis.start());

@@ -127,7 +127,7 @@ class FencedValueTest extends SingleServerFixture {
 
     @Test
     void anUnansweredWriteHasAnUnknownOutcomeAndCannotUndoALaterOne() throws Exception {
-        Latchkey client = distantClient(DEFAULTS.withTimeout(SHORT_TIMEOUT));
+        Latchkey client = distantClient(IMPATIENT);
         FencedValue value = client.fencedValue(STOCK);
         Lease lease = client.lock(name).acquire(PATIENCE);
         Interception late = network.holdRequest("earlier");
@@ -140,7 +140,7 @@ class FencedValueTest extends SingleServerFixture {
 
     @Test
     void aCallThatCouldNotBeSentIsUnavailableAndIsNotSentLater() throws Exception {
-        Latchkey client = distantClient(DEFAULTS.withTimeout(SHORT_TIMEOUT));
+        Latchkey client = distantClient(IMPATIENT);
         FencedValue value = client.fencedValue(STOCK);
         Lease lease = client.lock(name).acquire(PATIENCE);
         network.refuse();

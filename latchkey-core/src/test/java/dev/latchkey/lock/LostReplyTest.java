@@ -33,7 +33,7 @@ class LostReplyTest extends SingleServerFixture {
 
     @Test
     void aGrantWhoseCallerGaveUpIsReleasedWhenRedisIsBack() throws Exception {
-        DistributedLock lock = distantLock(DEFAULTS.withTimeout(SHORT_TIMEOUT));
+        DistributedLock lock = distantLock(IMPATIENT);
         loseNextReplyAndStayAway("claim");
         assertThatThrownBy(lock::tryAcquire).isInstanceOf(RedisUnavailableException.class);
         assertThat(keyExists()).isTrue();
@@ -59,7 +59,7 @@ class LostReplyTest extends SingleServerFixture {
 
     @Test
     void aReleaseIsRetriedAfterCloseHasReturned() throws Exception {
-        Lease lease = distantLock(DEFAULTS.withTimeout(SHORT_TIMEOUT)).acquire(PATIENCE);
+        Lease lease = distantLock(IMPATIENT).acquire(PATIENCE);
         network.refuse();
         network.cut();
         lease.close();

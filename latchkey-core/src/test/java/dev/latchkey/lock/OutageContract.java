@@ -9,7 +9,6 @@ import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.testing.Background;
 import dev.latchkey.testing.Failures;
 import dev.latchkey.testing.LockFixture;
-import dev.latchkey.testing.Settings;
 import dev.latchkey.testing.Topology;
 import java.time.Duration;
 import java.util.List;
@@ -21,8 +20,6 @@ abstract class OutageContract extends LockFixture {
     OutageContract(Topology topology) {
         super(topology);
     }
-
-    private static final Settings IMPATIENT = DEFAULTS.withTimeout(SHORT_TIMEOUT);
 
     @Test
     void everyCallFailsWithinTheTimeoutAndWorksAgainAfterwards() throws Exception {

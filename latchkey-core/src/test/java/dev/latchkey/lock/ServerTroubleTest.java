@@ -65,7 +65,7 @@ class ServerTroubleTest extends SingleServerFixture {
 
     @Test
     void aDeadServerIsAnErrorWithinTheTimeoutUntilItIsBack() throws Exception {
-        DistributedLock lock = newClientsLock(DEFAULTS.withTimeout(SHORT_TIMEOUT));
+        DistributedLock lock = newClientsLock(IMPATIENT);
         redis.kill();
         Duration taken = timeOf(() -> assertThatThrownBy(() -> lock.tryAcquire(PATIENCE))
                 .isInstanceOf(RedisUnavailableException.class)
@@ -78,7 +78,7 @@ class ServerTroubleTest extends SingleServerFixture {
 
     @Test
     void aSingleAttemptOnADeadServerNamesTheCauseToo() throws Exception {
-        Locks client = newClient(DEFAULTS.withTimeout(SHORT_TIMEOUT));
+        Locks client = newClient(IMPATIENT);
         redis.kill();
         // With no time to wait, the waiter's limit and its call's timeout fall due together.
         List<CompletableFuture<Lease>> attempts = IntStream.range(0, 20)

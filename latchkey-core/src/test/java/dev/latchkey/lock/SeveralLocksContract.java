@@ -131,7 +131,7 @@ abstract class SeveralLocksContract extends LockFixture {
     @Test
     void anOutageHalfwayIsAnErrorAndLeavesNothingHeld() throws Exception {
         Lease blocker = newClient().lock(last).acquire(PATIENCE);
-        MultiLock both = newClient(DEFAULTS.withTimeout(SHORT_TIMEOUT)).lockAll(name, last);
+        MultiLock both = newClient(IMPATIENT).lockAll(name, last);
         CompletableFuture<MultiLease> attempt = both.acquireAsync(PATIENCE);
         awaitFirstTaken();
         try (AutoCloseable outage = outage()) {

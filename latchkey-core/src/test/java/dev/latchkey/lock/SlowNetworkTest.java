@@ -11,7 +11,6 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.localredis.Interception;
 import dev.latchkey.testing.Background;
-import dev.latchkey.testing.Settings;
 import dev.latchkey.testing.SingleServerFixture;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -21,7 +20,6 @@ import org.junit.jupiter.api.parallel.Execution;
 /** Commands and replies that arrive late, and connections that fall silent without closing. */
 @Execution(CONCURRENT)
 class SlowNetworkTest extends SingleServerFixture {
-    private static final Settings IMPATIENT = DEFAULTS.withTimeout(SHORT_TIMEOUT);
 
     @Test
     void validityCountsFromWhenTheAcquireWasSent() throws Exception {

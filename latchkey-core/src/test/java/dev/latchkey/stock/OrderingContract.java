@@ -206,7 +206,7 @@ abstract class OrderingContract extends StockFixture {
 
     @Test
     void anOrderWithNoAnswerIsUnknownAndItsRepeatDeductsOnce() throws Exception {
-        Sale impatient = newStockClient(DEFAULTS.withTimeout(SHORT_TIMEOUT)).sale(name);
+        Sale impatient = newStockClient(IMPATIENT).sale(name);
         AutoCloseable outage = outage();
         try (outage) {
             Background<StockLevel> read = Background.call(() -> impatient.stock(BOOT));

@@ -183,9 +183,4 @@ class StockFaultTest extends StockFixture {
                 .hasMessageContaining("same id");
         return late;
     }
-
-    private static void deliver(Interception held) throws InterruptedException {
-        held.release();
-        held.awaitAnswered(PATIENCE);
-    }
 }

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.localredis.Interception;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.Lease;
@@ -40,6 +41,7 @@ public abstract class LockFixture {
     protected static final Duration SHORT_LEASE = ofSeconds(2);
 
     protected static final Duration SHORT_TIMEOUT = ofSeconds(2);
+    protected static final Settings IMPATIENT = Settings.DEFAULTS.withTimeout(SHORT_TIMEOUT);
 
     /** How holders in this JVM are named in messages. */
     protected static final String THIS_PROCESS = ProcessHandle.current().pid() + "@";
@@ -221,5 +223,11 @@ public abstract class LockFixture {
         throughout(
                 period,
                 () -> assertThat(lease.isValid()).as("the lease is valid").isTrue());
+    }
+
+    /** Lets a held request go on, and waits until Redis has run it. */
+    protected static void deliver(Interception held) throws InterruptedException {
+        held.release();
+        held.awaitAnswered(PATIENCE);
     }
 }

@@ -58,12 +58,6 @@ public abstract class SingleServerFixture extends LockFixture {
         return network.dropReply(text);
     }
 
-    /** Lets a held request go on, and waits until Redis has run it. */
-    protected static void deliver(Interception held) throws InterruptedException {
-        held.release();
-        held.awaitAnswered(PATIENCE);
-    }
-
     /** Creates an ACL user with these rules and returns the URL that signs in as it. */
     protected final String urlOfUser(String password, String... rules) {
         redis.call(Stream.concat(

@@ -7,10 +7,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.localredis.ChildProcess;
 import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.server.Cli;
 import dev.latchkey.server.Main;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -154,10 +153,8 @@ class ServeCommandTest {
         if (!arguments.contains("--port")) {
             arguments.addAll(List.of("--port", "0"));
         }
-        StringWriter err = new StringWriter();
-        int code = Main.commandLine().setErr(new PrintWriter(err, true)).execute(arguments.toArray(String[]::new));
-        assertThat(code).as(err.toString()).isEqualTo(exitCode);
-        assertThat(err.toString()).hasLineCount(1);
-        return err.toString();
+        String err = Cli.run(arguments.toArray()).exitsWith(exitCode).err();
+        assertThat(err).hasLineCount(1);
+        return err;
     }
 }
