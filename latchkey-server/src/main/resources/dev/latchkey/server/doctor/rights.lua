@@ -11,6 +11,7 @@ end
 local OWN_KEY = 'latchkey:v1:doctor'
 
 -- Each command that Latchkey sends or its scripts call, with arguments enough to be well formed.
+-- Those that only wake the waiters of Redisson or of a Spring registry are left out.
 local COMMANDS = {
   'DEL key', 'DUMP key', 'EXISTS key', 'GET key', 'GETRANGE key 0 0', 'PEXPIRE key 1', 'PTTL key', 'SCAN 0',
   'SET key 0', 'STRLEN key', 'TYPE key', 'UNLINK key',
