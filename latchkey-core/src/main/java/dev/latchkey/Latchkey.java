@@ -157,6 +157,16 @@ public final class Latchkey implements Locks {
         redis.ping();
     }
 
+    /** To come. */
+    public Protection protection() {
+        return new Protection(List.of(), List.of());
+    }
+
+    /** To come. */
+    public java.util.Map<String, String> suspendedSales() {
+        return java.util.Map.of();
+    }
+
     /** Returns a handle on a sale, without calling Redis. Its calls throw if the sale does not exist. */
     public Sale sale(String name) {
         return stock.sale(name);
@@ -254,6 +264,16 @@ public final class Latchkey implements Locks {
          */
         public Builder redissonCompatible(boolean compatible) {
             settings = settings.withLayout(compatible ? Layout.REDISSON : Layout.STRING);
+            return this;
+        }
+
+        /** To come. */
+        public Builder allowEviction(boolean allow) {
+            return this;
+        }
+
+        /** To come. */
+        public Builder shutdownWait(Duration wait) {
             return this;
         }
 

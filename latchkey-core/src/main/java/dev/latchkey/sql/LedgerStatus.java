@@ -9,7 +9,7 @@ import java.util.Optional;
  * @param stoppedReason why it cannot and what to do; empty if the state is {@code OK} or {@code PURGED}
  * @param position the id of the last event that it has applied or refused
  * @param applied how many of the sale's events lie up to that position
- * @param lag how many lie after it; 0 unless the state is {@code OK}
+ * @param lag how many lie after it; 0 unless the state is {@code OK} or {@code STALLED}
  * @param refused how many refused events are on record
  */
 public record LedgerStatus(
@@ -25,6 +25,8 @@ public record LedgerStatus(
         /** Redis has the sale, but not the last event that the ledger applied. */
         EVENTS_LOST,
         /** Redis has another sale of this name. */
-        DIFFERENT_SALE
+        DIFFERENT_SALE,
+        /** The history is whole, but the last attempt to apply its next events failed. */
+        STALLED
     }
 }

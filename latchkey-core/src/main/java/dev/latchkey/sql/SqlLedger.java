@@ -163,6 +163,16 @@ public final class SqlLedger {
         new Restorer(database, group, Objects.requireNonNull(sale, "The sale is null.")).restore();
     }
 
+    /** To come. */
+    public Recovery recover(Sale sale) {
+        throw new UnsupportedOperationException();
+    }
+
+    /** To come. */
+    public Recovery previewRecovery(Sale sale) {
+        throw new UnsupportedOperationException();
+    }
+
     /**
      * Keeps a past sale's rows under another name, so that the ledger can follow a new sale of the old one.
      *

@@ -1,5 +1,6 @@
 package dev.latchkey.stock;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -121,11 +122,16 @@ public sealed interface SaleEvent {
         }
     }
 
-    /** A rebuild copied an earlier order back from the ledger. It is not a new order, so do not act on it again. */
-    record Restored(String id, Order order, OrderState to, Optional<Instant> expiresAt) implements OrderEvent {
-        @Override
-        public Optional<OrderState> from() {
-            return Optional.empty();
-        }
-    }
+    /**
+     * A recovery or a rebuild put an order into the state that it had before a loss, or displaced it. It is not a new
+     * order. A consumer has seen it already if it has acted on this order's id in this state.
+     */
+    record Restored(String id, Order order, OrderState to, Optional<Instant> expiresAt, Optional<OrderState> from)
+            implements OrderEvent {}
+
+    /** A recovery moved a SKU's total by what the lost adjustments had. It is not a new adjustment. */
+    record TotalRestored(String id, String sku, long delta) implements SaleEvent {}
+
+    /** A suspension ended, and the deadline of every held order moved by its length. */
+    record HoldsExtended(String id, Duration by) implements SaleEvent {}
 }

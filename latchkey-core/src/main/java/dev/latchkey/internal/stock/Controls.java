@@ -55,7 +55,7 @@ record Controls(SaleCalls calls) {
                         reply.nextLong(),
                         Long.parseLong(reply.nextText()),
                         Long.parseLong(reply.nextText()),
-                        Long.parseLong(reply.nextText())));
+                        Long.parseLong(reply.nextText()), java.util.Optional.empty()));
     }
 
     void setRules(SaleRules rules) {

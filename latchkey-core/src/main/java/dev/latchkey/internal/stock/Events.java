@@ -51,7 +51,7 @@ final class Events {
                         id,
                         Fields.toOrder(subject, fields, 2),
                         Fields.toState(fields.get(0).charAt(0)),
-                        Fields.toTime(fields.get(1)));
+                        Fields.toTime(fields.get(1)), java.util.Optional.empty());
             default ->
                 throw new IllegalStateException(
                         "Event " + id + " has the unknown type '" + type + "'. Upgrade Latchkey to read it.");
