@@ -60,7 +60,9 @@ public final class LatchkeyAutoConfiguration {
             set("replicas", properties.replicas(), builder::replicas);
             Listeners.asOne(LockListener.class, lockListeners).ifPresent(builder::lockListener);
             Listeners.asOne(StockListener.class, stockListeners).ifPresent(builder::stockListener);
-            return builder.redissonCompatible(properties.redissonCompatible()).connect();
+            return builder.allowEviction(properties.allowEviction())
+                    .redissonCompatible(properties.redissonCompatible())
+                    .connect();
         };
         String url = properties.url();
         if (url != null && !url.isBlank()) {

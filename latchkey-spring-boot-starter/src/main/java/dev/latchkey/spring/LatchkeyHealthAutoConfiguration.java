@@ -1,10 +1,7 @@
 package dev.latchkey.spring;
 
-import dev.latchkey.Latchkey;
-import dev.latchkey.LatchkeyException;
 import dev.latchkey.lock.Locks;
 import java.util.List;
-import java.util.Optional;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -23,32 +20,17 @@ import org.springframework.context.annotation.Configuration;
 public final class LatchkeyHealthAutoConfiguration {
     LatchkeyHealthAutoConfiguration() {}
 
-    /** Returns why some client cannot work now, if one cannot. */
-    private static Optional<String> trouble(List<Locks> clients) {
-        try {
-            for (Locks client : clients) {
-                if (client instanceof Latchkey latchkey) {
-                    latchkey.ping();
-                } else {
-                    var unused = client.lock("latchkey-health").isLocked();
-                }
-            }
-            return Optional.empty();
-        } catch (LatchkeyException | IllegalStateException e) {
-            return Optional.of(String.valueOf(e.getMessage()));
-        }
-    }
-
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.boot.actuate.health.HealthIndicator")
     static final class OnBoot3 {
         @Bean
         org.springframework.boot.actuate.health.HealthIndicator latchkeyHealthIndicator(List<Locks> clients) {
-            return () -> trouble(clients)
-                    .map(reason -> org.springframework.boot.actuate.health.Health.down()
-                            .withDetail("error", reason))
-                    .orElseGet(org.springframework.boot.actuate.health.Health::up)
-                    .build();
+            return () -> {
+                HealthReport report = HealthReport.of(clients);
+                return org.springframework.boot.actuate.health.Health.status(report.up() ? "UP" : "DOWN")
+                        .withDetails(report.details())
+                        .build();
+            };
         }
     }
 
@@ -57,10 +39,12 @@ public final class LatchkeyHealthAutoConfiguration {
     static final class OnBoot4 {
         @Bean
         HealthIndicator latchkeyHealthIndicator(List<Locks> clients) {
-            return () -> trouble(clients)
-                    .map(reason -> Health.down().withDetail("error", reason))
-                    .orElseGet(Health::up)
-                    .build();
+            return () -> {
+                HealthReport report = HealthReport.of(clients);
+                return Health.status(report.up() ? "UP" : "DOWN")
+                        .withDetails(report.details())
+                        .build();
+            };
         }
     }
 }

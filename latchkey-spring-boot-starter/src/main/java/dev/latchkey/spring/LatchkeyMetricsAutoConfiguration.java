@@ -1,14 +1,18 @@
 package dev.latchkey.spring;
 
+import dev.latchkey.Latchkey;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.List;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Lazy;
 
-/** Provides {@link LatchkeyMetrics} if the application has a meter registry. */
+/** Provides {@link LatchkeyMetrics} and the gauges if the application has a meter registry. */
 @AutoConfiguration(
+        after = LatchkeyAutoConfiguration.class,
         afterName = {
             "org.springframework.boot.actuate.autoconfigure.metrics.CompositeMeterRegistryAutoConfiguration",
             "org.springframework.boot.micrometer.metrics.autoconfigure.CompositeMeterRegistryAutoConfiguration"
@@ -22,5 +26,12 @@ public final class LatchkeyMetricsAutoConfiguration {
     @ConditionalOnMissingBean
     LatchkeyMetrics latchkeyMetrics(MeterRegistry registry) {
         return new LatchkeyMetrics(registry);
+    }
+
+    @Bean
+    @Lazy(false)
+    @ConditionalOnBean(Latchkey.class)
+    Gauges latchkeyGauges(MeterRegistry registry, List<Latchkey> clients) {
+        return new Gauges(registry, clients);
     }
 }

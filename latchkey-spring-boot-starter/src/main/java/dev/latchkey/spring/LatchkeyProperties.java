@@ -14,10 +14,12 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param keyPrefix What goes before a lock's name to make its key; may be empty. "lock:" by default.
  * @param maxHold Time after which any lease ends as a loss. No limit by default.
  * @param timeout How long one call to Redis may take. 3s by default.
- * @param replicas How many replicas must have a write before it counts.
+ * @param replicas How many replicas must have a write before it counts; 0 waits for none. By default, writes
+ *     wait for the replicas that answer, and go on without if none does.
+ * @param allowEviction Whether to take locks and create sales on a Redis whose maxmemory-policy may evict any key.
  * @param redissonCompatible Whether to store locks as Redisson does, so that both exclude each other.
  * @param defaultWait How long a Locked method waits for its lock, unless it says otherwise.
- * @param shutdownWait How long shutdown waits for Locked methods that are running.
+ * @param shutdownWait How long shutdown waits for open leases and running Locked methods, in all.
  * @param createTables Whether to create the tables of the ledger and the fence at start-up. By default, only if the
  *     ledger is enabled.
  * @param quorum Locks on a majority of independent servers.
@@ -30,7 +32,8 @@ record LatchkeyProperties(
         @Nullable String keyPrefix,
         @Nullable Duration maxHold,
         @Nullable Duration timeout,
-        @DefaultValue("0") int replicas,
+        @Nullable Integer replicas,
+        @DefaultValue("false") boolean allowEviction,
         @DefaultValue("false") boolean redissonCompatible,
         @DefaultValue("5s") Duration defaultWait,
         @DefaultValue("30s") Duration shutdownWait,
