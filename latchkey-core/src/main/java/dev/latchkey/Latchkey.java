@@ -8,6 +8,7 @@ import dev.latchkey.internal.lock.LockSettings;
 import dev.latchkey.internal.lock.RedisFencedValue;
 import dev.latchkey.internal.redis.Deployment;
 import dev.latchkey.internal.redis.Redis;
+import dev.latchkey.internal.redis.Safeguards;
 import dev.latchkey.internal.stock.StockClient;
 import dev.latchkey.internal.threads.Callbacks;
 import dev.latchkey.internal.threads.Scheduler;
@@ -26,8 +27,10 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -52,13 +55,17 @@ public final class Latchkey implements Locks {
 
     private Latchkey(Builder options) {
         try {
-            redis = Redis.connect(options.deployment, scheduler, options.settings.timeout(), options.replicas);
+            redis = Redis.connect(
+                    options.deployment,
+                    scheduler,
+                    options.settings.timeout(),
+                    new Safeguards(options.replicas, options.allowEviction));
         } catch (RuntimeException e) {
             scheduler.close();
             throw e;
         }
         locks = LockClient.onPrimary(redis, options.settings, scheduler, callbacks);
-        stock = new StockClient(redis.main(), callbacks, options.stockListener);
+        stock = new StockClient(redis, scheduler, callbacks, options.stockListener);
     }
 
     /** Connects with the default options. See {@link #builder(String)} and {@link Builder#connect()}. */
@@ -139,7 +146,8 @@ public final class Latchkey implements Locks {
 
     /**
      * Creates a sale, or returns it if it exists with these rules. This is an operator's call. Do not make it at start-up
-     * with a load, where it would refill a sale that Redis has lost.
+     * with a load, where it could refill a sale that Redis has lost. If a client or a ledger has noticed such a loss, the
+     * new sale is suspended from the start.
      *
      * @param name any text of 1 to 256 characters
      * @throws dev.latchkey.stock.SaleConflictException if the sale exists with other rules
@@ -157,14 +165,14 @@ public final class Latchkey implements Locks {
         redis.ping();
     }
 
-    /** To come. */
+    /** Returns which protections this client is working without, for a health check. It does not call Redis. */
     public Protection protection() {
-        return new Protection(List.of(), List.of());
+        return new Protection(redis.unreplicated(), redis.missingProtections());
     }
 
-    /** To come. */
-    public java.util.Map<String, String> suspendedSales() {
-        return java.util.Map.of();
+    /** Checks every sale, and returns the reason for each that is suspended, sorted by name. */
+    public Map<String, String> suspendedSales() {
+        return stock.suspendedSales();
     }
 
     /** Returns a handle on a sale, without calling Redis. Its calls throw if the sale does not exist. */
@@ -177,15 +185,21 @@ public final class Latchkey implements Locks {
         return stock.sales();
     }
 
+    @Override
+    public void drain() {
+        locks.drain();
+    }
+
     /**
-     * Stops the consumers of events, lets order calls in flight end, and then closes the locks as {@link Locks#close()}
-     * says.
+     * Stops the consumers of events, waits for open leases as {@link #drain()} says, lets order calls in flight end, and
+     * then disconnects.
      */
     @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
-            stock.close();
+            stock.stopConsumers();
             locks.close();
+            stock.close();
             redis.close();
             callbacks.close();
             scheduler.close();
@@ -198,7 +212,8 @@ public final class Latchkey implements Locks {
 
         private final Deployment deployment;
         private LockSettings settings = LockSettings.DEFAULTS;
-        private int replicas;
+        private OptionalInt replicas = OptionalInt.empty();
+        private boolean allowEviction;
         private Optional<StockListener> stockListener = Optional.empty();
 
         private Builder(Deployment deployment) {
@@ -248,13 +263,14 @@ public final class Latchkey implements Locks {
         }
 
         /**
-         * Makes grants, renewals, fenced values and stock writes count only once this many replicas have them, so that
-         * they survive the promotion of any of those. While fewer are attached, these calls fail.
+         * Makes grants, renewals, fenced values and stock writes count only once this many replicas have them. While fewer
+         * are attached, these calls fail. By default they wait for whichever replicas answer, and if none does, go on
+         * after a short pause.
          *
-         * @param replicas from 0, the default, to 64. To survive every promotion, give the number that each primary has
+         * @param replicas from 0, which never waits, to 64
          */
         public Builder replicas(int replicas) {
-            this.replicas = (int) Require.between("replicas", replicas, 0, MAX_REPLICAS);
+            this.replicas = OptionalInt.of((int) Require.between("replicas", replicas, 0, MAX_REPLICAS));
             return this;
         }
 
@@ -267,13 +283,22 @@ public final class Latchkey implements Locks {
             return this;
         }
 
-        /** To come. */
+        /**
+         * Sets whether to take locks and create sales on a server that has a {@code maxmemory} and an {@code allkeys-*}
+         * policy, and so may drop any key. By default that is refused.
+         */
         public Builder allowEviction(boolean allow) {
+            allowEviction = allow;
             return this;
         }
 
-        /** To come. */
+        /**
+         * Sets for how long {@link Latchkey#close()} waits for leases that other threads still hold.
+         *
+         * @param wait from zero to 1 day; 30 s by default
+         */
         public Builder shutdownWait(Duration wait) {
+            settings = settings.withShutdownWait(wait);
             return this;
         }
 

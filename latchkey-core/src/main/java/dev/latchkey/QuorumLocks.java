@@ -34,8 +34,14 @@ public final class QuorumLocks implements Locks {
     private final IndependentServers servers;
     private final LockClient locks;
 
-    private QuorumLocks(IndependentServers.Urls urls, LockSettings settings, Duration maxLease, boolean guard) {
-        servers = new IndependentServers(urls, scheduler, guard ? Optional.of(maxLease) : Optional.empty());
+    private QuorumLocks(
+            IndependentServers.Urls urls,
+            LockSettings settings,
+            Duration maxLease,
+            boolean guard,
+            boolean allowEviction) {
+        servers = new IndependentServers(
+                urls, scheduler, guard ? Optional.of(maxLease) : Optional.empty(), allowEviction);
         locks = LockClient.onQuorum(servers, settings, maxLease, scheduler, callbacks);
     }
 
@@ -67,6 +73,11 @@ public final class QuorumLocks implements Locks {
     }
 
     @Override
+    public void drain() {
+        locks.drain();
+    }
+
+    @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
             locks.close();
@@ -82,6 +93,7 @@ public final class QuorumLocks implements Locks {
         private LockSettings settings = LockSettings.DEFAULTS;
         private Optional<Duration> maxLease = Optional.empty();
         private boolean restartGuard = true;
+        private boolean allowEviction;
 
         private Builder(IndependentServers.Urls urls) {
             this.urls = urls;
@@ -132,6 +144,18 @@ public final class QuorumLocks implements Locks {
             return this;
         }
 
+        /** As {@link Latchkey.Builder#allowEviction}. Without it, a server that may evict any key gets no vote. */
+        public Builder allowEviction(boolean allow) {
+            allowEviction = allow;
+            return this;
+        }
+
+        /** As {@link Latchkey.Builder#shutdownWait}. */
+        public Builder shutdownWait(Duration wait) {
+            settings = settings.withShutdownWait(wait);
+            return this;
+        }
+
         /** As {@link Latchkey.Builder#lockListener}. */
         public Builder lockListener(LockListener listener) {
             settings = settings.withListener(listener);
@@ -151,7 +175,7 @@ public final class QuorumLocks implements Locks {
                 throw new IllegalArgumentException("The lease of " + Require.spell(settings.lease())
                         + " is longer than maxLease, " + Require.spell(longest) + ". Shorten one or raise the other.");
             }
-            QuorumLocks quorum = new QuorumLocks(urls, settings, longest, restartGuard);
+            QuorumLocks quorum = new QuorumLocks(urls, settings, longest, restartGuard, allowEviction);
             try {
                 quorum.servers.awaitMajority();
                 return quorum;

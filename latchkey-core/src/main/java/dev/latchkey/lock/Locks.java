@@ -27,9 +27,17 @@ public interface Locks extends AutoCloseable {
     }
 
     /**
-     * Ends this client's leases as losses and frees them, fails its waiters with {@link IllegalStateException}, and
-     * stops its threads and connections. A second call does nothing.
+     * Refuses new acquisitions and fails the waiters, with {@link IllegalStateException}, and then waits for the open
+     * leases, which stay renewed. Fenced and stock calls work meanwhile and afterwards. Call it before shutting down
+     * anything that holders need.
+     *
+     * <p>Leases that this thread took with a blocking call are freed at once, as losses. Any other that is still open
+     * when the builder's {@code shutdownWait} has passed since the first call is reported lost, and its key is left to
+     * expire. An interrupt does not end the wait, and stays set.
      */
+    void drain();
+
+    /** Does what {@link #drain} does, and then stops this client's threads and connections. A second call does nothing. */
     @Override
     void close();
 }

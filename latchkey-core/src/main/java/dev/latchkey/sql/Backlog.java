@@ -1,10 +1,12 @@
 package dev.latchkey.sql;
 
+import dev.latchkey.internal.stock.LedgerLink;
 import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleSuspendedException;
 import java.util.ArrayList;
 import java.util.List;
 import javax.sql.DataSource;
@@ -19,12 +21,12 @@ import javax.sql.DataSource;
  */
 record Backlog(Position position, List<SaleEvent> events) {
     /**
-     * Reads once, and then on until it has the wanted number of events or all.
+     * Reads once, and then on until it has the wanted number of events or all. A loss that it finds suspends the sale.
      *
      * @throws LedgerStoppedException if Redis lacks the last event applied
      * @throws NoSuchSaleException if Redis lacks a sale that the ledger does not know, or saw end
      */
-    static Backlog read(DataSource database, Sale sale, int wanted) {
+    static Backlog read(DataSource database, Sale sale, LedgerLink link, int wanted) {
         Position position = Position.read(database, sale.name());
         while (true) {
             try {
@@ -32,11 +34,25 @@ record Backlog(Position position, List<SaleEvent> events) {
             } catch (LedgerStoppedException e) {
                 Position now = Position.read(database, sale.name());
                 if (now.equals(position)) {
+                    // Another sale in the place of one that has ended is no loss: its name was reused.
+                    if (!position.atStart() && (e.state() == LedgerStatus.State.EVENTS_LOST || !position.ended())) {
+                        link.isAhead(position.lastEventId(), e.eventDiffers());
+                    }
                     throw e;
                 }
-                position = now; // Another consumer saw the sale end, or a rebuild has finished.
+                position = now; // Another consumer saw the sale end, or a recovery has finished.
             }
         }
+    }
+
+    /** Returns the events up to the first that extends the holds, which {@link Changes} takes only as the last. */
+    List<SaleEvent> nextBatch() {
+        for (int i = 0; i < events.size(); i++) {
+            if (events.get(i) instanceof SaleEvent.HoldsExtended) {
+                return events.subList(0, i + 1);
+            }
+        }
+        return events;
     }
 
     private static List<SaleEvent> eventsAfter(Position position, Sale sale, int wanted) {
@@ -44,7 +60,7 @@ record Backlog(Position position, List<SaleEvent> events) {
             Page<SaleEvent> page = Moments.events(sale, position.lastEventId());
             if (!position.atStart()
                     && (page.items().isEmpty() || !position.isAt(page.items().get(0)))) {
-                throw gap(position, sale);
+                throw gap(position, sale, page);
             }
             List<SaleEvent> events = new ArrayList<>(position.atStart() ? page.items() : rest(page));
             while (page.next().isPresent() && events.size() < wanted) {
@@ -56,13 +72,19 @@ record Backlog(Position position, List<SaleEvent> events) {
                 events.addAll(rest(page));
             }
             return events;
+        } catch (SaleSuspendedException e) {
+            throw new LedgerStoppedException(
+                    LedgerStatus.State.EVENTS_LOST,
+                    "Sale '" + sale.name() + "' is being recovered. If that was interrupted, run recover again.",
+                    false);
         } catch (NoSuchSaleException e) {
             if (position.atStart() || position.ended()) {
                 throw e;
             }
             throw new LedgerStoppedException(
                     LedgerStatus.State.SALE_MISSING,
-                    "Redis no longer has sale '" + sale.name() + "', which had not ended. Rebuild it from the ledger.");
+                    "Redis no longer has sale '" + sale.name() + "', which had not ended. Run recover.",
+                    false);
         }
     }
 
@@ -70,20 +92,23 @@ record Backlog(Position position, List<SaleEvent> events) {
         return page.items().subList(1, page.items().size());
     }
 
-    private static LedgerStoppedException gap(Position position, Sale sale) {
+    private static LedgerStoppedException gap(Position position, Sale sale, Page<SaleEvent> fromPosition) {
+        boolean differs =
+                fromPosition.items().stream().anyMatch(event -> event.id().equals(position.lastEventId()));
         if (sale.events(Page.FIRST, 1).items().stream()
-                .anyMatch(first -> first.id().equals(position.firstEventId()))) {
+                .allMatch(first -> first.id().equals(position.firstEventId()))) {
             return new LedgerStoppedException(
                     LedgerStatus.State.EVENTS_LOST,
                     "Redis has lost events of sale '" + sale.name() + "': it lacks " + position.lastEventId()
-                            + ", which the ledger has applied, and may sell those units again. Pause the sale, save its"
-                            + " unrecorded orders, end and purge it, and rebuild it from the ledger.");
+                            + ", which the ledger has applied. The sale is suspended. Run recover.",
+                    differs);
         }
         return new LedgerStoppedException(
                 LedgerStatus.State.DIFFERENT_SALE,
                 "Sale '" + sale.name()
                         + "' in Redis is not the one that the ledger has under that name. If the name was"
-                        + " reused on purpose, rename the old sale in the ledger. If not, pause the sale, and check that"
-                        + " this is the right Redis and that nothing creates the sale at start-up.");
+                        + " reused on purpose, rename the old sale in the ledger. If not, check that this is the right"
+                        + " Redis and that nothing creates the sale at start-up, and run recover.",
+                differs);
     }
 }

@@ -8,10 +8,15 @@ import dev.latchkey.stock.SaleRules;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/** The rows that a run of events writes, gathered into one JDBC batch for each statement. */
+/**
+ * The rows that a run of events writes, gathered into one JDBC batch for each statement. Only the last event may extend
+ * the holds.
+ */
 final class Changes {
     /** The SQLSTATE of a broken constraint, which a failed condition counts as. */
     private static final String REFUSED = "23000";
@@ -22,7 +27,9 @@ final class Changes {
     private final List<List<Object>> newLevels = new ArrayList<>();
     private final List<List<Object>> adjustments = new ArrayList<>();
     private final List<List<Object>> newOrders = new ArrayList<>();
-    private final List<List<Object>> lines = new ArrayList<>();
+    private final Map<String, Order> contents = new LinkedHashMap<>();
+    private final List<List<Object>> replacedContents = new ArrayList<>();
+    private final List<List<Object>> extensions = new ArrayList<>();
     private final List<List<Object>> transitions = new ArrayList<>();
     private final List<List<Object>> movements = new ArrayList<>();
 
@@ -59,24 +66,38 @@ final class Changes {
             statuses.add(List.of(changed.status(), saleId));
         } else if (event instanceof SaleEvent.RulesChanged changed) {
             addRules(changed.rules());
-        } else {
-            addRules(((SaleEvent.Created) event).rules());
+        } else if (event instanceof SaleEvent.Created created) {
+            addRules(created.rules());
+        } else if (event instanceof SaleEvent.HoldsExtended extended) {
+            extensions.add(List.of(extended.by().toMillis(), saleId, OrderState.HELD));
         }
     }
 
     private void addOrder(SaleEvent.OrderEvent event, long seq) {
         Order order = event.order();
         Instant time = event.time();
-        if (event.from().isPresent()) {
-            transitions.add(List.of(event.to(), time, saleId, order.id(), event.from()));
+        Optional<Instant> deadline = EventText.deadline(event);
+        if (event.from().isEmpty()) {
+            newOrders.add(List.of(saleId, order.id(), seq, order.buyer(), event.to(), deadline, time, time));
+            contents.put(order.id(), order);
             return;
         }
-        newOrders.add(
-                List.of(saleId, order.id(), seq, order.buyer(), event.to(), EventText.deadline(event), time, time));
-        int number = 0;
-        for (OrderLine line : order.lines()) {
-            lines.add(List.of(saleId, order.id(), ++number, line.sku(), line.quantity()));
+        transitions.add(List.of(event.to(), order.buyer(), deadline, time, saleId, order.id(), event.from()));
+        if (event.from().get() == OrderState.CANCELLED) { // Only a recovery does that, and may bring other contents.
+            replacedContents.add(List.of(saleId, order.id()));
+            contents.put(order.id(), order);
         }
+    }
+
+    private List<List<Object>> lines() {
+        List<List<Object>> lines = new ArrayList<>();
+        for (Order order : contents.values()) {
+            int number = 0;
+            for (OrderLine line : order.lines()) {
+                lines.add(List.of(saleId, order.id(), ++number, line.sku(), line.quantity()));
+            }
+        }
+        return lines;
     }
 
     private void addRules(SaleRules changed) {
@@ -98,11 +119,12 @@ final class Changes {
                 "INSERT INTO latchkey_orders (sale_id, order_id, seq, buyer, state, expires_at, created_at, updated_at)"
                         + " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 newOrders);
+        sql.batch("DELETE FROM latchkey_order_lines WHERE sale_id = ? AND order_id = ?", replacedContents);
         sql.batch(
                 "INSERT INTO latchkey_order_lines (sale_id, order_id, line_no, sku, quantity) VALUES (?, ?, ?, ?, ?)",
-                lines);
+                lines());
         if (!sql.batch(
-                "UPDATE latchkey_orders SET state = ?, expires_at = NULL, updated_at = ?"
+                "UPDATE latchkey_orders SET state = ?, buyer = ?, expires_at = ?, updated_at = ?"
                         + " WHERE sale_id = ? AND order_id = ? AND state = ?",
                 transitions)) {
             throw new SQLException("The order is missing, or is not in the state that the event starts from.", REFUSED);
@@ -113,5 +135,11 @@ final class Changes {
                 movements)) {
             throw new SQLException("A SKU is missing, or its level would go below zero.", REFUSED);
         }
+        String later = switch (sql.dialect()) {
+            case H2 -> "DATEADD(MILLISECOND, CAST(? AS BIGINT), expires_at)";
+            case POSTGRESQL -> "expires_at + ? * INTERVAL '1 millisecond'";
+            case MYSQL -> "TIMESTAMPADD(MICROSECOND, 1000 * ?, expires_at)";
+        };
+        sql.batch("UPDATE latchkey_orders SET expires_at = " + later + " WHERE sale_id = ? AND state = ?", extensions);
     }
 }

@@ -32,6 +32,10 @@ final class EventText {
         } else if (event instanceof SaleEvent.Adjusted adjusted) {
             return "adjustment " + quoted(adjusted.adjustmentId()) + ": " + adjusted.delta() + " x "
                     + quoted(adjusted.sku());
+        } else if (event instanceof SaleEvent.TotalRestored restored) {
+            return "restore " + restored.delta() + " x " + quoted(restored.sku());
+        } else if (event instanceof SaleEvent.HoldsExtended extended) {
+            return "holds extended by " + extended.by().toMillis() + " ms";
         } else if (event instanceof SaleEvent.StatusChanged changed) {
             return "status " + changed.status().name();
         } else if (event instanceof SaleEvent.RulesChanged changed) {

@@ -1,5 +1,6 @@
 package dev.latchkey.sql;
 
+import dev.latchkey.LatchkeyException;
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.internal.threads.Signal;
 import dev.latchkey.stock.NoSuchSaleException;
@@ -20,7 +21,7 @@ import org.slf4j.LoggerFactory;
  * One thread that gives each of some sales a batch in turn, until closed.
  *
  * <p>No failure ends it. A sale that is idle or in trouble is tried less and less often, and each kind of trouble is
- * logged when it begins. A stopped ledger is simply one whose every step fails, so it goes on by itself after a rebuild.
+ * logged when it begins. A stopped ledger is simply one whose every step fails, so it goes on by itself after a recovery.
  */
 final class Follower implements Subscription {
     private static final Logger LOG = LoggerFactory.getLogger(SqlLedger.class);
@@ -74,7 +75,11 @@ final class Follower implements Subscription {
     private Job follow(String name) {
         Recorder recorder = recorders.apply(name);
         return new Job("sale '" + name + "'", () -> {
-            recorder.holdUpPurge();
+            try {
+                recorder.holdUpPurge();
+            } catch (LatchkeyException e) {
+                // The step records what it can, and then meets the same failure.
+            }
             return !recorder.step().events().isEmpty();
         });
     }

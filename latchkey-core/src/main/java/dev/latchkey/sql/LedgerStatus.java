@@ -16,17 +16,17 @@ public record LedgerStatus(
         State state, Optional<String> stoppedReason, Optional<String> position, long applied, long lag, long refused) {
     /** Whether the sale in Redis continues the history in the ledger. */
     public enum State {
-        /** It does. If no follower runs, the lag grows. */
+        /** It does, and the ledger is keeping up or catching up. */
         OK,
         /** The ledger saw the sale end, and Redis no longer has it. */
         PURGED,
         /** Redis no longer has the sale, though it had not ended; or it is being rebuilt. */
         SALE_MISSING,
-        /** Redis has the sale, but not the last event that the ledger applied. */
+        /** Redis has the sale, but not the last event that the ledger applied; or it is being recovered. */
         EVENTS_LOST,
         /** Redis has another sale of this name. */
         DIFFERENT_SALE,
-        /** The history is whole, but the last attempt to apply its next events failed. */
+        /** The history is whole, but the last attempt to apply its next events failed, or none has been made for a minute. */
         STALLED
     }
 }

@@ -19,6 +19,8 @@ record Movement(long total, long held, long sold) {
         for (SaleEvent event : events) {
             if (event instanceof SaleEvent.Adjusted adjusted) {
                 movements.merge(adjusted.sku(), new Movement(adjusted.delta(), 0, 0), Movement::plus);
+            } else if (event instanceof SaleEvent.TotalRestored restored) {
+                movements.merge(restored.sku(), new Movement(restored.delta(), 0, 0), Movement::plus);
             } else if (event instanceof SaleEvent.OrderEvent change) {
                 int held = direction(change, OrderState.HELD);
                 int sold = direction(change, OrderState.SOLD);

@@ -4,6 +4,7 @@ import dev.latchkey.stock.Page;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleStatus;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
 import javax.sql.DataSource;
 
@@ -11,7 +12,7 @@ import javax.sql.DataSource;
  * How far the ledger has come in one sale, as its row in {@code latchkey_sales} has it.
  *
  * @param revision what writers compare and set. It rises by one for each event, which gives that event's {@code seq},
- *     and it never starts again, as {@code applied} does after a rebuild
+ *     and it never starts again, as {@code applied} does when a sale is rebuilt
  */
 record Position(
         long saleId,
@@ -62,6 +63,26 @@ record Position(
 
     boolean isAt(SaleEvent event) {
         return event.id().equals(lastEventId) && EventText.digest(event).equals(digest);
+    }
+
+    /** Returns whether the event has a later id than the last one applied. */
+    boolean isBefore(SaleEvent event) {
+        int byTime = time().compareTo(event.time());
+        return atStart() || byTime < 0 || (byTime == 0 && serial(lastEventId) < serial(event.id()));
+    }
+
+    /** Returns the time of the last event applied. */
+    Instant time() {
+        return Instant.ofEpochMilli(atStart() ? 0 : Long.parseLong(lastEventId.substring(0, lastEventId.indexOf('-'))));
+    }
+
+    private static long serial(String eventId) {
+        return Long.parseLong(eventId.substring(eventId.indexOf('-') + 1));
+    }
+
+    /** Returns the same place in the stream, some revisions later. */
+    Position skipping(long revisions) {
+        return new Position(saleId, revision + revisions, applied, firstEventId, lastEventId, digest, ended);
     }
 
     Position after(List<SaleEvent> events) {

@@ -3,12 +3,14 @@ package dev.latchkey.sql;
 import dev.latchkey.Latchkey;
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.internal.stock.LedgerLink;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.OrderRecord;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.Subscription;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -22,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * servers may follow the same sale into the same database. It needs the tables of {@link SqlSchema}.
  *
  * <p>An event that the database refuses is recorded, and the rest go on. If Redis turns out to have lost an event that
- * was applied, the ledger stops; see {@link #status}.
+ * was applied, the ledger stops and suspends the sale; see {@link #status} and {@link #recover}.
  *
  * <p>Calls throw {@link DatabaseException} when the database fails, and what {@link Sale} throws when Redis does. All are
  * safe to repeat.
@@ -32,6 +34,9 @@ public final class SqlLedger {
     public static final String GROUP = "latchkey-ledger";
 
     private static final int ORDERS_AT_ONCE = 1_000;
+
+    /** A ledger that leaves an event waiting for this long, and applies none meanwhile, is stalled. */
+    private static final Duration STALL = Duration.ofMinutes(1);
 
     private final DataSource database;
     private final String group;
@@ -62,7 +67,7 @@ public final class SqlLedger {
 
     /**
      * Applies the sale's events on a thread of its own, until closed. It outlasts outages of either side, logs when the
-     * ledger stops, and goes on after a rebuild.
+     * ledger stops, and goes on after a recovery.
      *
      * @throws NoSuchSaleException if Redis does not have the sale
      */
@@ -92,9 +97,12 @@ public final class SqlLedger {
     public LedgerStatus status(Sale sale) {
         Objects.requireNonNull(sale, "The sale is null.");
         try {
-            Position position = Backlog.read(database, sale, 0).position();
-            long lag = Math.max(0, sale.info().events() - position.applied());
-            return status(LedgerStatus.State.OK, null, position, lag);
+            LedgerLink link = new LedgerLink(sale, group);
+            Backlog backlog = Backlog.read(database, sale, link, 0);
+            long lag = Math.max(0, sale.info().events() - backlog.position().applied());
+            Optional<String> stall = backlog.events().isEmpty() ? Optional.empty() : stall(link, backlog);
+            LedgerStatus.State state = stall.isPresent() ? LedgerStatus.State.STALLED : LedgerStatus.State.OK;
+            return status(state, stall.orElse(null), backlog.position(), lag);
         } catch (LedgerStoppedException e) {
             return status(e.state(), e.getMessage(), Position.read(database, sale.name()), 0);
         } catch (NoSuchSaleException e) {
@@ -104,6 +112,17 @@ public final class SqlLedger {
             }
             return status(LedgerStatus.State.PURGED, null, position, 0);
         }
+    }
+
+    private static Optional<String> stall(LedgerLink link, Backlog backlog) {
+        LedgerLink.Progress progress = link.progress(backlog.position().revision());
+        Duration waited = Duration.between(backlog.events().get(0).time(), progress.now());
+        boolean neglected = waited.compareTo(STALL) > 0 && progress.idle().compareTo(STALL) > 0;
+        return progress.failure()
+                .map(failure -> "The ledger's last attempt to record the next events failed. " + failure)
+                .or(() -> Optional.of("The ledger has had events waiting for over a minute, and has recorded none."
+                                + " Check that a follower is running, and that none is stuck in a transaction.")
+                        .filter(unused -> neglected));
     }
 
     private LedgerStatus status(LedgerStatus.State state, @Nullable String reason, Position position, long lag) {
@@ -137,8 +156,8 @@ public final class SqlLedger {
     }
 
     /**
-     * Passes on, oldest first, each order that Redis has and the ledger lacks or has otherwise. After Redis has lost events,
-     * these are what a rebuild would drop. Pause the sale first.
+     * Passes on, oldest first, each order that Redis has and the ledger lacks or has otherwise. Pause the sale
+     * first, or orders that are merely on their way to the ledger are among them.
      */
     public void forEachUnrecorded(Sale sale, Consumer<? super OrderRecord> action) {
         Tables tables =
@@ -160,17 +179,28 @@ public final class SqlLedger {
      * @throws SaleConflictException if Redis has the sale, or the ledger does not
      */
     public void rebuild(Sale sale) {
-        new Restorer(database, group, Objects.requireNonNull(sale, "The sale is null.")).restore();
+        recoverer(sale).rebuild();
     }
 
-    /** To come. */
+    /**
+     * Brings a sale that Redis has lost, wholly or in part, to the union of what Redis and the ledger know, on both sides.
+     * It ends a suspension, and leaves the sale paused unless it had ended. Buyers are kept out meanwhile. If it is
+     * interrupted, run it again. A sale that has lost nothing, or was purged, is left as it is.
+     *
+     * <p>Where the two sides differ on an order, refunded beats sold, and sold beats held, expired or cancelled. If the
+     * union exceeds the stock, holds give way first and then the newest sales. Those are {@linkplain Recovery#displaced()
+     * displaced}, for you to refund.
+     *
+     * @throws NoSuchSaleException if neither side has the sale
+     * @throws SaleConflictException if the ledger's sale had ended and Redis has a later one of its name
+     */
     public Recovery recover(Sale sale) {
-        throw new UnsupportedOperationException();
+        return recoverer(sale).recover();
     }
 
-    /** To come. */
+    /** Returns what {@link #recover} would do now, and writes nothing. Its counts include what the ledger merely lags by. */
     public Recovery previewRecovery(Sale sale) {
-        throw new UnsupportedOperationException();
+        return recoverer(sale).preview();
     }
 
     /**
@@ -192,6 +222,10 @@ public final class SqlLedger {
             }
             return newName;
         });
+    }
+
+    private Recoverer recoverer(Sale sale) {
+        return new Recoverer(database, group, Objects.requireNonNull(sale, "The sale is null."));
     }
 
     private Recorder recorder(Sale sale) {

@@ -17,7 +17,8 @@ import javax.sql.DataSource;
  */
 public final class SqlSchema {
     /** Each ends by writing its version into {@code latchkey_schema}, whichever tool runs it. */
-    private static final List<String> FILES = List.of("V1__latchkey_ledger.sql", "V2__latchkey_fence.sql");
+    private static final List<String> FILES =
+            List.of("V1__latchkey_ledger.sql", "V2__latchkey_fence.sql", "V3__latchkey_recovery.sql");
 
     /** "latchkey" in ASCII. */
     private static final long POSTGRESQL_LOCK = 0x6c617463686b6579L;

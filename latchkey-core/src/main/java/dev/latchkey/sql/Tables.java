@@ -6,22 +6,29 @@ import dev.latchkey.stock.OrderRecord;
 import dev.latchkey.stock.OrderState;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.StockLevel;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 
 /** Reads what the ledger has of one sale. */
 record Tables(DataSource database, long saleId) {
     private static final int PAGE = 2_000;
+    private static final int KEYS_AT_ONCE = 1_000;
 
     private static final String LEVELS =
             "SELECT sku, total, available, held, sold FROM latchkey_levels WHERE sale_id = ?";
@@ -30,6 +37,8 @@ record Tables(DataSource database, long saleId) {
     record Levels(String lastEventId, Map<String, StockLevel> bySku) {}
 
     private record LevelRow(String lastEventId, Optional<StockLevel> level) {}
+
+    private record Dated(String orderId, Instant time, long seq) {}
 
     private record OrderRow(
             String id,
@@ -52,6 +61,63 @@ record Tables(DataSource database, long saleId) {
                         },
                         saleId)
                 .get(0);
+    }
+
+    /** A sale that has no row is open, as a new one is. */
+    SaleStatus status() {
+        return query("SELECT status FROM latchkey_sales WHERE sale_id = ?", Sql.Row::text, saleId).stream()
+                .map(SaleStatus::valueOf)
+                .findAny()
+                .orElse(SaleStatus.OPEN);
+    }
+
+    long orderCount() {
+        return query("SELECT COUNT(*) FROM latchkey_orders WHERE sale_id = ?", Sql.Row::number, saleId)
+                .get(0);
+    }
+
+    /** Returns the levels of those of the SKUs that the ledger has. */
+    Map<String, StockLevel> levelsOf(Collection<String> skus) {
+        return inParts(skus, part -> levels(part).bySku().values()).stream()
+                .collect(Collectors.toMap(StockLevel::sku, level -> level));
+    }
+
+    /** Returns those of the adjustments' ids that the ledger has. */
+    Set<String> adjustmentIds(List<String> ids) {
+        return Set.copyOf(inParts(
+                ids,
+                part -> Sql.transaction(
+                        database,
+                        sql -> sql.query(
+                                "SELECT adjustment_id FROM "
+                                        + rowsByKey(sql, "latchkey_adjustments", "adjustment_id", part.size()) + " a",
+                                Sql.Row::text,
+                                part,
+                                saleId))));
+    }
+
+    /** Returns the orders that last entered this state, at most so many for each SKU, and all together newest first. */
+    List<OrderRecord> newestOrders(OrderState state, Map<String, Long> mostBySku) {
+        List<String> ids = mostBySku.entrySet().stream()
+                .flatMap(most -> query(
+                        "SELECT o.order_id, o.updated_at, o.seq FROM latchkey_orders o JOIN latchkey_order_lines l"
+                                + " ON l.sale_id = o.sale_id AND l.order_id = o.order_id"
+                                + " WHERE o.sale_id = ? AND o.state = ? AND l.sku = ?"
+                                + " ORDER BY o.updated_at DESC, o.seq DESC LIMIT ?",
+                        row -> new Dated(row.text(), row.optionalTime().orElseThrow(), row.number()),
+                        saleId,
+                        state,
+                        most.getKey(),
+                        Math.min(most.getValue(), Integer.MAX_VALUE))
+                        .stream())
+                .distinct()
+                .sorted(Comparator.comparing(Dated::time)
+                        .thenComparingLong(Dated::seq)
+                        .reversed())
+                .map(Dated::orderId)
+                .toList();
+        Map<String, OrderRecord> byId = orders(ids).stream().collect(Collectors.toMap(OrderRecord::id, order -> order));
+        return ids.stream().flatMap(id -> Stream.ofNullable(byId.get(id))).toList();
     }
 
     long skuCount() {
@@ -117,12 +183,21 @@ record Tables(DataSource database, long saleId) {
     }
 
     List<OrderRecord> orders(List<String> ids) {
-        return ids.isEmpty()
-                ? List.of()
-                : Sql.transaction(
+        return inParts(
+                ids,
+                part -> Sql.transaction(
                         database,
                         sql -> records(
-                                sql, rowsByKey(sql, "latchkey_orders", "order_id", ids.size()), "", ids, saleId));
+                                sql, rowsByKey(sql, "latchkey_orders", "order_id", part.size()), "", part, saleId)));
+    }
+
+    private static <T> List<T> inParts(Collection<String> keys, Function<List<String>, Collection<T>> lookUp) {
+        List<String> all = List.copyOf(keys);
+        List<T> found = new ArrayList<>();
+        for (int from = 0; from < all.size(); from += KEYS_AT_ONCE) {
+            found.addAll(lookUp.apply(all.subList(from, Math.min(all.size(), from + KEYS_AT_ONCE))));
+        }
+        return found;
     }
 
     /**

@@ -16,6 +16,7 @@ import java.util.function.Consumer;
  * <ul>
  *   <li>{@link IllegalArgumentException}: a bad argument. It is thrown before anything is sent.
  *   <li>{@link NoSuchSaleException}: the sale does not exist. That never reads as "sold out".
+ *   <li>{@link SaleSuspendedException}: the sale has lost history, or may have, and takes no order call.
  *   <li>{@link dev.latchkey.OutcomeUnknownException}: a write got no final answer. Every write is safe to repeat with
  *       the same arguments. The first call may still run later, so after this a refusal of the order is final only once
  *       {@link #cancel} has been accepted.
@@ -143,7 +144,7 @@ public interface Sale {
      */
     void markHandled(String group, String eventId);
 
-    /** Forgets a group that is no longer in use, so that it does not hold up {@link #purge}. */
+    /** Forgets a group that is no longer in use, so that it does not hold up {@link #purge} or {@link #resume}. */
     void removeGroup(String group);
 
     /** Replaces the rules for new orders. Units that buyers already hold or own count towards a new limit. */
@@ -157,9 +158,11 @@ public interface Sale {
     void pause();
 
     /**
-     * Takes new orders again.
+     * Takes new orders again. On a suspended sale, this is the operator's word that the loss is accepted: holds' deadlines
+     * move by the length of the suspension, and a sale that had ended stays ended.
      *
-     * @throws SaleConflictException if the sale has ended
+     * @throws SaleConflictException if the sale has ended and is not suspended; or if it must be recovered instead, because
+     *     a key is missing, or a ledger knows more than Redis or has not checked
      */
     void resume();
 

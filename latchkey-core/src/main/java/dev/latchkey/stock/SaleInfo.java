@@ -16,7 +16,15 @@ import java.util.Optional;
  * @param suspensionReason what was lost; present only while the sale is suspended
  */
 public record SaleInfo(
-        SaleStatus status, SaleRules rules, long skus, long orders, long events, long total, long held, long sold, Optional<String> suspensionReason) {
+        SaleStatus status,
+        SaleRules rules,
+        long skus,
+        long orders,
+        long events,
+        long total,
+        long held,
+        long sold,
+        Optional<String> suspensionReason) {
     /** Returns the sum of all available units. */
     public long available() {
         return total - held - sold;

@@ -93,7 +93,8 @@ abstract class ListingContract extends StockFixture {
         assertThat(sale.events(events.get(5).id(), 1))
                 .isEqualTo(new Page<>(
                         List.of(events.get(5)), Optional.of(events.get(6).id())));
-        assertThat(sale.info()).isEqualTo(new SaleInfo(SaleStatus.PAUSED, rules, 2, 5, 15, 14, 0, 1, java.util.Optional.empty()));
+        assertThat(sale.info())
+                .isEqualTo(new SaleInfo(SaleStatus.PAUSED, rules, 2, 5, 15, 14, 0, 1, java.util.Optional.empty()));
         assertBooksAgree();
     }
 }

@@ -26,6 +26,6 @@ public record Settings(Duration lease, Duration timeout, Optional<Duration> maxH
 
     public Latchkey connect(Latchkey.Builder builder) {
         maxHold.ifPresent(builder::maxHold);
-        return builder.lease(lease).timeout(timeout).connect();
+        return builder.lease(lease).timeout(timeout).shutdownWait(Duration.ZERO).connect();
     }
 }

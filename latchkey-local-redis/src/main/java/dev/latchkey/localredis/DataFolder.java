@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /** One server's claim on a folder of lasting data. Redis takes no lock, and two servers would corrupt its files. */
 final class DataFolder implements AutoCloseable {
@@ -50,6 +51,13 @@ final class DataFolder implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(
                     "Cannot keep data in " + folder + "; name a folder that you can write to", e);
+        }
+    }
+
+    /** Returns whether any server has used the folder, which then has more than the file that this claim locks. */
+    boolean hasBeenUsed() throws IOException {
+        try (Stream<Path> entries = Files.list(path)) {
+            return entries.count() > 1;
         }
     }
 

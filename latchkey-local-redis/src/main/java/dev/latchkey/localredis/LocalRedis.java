@@ -28,15 +28,22 @@ public final class LocalRedis implements AutoCloseable {
     private static final Duration START_LIMIT = Duration.ofSeconds(30);
     private static final Duration LOAD_LIMIT = Duration.ofMinutes(10);
     private static final int MAX_PORT_ATTEMPTS = 5;
+    private static final String CONFIG = "redis.conf";
+
+    /**
+     * {@code INFO} shows the file's name. This one tells Latchkey that the server cannot have forgotten a lock, which
+     * spares a test the grace period.
+     */
+    private static final String FIRST_CONFIG = "latchkey-first-start.conf";
 
     private final Guardian guardian;
-    private final Path configFile;
-    private final List<String> command;
+    private final String binary;
     private final int port;
     private final @Nullable String password;
     private final @Nullable DataFolder dataFolder;
     private final boolean sentinel;
     private final List<String> firstCommand;
+    private volatile Path configFile;
     private volatile ChildProcess server;
     private volatile boolean frozen;
     private boolean closed;
@@ -49,11 +56,9 @@ public final class LocalRedis implements AutoCloseable {
         this.guardian = guardian;
         this.password = builder.password;
         this.port = Loopback.freePort();
-        this.configFile = Files.write(folder.resolve("redis.conf"), builder.configLines(folder, port));
-        String binary = ServerBinary.find(System.getenv(), folder).toString();
-        this.command = sentinel
-                ? List.of(binary, configFile.toString(), "--sentinel")
-                : List.of(binary, configFile.toString());
+        boolean isNew = dataFolder == null || !dataFolder.hasBeenUsed();
+        this.configFile = Files.write(folder.resolve(isNew ? FIRST_CONFIG : CONFIG), builder.configLines(folder, port));
+        this.binary = ServerBinary.find(System.getenv(), folder).toString();
         this.server = launch();
     }
 
@@ -148,6 +153,11 @@ public final class LocalRedis implements AutoCloseable {
     public synchronized void restart() {
         requireOpen();
         server.kill();
+        try {
+            configFile = Files.move(configFile, configFile.resolveSibling(CONFIG));
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot rename " + configFile, e);
+        }
         server = launch();
         frozen = false;
     }
@@ -192,6 +202,9 @@ public final class LocalRedis implements AutoCloseable {
     }
 
     private ChildProcess launch() {
+        List<String> command = sentinel
+                ? List.of(binary, configFile.toString(), "--sentinel")
+                : List.of(binary, configFile.toString());
         ChildProcess process = new ChildProcess(command, line -> {}, guardian);
         try {
             process.awaitLine(

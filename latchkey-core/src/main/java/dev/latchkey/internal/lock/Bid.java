@@ -24,6 +24,9 @@ final class Bid {
     /** Some copy of a claim was never answered, and may yet run. */
     boolean inDoubt;
 
+    /** The server changed while a claim was out, so a grant may come from its predecessor. */
+    boolean serverChanged;
+
     Bid(Claim first) {
         this.owner = first.owner();
         this.claim = first;

@@ -2,9 +2,7 @@ package dev.latchkey.internal.lock;
 
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.redis.Call;
-import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Keys;
-import dev.latchkey.internal.redis.Receiver;
 import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
@@ -15,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.CompletableFuture;
 
 /** Finds the held locks under a client's key prefix, whoever holds them. */
 public final class Census {
@@ -55,28 +52,23 @@ public final class Census {
         return found.values().stream().limit(limit).toList();
     }
 
-    /** Sends the calls for all keys of one step before it waits for any. */
     private void describeAll(Reply keys, Map<String, HeldLock> found) {
-        Map<String, CompletableFuture<Object>> answers = new TreeMap<>();
+        List<String> names = new ArrayList<>();
         while (keys.hasNext()) {
-            String name = keys.nextText().substring(client.settings.keyPrefix().length());
-            if (!name.isEmpty()) {
-                CompletableFuture<Object> answer = new CompletableFuture<>();
-                redis.main().run(describe(name), Receiver.of(answer::complete, answer::complete));
-                answers.put(name, answer);
-            }
+            names.add(keys.nextText().substring(client.settings.keyPrefix().length()));
         }
-        answers.forEach((name, answer) -> {
-            if (answer.join() instanceof Failure failure) {
-                throw failure.toException();
-            }
-            read(name, (Reply) answer.join()).ifPresent(lock -> found.put(name, lock));
-        });
+        names.removeIf(String::isEmpty);
+        List<Reply> replies =
+                redis.main().awaitAll(names.stream().map(this::describe).toList());
+        for (int i = 0; i < names.size(); i++) {
+            read(names.get(i), replies.get(i)).ifPresent(lock -> found.put(lock.name(), lock));
+        }
     }
 
     private Call describe(String name) {
         Keys.OfLock keys = client.keys(name);
         return new Call(client.settings.layout().describe, keys.slot())
+                .withBackup()
                 .key(keys.lock())
                 .key(keys.queue())
                 .key(keys.deadlines());

@@ -11,8 +11,16 @@ record Claim(String owner, Terms terms, int tokens, boolean stay, long sentNanos
     /** What Redis said. */
     sealed interface Answer {}
 
-    /** The key is ours, with the tokens from {@code firstToken} on. There may be fewer than were asked for. */
-    record Granted(long firstToken, int tokens) implements Answer {}
+    /**
+     * The key is ours, with the tokens from {@code firstToken} on. There may be fewer than were asked for.
+     *
+     * @param sentNanos when the claim really left, if that is known. It may have waited out a grace period first
+     */
+    record Granted(long firstToken, int tokens, long sentNanos) implements Answer {
+        Granted(long firstToken, int tokens) {
+            this(firstToken, tokens, Long.MIN_VALUE);
+        }
+    }
 
     /**
      * The key is another's, or it is another's turn.

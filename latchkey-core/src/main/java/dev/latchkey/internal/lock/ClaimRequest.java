@@ -37,14 +37,15 @@ record ClaimRequest(
     public void writeTo(Call call) {
         call.key(keys.lock()).key(keys.queue()).key(keys.deadlines()).key(keys.tokenCounter());
         call.arg("claim").arg(claim.owner()).arg(claim.terms().leaseMillis());
-        call.arg(claim.tokens()).arg(claim.stay()).acknowledged();
+        call.arg(claim.tokens()).arg(claim.stay());
+        call.afterGrace().unlessEvicting().acknowledged();
     }
 
     @Override
     public void replied(Reply reply) {
         long result = reply.nextLong();
         Claim.Answer answer = result == GRANTED
-                ? new Claim.Granted(reply.nextLong(), (int) reply.nextLong())
+                ? new Claim.Granted(reply.nextLong(), (int) reply.nextLong(), reply.sentNanos())
                 : refusal(result == RESERVED, reply.nextText(), reply.nextLong());
         onAnswer.accept(answer, reply.resent());
     }

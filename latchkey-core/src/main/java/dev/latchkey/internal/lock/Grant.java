@@ -1,6 +1,7 @@
 package dev.latchkey.internal.lock;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.latchkey.internal.threads.Scheduler;
 
@@ -24,7 +25,9 @@ final class Grant {
     private static final long MAX_RETRY_NANOS = MILLISECONDS.toNanos(100);
 
     final Terms terms;
-    final Release release;
+
+    /** How to end it. */
+    Release release;
 
     private final long stepNanos;
     private final long sliceEndNanos;
@@ -33,17 +36,20 @@ final class Grant {
     private volatile long validUntilNanos;
     private long checkNanos;
     private long renewalSentNanos;
+    private long seenNanos;
 
     /** The client's lease sets the pace of checks, which for a fixed lease only look for a dead thread. */
     Grant(Claim claim, Claim.Granted granted, Release release, long clientLeaseNanos) {
+        long sentNanos = Math.max(claim.sentNanos(), granted.sentNanos());
+        this.seenNanos = sentNanos;
         this.terms = claim.terms();
         this.release = release;
         this.stepNanos = clientLeaseNanos / STEPS_PER_LEASE;
-        this.sliceEndNanos = claim.sentNanos() + SLICE_NANOS;
+        this.sliceEndNanos = sentNanos + SLICE_NANOS;
         this.nextToken = granted.firstToken();
         this.lastToken = granted.firstToken() + granted.tokens() - 1;
-        this.validUntilNanos = claim.sentNanos() + terms.validityNanos();
-        scheduleCheckAfter(claim.sentNanos());
+        this.validUntilNanos = sentNanos + terms.validityNanos();
+        scheduleCheckAfter(sentNanos);
     }
 
     long takeToken() {
@@ -74,6 +80,22 @@ final class Grant {
     void renewalConfirmed() {
         validUntilNanos = renewalSentNanos + terms.validityNanos();
         scheduleCheckAfter(renewalSentNanos);
+    }
+
+    /** Returns when Redis was last known to have the key. Only a server that was met later may have it put back. */
+    long seenNanos() {
+        return seenNanos;
+    }
+
+    void seen(long nowNanos) {
+        seenNanos = nowNanos;
+    }
+
+    /** Notes that the key may be put back, so its release must bar a late copy. Returns for how long it must live. */
+    long reclaimMillis(long nowNanos) {
+        release = new Release(release.owner(), terms, true);
+        long nanosLeft = validUntilNanos - nowNanos + terms.leaseNanos() - terms.validityNanos();
+        return terms.renewed() ? terms.leaseMillis() : NANOSECONDS.toMillis(nanosLeft) + 1;
     }
 
     void renewalFailed(long nowNanos) {

@@ -15,6 +15,7 @@ public enum Layout {
     final Script turns;
     final Script votes;
     final Script renew;
+    final Script reclaim;
     final Script inspect;
     final Script describe;
     final Script force;
@@ -25,6 +26,7 @@ public enum Layout {
         this.turns = Script.beside(Layout.class, "turns.lua", includes);
         this.votes = Script.beside(Layout.class, "votes.lua", includes);
         this.renew = Script.beside(Layout.class, "renew.lua", includes);
+        this.reclaim = Script.beside(Layout.class, "reclaim.lua", includes);
         this.inspect = Script.beside(Layout.class, "inspect.lua", includes);
         this.describe = Script.beside(Layout.class, "describe.lua", includes);
         this.force = Script.beside(Layout.class, "force.lua", includes);

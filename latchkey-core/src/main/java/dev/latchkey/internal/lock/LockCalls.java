@@ -13,7 +13,6 @@ import dev.latchkey.internal.threads.Scheduler;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 
@@ -25,7 +24,7 @@ import java.util.function.IntFunction;
  */
 final class LockCalls {
     /** Keeps a call to about a millisecond of Redis's time. */
-    private static final int MAX_BATCH = 128;
+    static final int MAX_BATCH = 128;
 
     /** Bounds the heap during an outage. A release past this limit is left to the key's TTL. */
     private static final int MAX_RETRIED_RELEASES = 100_000;
@@ -35,7 +34,7 @@ final class LockCalls {
 
     private final Scheduler scheduler;
     private final Batcher<Integer> renewals;
-    private final AtomicBoolean renewalFlushDue = new AtomicBoolean();
+
     private final Semaphore releaseRetries = new Semaphore(MAX_RETRIED_RELEASES);
 
     /** The function starts a call, for a slot, that takes this store's claims and releases. */
@@ -43,7 +42,8 @@ final class LockCalls {
         this.session = session;
         this.scheduler = scheduler;
         this.turns = new Batcher<>(session, newCall::apply, MAX_BATCH);
-        this.renewals = new Batcher<>(renewalSession, slot -> new Call(renew, slot).acknowledgedAsWritten(), MAX_BATCH);
+        this.renewals = new Batcher<>(
+                renewalSession, slot -> new Call(renew, slot).withBackup().acknowledgedAsWritten(), MAX_BATCH);
     }
 
     void add(Keys.OfLock keys, Batcher.Request request) {
@@ -77,16 +77,11 @@ final class LockCalls {
 
     void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended) {
         renewals.add(session.sharedSlot(keys.slot()), new RenewRequest(keys, owner, terms, ended));
-        if (renewalFlushDue.compareAndSet(false, true)) {
-            scheduler.after(0, () -> {
-                renewalFlushDue.set(false);
-                renewals.flushAll();
-            });
-        }
+        renewals.flushSoon();
     }
 
     static Call inspect(Layout layout, Keys.OfLock keys) {
-        return new Call(layout.inspect, keys.slot()).key(keys.lock());
+        return new Call(layout.inspect, keys.slot()).withBackup().key(keys.lock());
     }
 
     static Optional<LockStore.Holder> readHolder(Reply reply) {
@@ -97,6 +92,8 @@ final class LockCalls {
 
     static Call force(Layout layout, Keys.OfLock keys, LockStore.Holder holder) {
         return new Call(layout.force, keys.slot())
+                .withBackup()
+                .afterGrace()
                 .key(keys.lock())
                 .key(keys.queue())
                 .key(keys.deadlines())

@@ -1,5 +1,7 @@
 package dev.latchkey.internal.lock;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.redis.IndependentServers;
@@ -8,6 +10,7 @@ import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.threads.Audience;
 import dev.latchkey.internal.threads.Callbacks;
 import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.Signal;
 import dev.latchkey.internal.threads.Spinner;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.LockListener;
@@ -20,10 +23,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One client's locks: the table of those in use, and what they share. */
 public final class LockClient implements Locks {
+    private static final Logger LOG = LoggerFactory.getLogger(LockClient.class);
     private static final int MAX_LOCKS_IN_USE = 1_000_000;
     private static final int MAX_LOCKS_TOGETHER = 1_000;
     private static final int MAX_SHARED_LOCKS = 1_000;
@@ -40,7 +47,10 @@ public final class LockClient implements Locks {
     private final Duration maxLease;
     private final Map<String, LockDriver> inUse = new ConcurrentHashMap<>();
     private final Map<String, Outsiders> shared = new ConcurrentHashMap<>();
+    private final Signal drained = new Signal();
+    private final AtomicLong drainEndNanos = new AtomicLong(Scheduler.NEVER);
     private volatile boolean closed;
+    private volatile boolean stoppedWaiting;
 
     private LockClient(
             LockSettings settings,
@@ -58,12 +68,14 @@ public final class LockClient implements Locks {
 
     /** Creates the locks of a client. The caller closes what it passes in, after closing this. */
     public static LockClient onPrimary(Redis redis, LockSettings settings, Scheduler scheduler, Callbacks callbacks) {
-        return new LockClient(
+        LockClient locks = new LockClient(
                 settings,
                 LockSettings.LONGEST,
                 scheduler,
                 callbacks,
                 client -> new PrimaryStore(redis, settings, scheduler, client.owners.clientId, client::wake));
+        redis.onServerChange(() -> locks.inUse.values().forEach(LockDriver::serverChanged));
+        return locks;
     }
 
     /** As {@link #onPrimary}, for a quorum. */
@@ -138,6 +150,9 @@ public final class LockClient implements Locks {
 
     void retire(LockDriver driver) {
         inUse.remove(driver.name, driver);
+        if (closed && inUse.isEmpty()) {
+            drained.raise();
+        }
     }
 
     private void wake(String key) {
@@ -169,10 +184,29 @@ public final class LockClient implements Locks {
         return closed;
     }
 
+    /** Returns whether the wait at shutdown is over. The leases that are left then end without freeing their keys. */
+    boolean hasStoppedWaiting() {
+        return stoppedWaiting;
+    }
+
+    @Override
+    public void drain() {
+        closed = true;
+        drainEndNanos.compareAndSet(
+                Scheduler.NEVER, scheduler.nowNanos() + settings.shutdownWait().toNanos());
+        inUse.values().forEach(LockDriver::shutDown);
+        long millisLeft = NANOSECONDS.toMillis(drainEndNanos.get() - scheduler.nowNanos());
+        if (!inUse.isEmpty() && millisLeft > 0) {
+            LOG.info("Waiting up to {} ms for {} open leases to be closed.", millisLeft, inUse.size());
+            drained.await(millisLeft);
+        }
+        stoppedWaiting = true;
+        inUse.values().forEach(LockDriver::stopWaitingForHolder);
+    }
+
     @Override
     public void close() {
-        closed = true;
-        inUse.values().forEach(LockDriver::shutDown);
+        drain();
         store.awaitReleases();
     }
 }

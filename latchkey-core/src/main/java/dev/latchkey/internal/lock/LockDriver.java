@@ -79,7 +79,7 @@ final class LockDriver implements LockState.Effects {
     }
 
     void revoke(Hold hold, String reason) {
-        step(now -> state.revoke(hold, reason, now));
+        step(now -> state.revoke(hold, reason, !client.hasStoppedWaiting(), now));
     }
 
     boolean isValid(Hold hold) {
@@ -145,8 +145,17 @@ final class LockDriver implements LockState.Effects {
         step(state::woken);
     }
 
+    void serverChanged() {
+        step(state::serverChanged);
+    }
+
+    /** Must run on the closing thread. */
     void shutDown() {
-        step(now -> state.shutDown());
+        step(now -> state.shutDown(Thread.currentThread()));
+    }
+
+    void stopWaitingForHolder() {
+        step(now -> state.stopWaitingForHolder());
     }
 
     private void step(LongConsumer event) {
@@ -226,6 +235,16 @@ final class LockDriver implements LockState.Effects {
                 client.audience.tellLater(listener -> listener.renewalFailed(name));
             }
         });
+    }
+
+    @Override
+    public void reclaim(Grant grant, long millis) {
+        client.store.reclaim(new ReclaimRequest(
+                keys,
+                grant.release.owner(),
+                millis,
+                grant.seenNanos(),
+                result -> step(now -> state.reclaimEnded(grant, result, now))));
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
+import org.jspecify.annotations.Nullable;
 
 /** Maps the many ways of asking for a lock onto one {@link Attempt}. It has no state of its own. */
 record LockHandle(LockClient client, String name, Terms terms) implements DistributedLock {
@@ -32,7 +33,7 @@ record LockHandle(LockClient client, String name, Terms terms) implements Distri
 
     @Override
     public CompletableFuture<Lease> acquireAsync(Duration wait) {
-        return Pursuit.toFuture(forLease(wait));
+        return Pursuit.toFuture(forLease(wait, null));
     }
 
     @Override
@@ -124,13 +125,18 @@ record LockHandle(LockClient client, String name, Terms terms) implements Distri
     }
 
     private Attempt forLease(Duration wait) {
+        return forLease(wait, Thread.currentThread());
+    }
+
+    private Attempt forLease(Duration wait, @Nullable Thread taker) {
         return client.start(
                 name,
-                new Waiter(terms, Waits.nanos(wait), Thread.currentThread().getName(), () -> false));
+                new Waiter(terms, Waits.nanos(wait), Thread.currentThread().getName(), taker, () -> false));
     }
 
     private Attempt forThread(long waitNanos) {
         Thread thread = Thread.currentThread();
-        return client.start(name, new Waiter(terms, Waits.clamp(waitNanos), thread.getName(), () -> !thread.isAlive()));
+        return client.start(
+                name, new Waiter(terms, Waits.clamp(waitNanos), thread.getName(), thread, () -> !thread.isAlive()));
     }
 }

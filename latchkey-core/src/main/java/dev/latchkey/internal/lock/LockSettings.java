@@ -13,6 +13,7 @@ import java.util.Optional;
  * @param chosenPrefix empty for the layout's usual one
  * @param maxHold after which a lease ends as a loss
  * @param timeout for one call to Redis
+ * @param shutdownWait for how long a closing client waits for open leases
  */
 public record LockSettings(
         Duration lease,
@@ -20,7 +21,8 @@ public record LockSettings(
         Optional<Duration> maxHold,
         Duration timeout,
         Layout layout,
-        Optional<LockListener> listener) {
+        Optional<LockListener> listener,
+        Duration shutdownWait) {
     static final int MAX_NAME_LENGTH = 1024;
     static final Duration SHORTEST = Duration.ofMillis(10);
     static final Duration LONGEST = Duration.ofDays(30);
@@ -35,7 +37,8 @@ public record LockSettings(
             Optional.empty(),
             Duration.ofSeconds(3),
             Layout.STRING,
-            Optional.empty());
+            Optional.empty(),
+            Duration.ofSeconds(30));
 
     /** Refuses a setting that is out of range. */
     public LockSettings {
@@ -43,6 +46,7 @@ public record LockSettings(
         chosenPrefix.ifPresent(prefix -> Require.text("The key prefix", prefix, 0, MAX_NAME_LENGTH));
         maxHold.ifPresent(limit -> Require.between("maxHold", limit, SHORTEST, Duration.ofDays(3650)));
         Require.between("The timeout", timeout, SHORTEST, Duration.ofHours(1));
+        Require.between("shutdownWait", shutdownWait, Duration.ZERO, Duration.ofDays(1));
     }
 
     /** Returns the duration if it can be the length of a renewed lease. */
@@ -52,7 +56,7 @@ public record LockSettings(
 
     /** Returns these settings with another lease. */
     public LockSettings withLease(Duration newLease) {
-        return new LockSettings(newLease, chosenPrefix, maxHold, timeout, layout, listener);
+        return new LockSettings(newLease, chosenPrefix, maxHold, timeout, layout, listener, shutdownWait);
     }
 
     /** Returns these settings with another key prefix. */
@@ -63,7 +67,8 @@ public record LockSettings(
                 maxHold,
                 timeout,
                 layout,
-                listener);
+                listener,
+                shutdownWait);
     }
 
     /** Returns these settings with a limit on holds. */
@@ -74,23 +79,29 @@ public record LockSettings(
                 Optional.of(Objects.requireNonNull(limit, "maxHold is null.")),
                 timeout,
                 layout,
-                listener);
+                listener,
+                shutdownWait);
     }
 
     /** Returns these settings with another timeout. */
     public LockSettings withTimeout(Duration newTimeout) {
-        return new LockSettings(lease, chosenPrefix, maxHold, newTimeout, layout, listener);
+        return new LockSettings(lease, chosenPrefix, maxHold, newTimeout, layout, listener, shutdownWait);
     }
 
     /** Returns these settings with another layout. */
     public LockSettings withLayout(Layout newLayout) {
-        return new LockSettings(lease, chosenPrefix, maxHold, timeout, newLayout, listener);
+        return new LockSettings(lease, chosenPrefix, maxHold, timeout, newLayout, listener, shutdownWait);
     }
 
     /** Returns these settings with a listener. */
     public LockSettings withListener(LockListener newListener) {
         Objects.requireNonNull(newListener, "The listener is null.");
-        return new LockSettings(lease, chosenPrefix, maxHold, timeout, layout, Optional.of(newListener));
+        return new LockSettings(lease, chosenPrefix, maxHold, timeout, layout, Optional.of(newListener), shutdownWait);
+    }
+
+    /** Returns these settings with another wait at shutdown. */
+    public LockSettings withShutdownWait(Duration wait) {
+        return new LockSettings(lease, chosenPrefix, maxHold, timeout, layout, listener, wait);
     }
 
     String keyPrefix() {

@@ -27,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>There is a {@link Bid} or a {@link Hold}, never both, and at most one claim is in flight.
  *   <li>A hold has ended before its key is released or its successor starts, and an ended hold stays ended.
- *   <li>Every owner id that may be in Redis is released, except that a fixed lease which ran its course just expires.
+ *   <li>Every owner id that may be in Redis is released, except that a fixed lease which ran its course just expires,
+ *       and so does a lease that outlasts its client, since its holder may still be at work.
  *   <li>Waiters are admitted in order of arrival, and each gets one verdict unless it is abandoned.
  *   <li>A waiter is turned away only on evidence: a valid hold here, or a refusal of a claim sent at or after its
  *       deadline. So "held by another" never stands for "Redis is down".
@@ -48,6 +49,9 @@ final class LockState {
 
         /** Must lead to one call of {@link #renewalEnded}. */
         void renew(Grant grant);
+
+        /** Must lead to one call of {@link #reclaimEnded}. The key is to live for this long at least. */
+        void reclaim(Grant grant, long millis);
 
         void release(Release release);
 
@@ -144,21 +148,29 @@ final class LockState {
         return ours;
     }
 
-    /** Ends this hold as a loss, unless it has ended. */
-    void revoke(Hold revoked, String reason, long now) {
+    /** Ends this hold as a loss, unless it has ended. Without a release, its key is left to expire. */
+    void revoke(Hold revoked, String reason, boolean release, long now) {
         if (revoked.equals(hold)) {
-            lose(reason, true);
+            lose(reason, release);
         }
         advance(now);
     }
 
-    void shutDown() {
-        lose("its client was closed", true);
+    /** Ends all waiting, and a hold that the closing thread took or whose thread has died. Any other goes on. */
+    void shutDown(Thread closer) {
+        if (hold != null && (closer.equals(hold.waiter.taker) || hold.waiter.orphaned.getAsBoolean())) {
+            lose("its client was closed", true);
+        }
         failAll(Failure.CLOSED);
         if (bid != null) {
             effects.release(bid.release());
             bid = null;
         }
+    }
+
+    /** Ends a hold that has outlasted the wait at shutdown. */
+    void stopWaitingForHolder() {
+        lose("its client was closed, and it was still open after shutdownWait", false);
     }
 
     // Events from Redis
@@ -174,6 +186,9 @@ final class LockState {
             bid = null;
             outsiders.granted(current.claim.sentNanos());
             accept(new Grant(current.claim, granted, current.release(), leaseNanos()), now);
+            if (current.serverChanged) {
+                reclaim(now);
+            }
         } else if (answer instanceof Claim.Refused refused) {
             bide(current, refused, now);
         }
@@ -199,12 +214,48 @@ final class LockState {
         loseIfOver(now);
         if (hold != null && hold.grant.equals(grant)) {
             switch (renewal) {
-                case RENEWED -> grant.renewalConfirmed();
+                case RENEWED -> {
+                    grant.renewalConfirmed();
+                    grant.seen(now);
+                }
+                case FORGOTTEN -> {
+                    grant.renewalFailed(now);
+                    reclaim(now);
+                }
                 case UNKNOWN -> grant.renewalFailed(now);
                 case LOST -> lose("its key was removed from Redis", true);
             }
         }
         advance(now);
+    }
+
+    /** Some server has restarted or been replaced, and may not have what its predecessor granted. */
+    void serverChanged(long now) {
+        loseIfOver(now);
+        reclaim(now);
+        if (bid != null && bid.inFlight) {
+            bid.serverChanged = true;
+        }
+        advance(now);
+    }
+
+    /** A reclaim waits for no replica, so it extends no validity. */
+    void reclaimEnded(Grant grant, Renewal result, long now) {
+        loseIfOver(now);
+        if (hold != null && hold.grant.equals(grant)) {
+            switch (result) {
+                case RENEWED -> grant.seen(now);
+                case UNKNOWN -> reclaim(now);
+                case LOST, FORGOTTEN -> lose("its key was removed from Redis, or lost in a restart or failover", true);
+            }
+        }
+        advance(now);
+    }
+
+    private void reclaim(long now) {
+        if (hold != null) {
+            effects.reclaim(hold.grant, hold.grant.reclaimMillis(now));
+        }
     }
 
     /** Redis says that the lock is free and it is this client's turn. */
@@ -298,6 +349,7 @@ final class LockState {
             bid.claim = claim(bid.owner, now);
             bid.inFlight = true;
             bid.woken = false;
+            bid.serverChanged = false;
         }
     }
 

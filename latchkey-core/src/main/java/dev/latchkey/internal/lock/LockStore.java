@@ -27,6 +27,9 @@ interface LockStore {
     /** Sends the renewal once the timer has dealt with all that is due now, so that they share a call. */
     void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended);
 
+    /** Queues a check that a server which has changed still has a lock's key, as {@link #renew} does a renewal. */
+    void reclaim(ReclaimRequest request);
+
     /** Returns why claims are not getting through, if that is known. */
     Optional<Failure> obstacle();
 

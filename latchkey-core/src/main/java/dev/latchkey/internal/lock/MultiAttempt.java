@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One wait for several locks: an {@link Attempt} for each name in turn, each given the time that is left.
@@ -23,13 +24,15 @@ final class MultiAttempt implements Pursuit<MultiLease> {
     private final Terms terms;
     private final long waitNanos;
     private final long deadlineNanos;
+    private final @Nullable Thread taker;
     private final String threadName = Thread.currentThread().getName();
     private final CompletableFuture<Supplier<Result<MultiLease>>> end = new CompletableFuture<>();
 
     private final List<Attempt> attempts = new ArrayList<>();
     private boolean abandoned;
 
-    MultiAttempt(LockClient client, List<String> names, Terms terms, long waitNanos) {
+    MultiAttempt(LockClient client, List<String> names, Terms terms, long waitNanos, @Nullable Thread taker) {
+        this.taker = taker;
         this.client = client;
         this.names = names;
         this.terms = terms;
@@ -41,7 +44,7 @@ final class MultiAttempt implements Pursuit<MultiLease> {
         Attempt attempt;
         try {
             // Past the deadline the wait is negative, so the claims that remain share the timeout of one call.
-            Waiter waiter = new Waiter(terms, nanosLeft(), threadName, () -> false);
+            Waiter waiter = new Waiter(terms, nanosLeft(), threadName, taker, () -> false);
             attempt = client.start(names.get(soFar().size()), waiter);
         } catch (OverloadedException e) {
             giveUp(() -> {

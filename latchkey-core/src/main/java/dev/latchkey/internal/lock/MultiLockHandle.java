@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Maps the ways of asking for several locks onto one {@link MultiAttempt}. The names are sorted and distinct. */
 record MultiLockHandle(LockClient client, List<String> names, Terms terms) implements MultiLock {
@@ -28,7 +29,7 @@ record MultiLockHandle(LockClient client, List<String> names, Terms terms) imple
 
     @Override
     public CompletableFuture<MultiLease> acquireAsync(Duration wait) {
-        return Pursuit.toFuture(start(wait));
+        return Pursuit.toFuture(start(wait, null));
     }
 
     @Override
@@ -42,7 +43,11 @@ record MultiLockHandle(LockClient client, List<String> names, Terms terms) imple
     }
 
     private MultiAttempt start(Duration wait) {
-        MultiAttempt attempt = new MultiAttempt(client, names, terms, Waits.nanos(wait));
+        return start(wait, Thread.currentThread());
+    }
+
+    private MultiAttempt start(Duration wait, @Nullable Thread taker) {
+        MultiAttempt attempt = new MultiAttempt(client, names, terms, Waits.nanos(wait), taker);
         attempt.takeNext();
         return attempt;
     }

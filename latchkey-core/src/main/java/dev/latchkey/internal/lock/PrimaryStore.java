@@ -1,9 +1,11 @@
 package dev.latchkey.internal.lock;
 
+import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Redis;
+import dev.latchkey.internal.redis.Session;
 import dev.latchkey.internal.redis.Subscriber;
 import dev.latchkey.internal.threads.Scheduler;
 import java.util.Optional;
@@ -16,17 +18,20 @@ final class PrimaryStore implements LockStore {
     private final Layout layout;
     private final String registryKey;
     private final LockCalls calls;
+    private final Batcher<Integer> reclaims;
     private final Subscriber subscriber;
 
     PrimaryStore(Redis redis, LockSettings settings, Scheduler scheduler, String clientId, Consumer<String> wakeKey) {
         this.layout = settings.layout();
         this.registryKey = settings.registryKey();
+        Session renewals = redis.newSession(settings.renewalTimeout());
         this.calls = new LockCalls(
                 redis.main(),
-                redis.newSession(settings.renewalTimeout()),
+                renewals,
                 scheduler,
-                slot -> new Call(layout.turns, slot).arg(registryKey),
+                slot -> new Call(layout.turns, slot).withBackup().arg(registryKey),
                 layout.renew);
+        this.reclaims = new Batcher<>(renewals, slot -> ReclaimRequest.newCall(layout, slot), LockCalls.MAX_BATCH);
         this.subscriber = redis.subscribe(Keys.wakeChannel(clientId), wakeKey);
     }
 
@@ -49,6 +54,12 @@ final class PrimaryStore implements LockStore {
     @Override
     public void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended) {
         calls.renew(keys, owner, terms, ended);
+    }
+
+    @Override
+    public void reclaim(ReclaimRequest request) {
+        reclaims.add(calls.session.sharedSlot(request.keys().slot()), request);
+        reclaims.flushSoon();
     }
 
     @Override

@@ -48,7 +48,7 @@ final class QuorumStore implements LockStore {
                         main.get(i),
                         renewal.get(i),
                         scheduler,
-                        slot -> new Call(settings.layout().votes, slot),
+                        slot -> new Call(settings.layout().votes, slot).withBackup(),
                         settings.layout().renew))
                 .toList();
         this.majority = members.size() / 2 + 1;
@@ -76,6 +76,12 @@ final class QuorumStore implements LockStore {
     @Override
     public void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended) {
         new Extension(this, keys, owner, terms).start(ended);
+    }
+
+    /** No server of a quorum has a grace period. The restart guard keeps it from voting instead. */
+    @Override
+    public void reclaim(ReclaimRequest request) {
+        throw new AssertionError("A quorum announces no change of server.");
     }
 
     @Override

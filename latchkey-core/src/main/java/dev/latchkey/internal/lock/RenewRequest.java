@@ -16,7 +16,8 @@ record RenewRequest(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewa
 
     @Override
     public void replied(Reply reply) {
-        onEnd.accept(reply.nextFlag() ? Renewal.RENEWED : Renewal.LOST);
+        Renewal ifMissing = reply.sentInGrace() ? Renewal.FORGOTTEN : Renewal.LOST;
+        onEnd.accept(reply.nextFlag() ? Renewal.RENEWED : ifMissing);
     }
 
     @Override

@@ -26,7 +26,7 @@ record TakeRequest(
     @Override
     public void writeTo(Call call) {
         call.key(keys.lock()).key(keys.deadlines()).key(keys.tokenCounter());
-        call.arg("take").arg(owner).arg(terms.leaseMillis());
+        call.arg("take").arg(owner).arg(terms.leaseMillis()).unlessEvicting();
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.latchkey.internal.lock;
 import dev.latchkey.internal.redis.Failure;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** One caller's wait for a lock. */
 final class Waiter {
@@ -11,6 +12,9 @@ final class Waiter {
 
     /** The calling thread's name, for warnings. */
     final String threadName;
+
+    /** The thread that blocks for the lease. Null for an asynchronous wait, whose lease any thread may be using. */
+    final @Nullable Thread taker;
 
     /** Turns true if the hold is bound to a thread and that thread has died. */
     final BooleanSupplier orphaned;
@@ -26,7 +30,8 @@ final class Waiter {
 
     long ticket;
 
-    Waiter(Terms terms, long waitNanos, String threadName, BooleanSupplier orphaned) {
+    Waiter(Terms terms, long waitNanos, String threadName, @Nullable Thread taker, BooleanSupplier orphaned) {
+        this.taker = taker;
         this.terms = terms;
         this.waitNanos = waitNanos;
         this.threadName = threadName;

@@ -1,13 +1,16 @@
 package dev.latchkey.internal.redis;
 
-import io.lettuce.core.api.StatefulRedisConnection;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.threads.Scheduler;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 
 /**
- * Lets the calls on one socket share a {@code WAIT}.
+ * Lets the calls on one socket share a {@code WAIT}, which speaks only for its own socket.
  *
  * <p>A call joins once its reply is in, so every {@code WAIT} sent from then on comes after its writes. One is out at a
  * time, and those who join meanwhile share the next. A {@code WAIT} blocks its socket, so each is given only part of the
@@ -16,11 +19,13 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("FutureReturnValueIgnored") // The callback tells every call.
 final class Acknowledger {
     private static final int WAITS_PER_TIMEOUT = 4;
+    private static final long CONFIRMATION_POLL_NANOS = MILLISECONDS.toNanos(20);
 
-    final StatefulRedisConnection<byte[], byte[]> connection;
+    private final Wire wire;
+    private final ReplicaPolicy policy;
+    private final Scheduler scheduler;
+    private final Duration timeout;
 
-    private final int replicas;
-    private final long waitMillis;
     private List<Pending> next = new ArrayList<>();
     private boolean waiting;
 
@@ -29,16 +34,24 @@ final class Acknowledger {
         void acknowledged();
 
         /** Returns whether to go on waiting. */
-        boolean shortOf(long acknowledging);
+        boolean heldUpBy(Failure setback);
 
-        /** The socket closed, or the server is no longer a primary or refuses {@code WAIT}. */
-        void broken(Throwable error);
+        /** The server refuses {@code WAIT}, and the policy cannot do without. */
+        void refused(String errorReply);
+
+        /** The socket closed, or the server is no longer a primary. */
+        void broken();
     }
 
-    Acknowledger(StatefulRedisConnection<byte[], byte[]> connection, int replicas, Duration timeout) {
-        this.connection = connection;
-        this.replicas = replicas;
-        this.waitMillis = Math.max(1, timeout.toMillis() / WAITS_PER_TIMEOUT);
+    Acknowledger(Wire wire, Scheduler scheduler, Duration timeout) {
+        this.wire = wire;
+        this.policy = wire.incarnation().replicas;
+        this.scheduler = scheduler;
+        this.timeout = timeout;
+    }
+
+    boolean serves(Wire other) {
+        return wire.equals(other);
     }
 
     void add(Pending pending) {
@@ -49,34 +62,71 @@ final class Acknowledger {
             }
             waiting = true;
         }
-        sendNext(List.of());
+        proceed(List.of());
     }
 
-    private void sendNext(List<Pending> stillWaiting) {
-        List<Pending> covered;
-        synchronized (this) {
-            next.addAll(stillWaiting);
-            waiting = !next.isEmpty();
-            if (!waiting) {
+    private void proceed(List<Pending> stillWaiting) {
+        for (List<Pending> covered = take(stillWaiting); !covered.isEmpty(); covered = take(List.of())) {
+            int wanted = policy.required();
+            if (wanted > 0) {
+                sendWait(covered, wanted);
+                return;
+            } else if (!wire.connection().isOpen()) {
+                covered.forEach(Pending::broken);
+            } else if (policy.mayGoOnAlone()) {
+                covered.forEach(Pending::acknowledged);
+            } else {
+                List<Pending> left = holdUp(
+                        covered,
+                        "No replica of " + wire.incarnation().server + " answers, and no majority of the Sentinels or"
+                                + " of the cluster's primaries confirms it as the primary. It may be cut off.");
+                scheduler.after(CONFIRMATION_POLL_NANOS, () -> proceed(left));
                 return;
             }
-            covered = next;
-            next = new ArrayList<>();
         }
-        connection
-                .async()
-                .waitForReplication(replicas, waitMillis)
-                .whenComplete((count, error) -> sendNext(tell(covered, count, error)));
     }
 
-    private List<Pending> tell(List<Pending> covered, @Nullable Long count, Throwable error) {
-        if (count == null) {
-            covered.forEach(pending -> pending.broken(error));
-        } else if (count >= replicas) {
-            covered.forEach(Pending::acknowledged);
+    private synchronized List<Pending> take(List<Pending> stillWaiting) {
+        List<Pending> covered = next;
+        covered.addAll(stillWaiting);
+        next = new ArrayList<>();
+        waiting = !covered.isEmpty();
+        return covered;
+    }
+
+    private void sendWait(List<Pending> covered, int wanted) {
+        long sentNanos = scheduler.nowNanos();
+        long millis = Math.min(Math.max(1, timeout.toMillis() / WAITS_PER_TIMEOUT), policy.patienceMillis());
+        wire.connection().async().waitForReplication(wanted, millis).whenComplete((count, error) -> {
+            if (error != null) {
+                proceed(failed(covered, Objects.toString(Diagnosis.errorReply(error), "")));
+            } else if (policy.isEnough(wanted, count, sentNanos)) {
+                covered.forEach(Pending::acknowledged);
+                proceed(List.of());
+            } else {
+                proceed(holdUp(
+                        covered,
+                        "Only " + count + " of the " + wanted + " required replicas of " + wire.incarnation().server
+                                + " acknowledged within " + Require.spell(timeout)
+                                + ". Check that they are running and attached."));
+            }
+        });
+    }
+
+    /** Returns the calls that go on. */
+    private List<Pending> failed(List<Pending> covered, String errorReply) {
+        if (!errorReply.startsWith("NOPERM") && !errorReply.contains("unknown command")) {
+            covered.forEach(Pending::broken);
+        } else if (policy.worksWithoutWait()) {
+            return covered;
         } else {
-            return covered.stream().filter(pending -> pending.shortOf(count)).toList();
+            covered.forEach(pending -> pending.refused(errorReply));
         }
         return List.of();
+    }
+
+    private static List<Pending> holdUp(List<Pending> covered, String reason) {
+        Failure setback = Failure.unavailable(reason);
+        return covered.stream().filter(pending -> pending.heldUpBy(setback)).toList();
     }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ObjIntConsumer;
@@ -26,7 +27,7 @@ import org.slf4j.LoggerFactory;
  * a request's timeout counts from then. If Redis rejects a whole call, its requests are sent again one by one, so that a
  * bad one does not fail the others.
  *
- * <p>{@link #add} only queues, and may be called under a lock. {@link #flush} may run receivers, and may not.
+ * <p>{@link #add} and {@link #flushSoon} only queue, and may be called under a lock. {@link #flush} may run receivers, and may not.
  *
  * @param <K> what names a lane
  */
@@ -40,6 +41,7 @@ public final class Batcher<K> {
     private final boolean sendsAhead;
     private final ObjIntConsumer<K> onSend;
 
+    private final AtomicBoolean flushDue = new AtomicBoolean();
     private final Map<K, Lane> lanes = new HashMap<>();
     private final List<CompletableFuture<Boolean>> awaitingIdle = new ArrayList<>();
 
@@ -99,8 +101,15 @@ public final class Batcher<K> {
         }
     }
 
-    /** Flushes every lane. */
-    public void flushAll() {
+    /** Flushes every lane once the timer has dealt with all that is due now, so that what it adds shares calls. */
+    public void flushSoon() {
+        if (flushDue.compareAndSet(false, true)) {
+            session.scheduler.after(0, this::flushAll);
+        }
+    }
+
+    private void flushAll() {
+        flushDue.set(false);
         List<K> all;
         synchronized (this) {
             all = List.copyOf(lanes.keySet());

@@ -6,6 +6,7 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.protocol.CommandArgs;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One run of a script, with its keys and arguments. One thread fills it, and it does not change once sent. */
 public final class Call {
@@ -16,6 +17,10 @@ public final class Call {
     private final List<byte[]> arguments = new ArrayList<>();
     private boolean needsReplicas;
     private boolean alwaysWrites;
+    private boolean waitsForGrace;
+    private boolean refusesEviction;
+    private boolean takesBackup;
+    private @Nullable Postscript postscript;
 
     /** Starts a call with no keys and no arguments. All its keys must be in this slot, if Redis is a cluster. */
     public Call(Script script, int slot) {
@@ -50,7 +55,34 @@ public final class Call {
         return arg(flag ? "1" : "0");
     }
 
-    /** Makes the reply wait for the replicas, if the client has been given a number of them. */
+    /** Holds the call back while its server is in its {@link Grace}. */
+    public Call afterGrace() {
+        waitsForGrace = true;
+        return this;
+    }
+
+    /** Has the call refused, unsent, if its server may evict any key and the client does not allow that. */
+    public Call unlessEvicting() {
+        refusesEviction = true;
+        return this;
+    }
+
+    /**
+     * Ends {@code ARGV} with whether the server evicts keys that have a TTL, and if so ends {@code KEYS} with the hash in
+     * which held locks are backed up. See {@code lock/backup.lua}.
+     */
+    public Call withBackup() {
+        takesBackup = true;
+        return this;
+    }
+
+    /** Adds arguments to each copy as it leaves. They come after the others, and before that of {@link #withBackup}. */
+    public Call postscript(Postscript last) {
+        postscript = last;
+        return this;
+    }
+
+    /** Makes the reply wait for the replicas, as far as the server's {@link ReplicaPolicy} asks. */
     public Call acknowledged() {
         needsReplicas = true;
         return this;
@@ -70,17 +102,35 @@ public final class Call {
         return alwaysWrites && keys.size() > 1;
     }
 
-    boolean waitsFor(int replicas) {
-        return needsReplicas && replicas > 0;
+    boolean needsReplicas() {
+        return needsReplicas;
+    }
+
+    boolean waitsForGrace() {
+        return waitsForGrace;
+    }
+
+    boolean refusesEviction() {
+        return refusesEviction;
+    }
+
+    Postscript.Written writePostscript(Incarnation server, long nowNanos) {
+        return postscript == null ? Postscript.Written.NOTHING : postscript.write(server, nowNanos);
     }
 
     /** Returns the arguments of {@code EVAL}, or else of {@code EVALSHA}. See {@code envelope.lua} for the guard. */
-    CommandArgs<byte[], byte[]> encode(boolean withSource, Session session) {
-        Guard guard = guard(session);
+    CommandArgs<byte[], byte[]> encode(
+            boolean withSource, Session session, Incarnation server, boolean awaitsReplicas, List<String> last) {
+        boolean backup = takesBackup && server.evictsLeases();
+        int keyCount = keys.size() + (backup ? 1 : 0);
+        Guard guard = guard(session, awaitsReplicas, keyCount);
         CommandArgs<byte[], byte[]> encoded = new CommandArgs<>(ByteArrayCodec.INSTANCE)
                 .add(withSource ? script.source : script.digest)
-                .add(keys.size() + guard.keys);
+                .add(keyCount + guard.keys);
         keys.forEach(encoded::add);
+        if (backup) {
+            encoded.add(Keys.backup(session.sharedSlot(slot)));
+        }
         if (guard == Guard.MARK) {
             encoded.add(Keys.witness(slot));
         }
@@ -88,16 +138,20 @@ public final class Call {
             encoded.add(Keys.absent(slot));
         }
         arguments.forEach(encoded::add);
+        last.forEach(encoded::add);
+        if (takesBackup) {
+            encoded.add(backup ? 1 : 0);
+        }
         return encoded.add(guard.name());
     }
 
-    private Guard guard(Session session) {
-        if (waitsFor(session.replicas) && !alwaysWrites) {
+    private Guard guard(Session session, boolean awaitsReplicas, int keyCount) {
+        if (awaitsReplicas && !alwaysWrites) {
             return Guard.MARK;
         } else if (!session.topology.isSharded()) {
             return Guard.PROBE; // A cluster's replicas redirect every call.
         }
-        return alwaysWrites || keys.size() < 2 ? Guard.NONE : Guard.WHOLE;
+        return (alwaysWrites && keyCount == keys.size()) || keyCount < 2 ? Guard.NONE : Guard.WHOLE;
     }
 
     private enum Guard {

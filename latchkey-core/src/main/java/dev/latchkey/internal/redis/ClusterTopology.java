@@ -7,9 +7,11 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.latchkey.internal.threads.Scheduler;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The slots of a Redis Cluster.
@@ -26,14 +29,17 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
  * <p>The map is only a guess: a node that does not own a slot says so, and {@link #redirect} corrects that slot at once.
  * The whole map is fetched again now and then, and several times a second while a primary is suspect. Each fetch asks
  * the next known node over a connection of its own, so neither a frozen node nor one that is cut off from the others can
- * keep this client in the past.
+ * keep this client in the past. In between, the primaries take turns to be asked twice a second, so that an idle client
+ * hears of a promotion within the new primary's {@link Grace}.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A fetch that fails is followed by one from another node.
 final class ClusterTopology implements Topology {
     private static final long ROUTINE_NANOS = SECONDS.toNanos(10);
     private static final long MIN_GAP_NANOS = MILLISECONDS.toNanos(100);
     private static final Duration FETCH_TIMEOUT = Duration.ofSeconds(2);
+    private static final long CONSULT_NANOS = MILLISECONDS.toNanos(400);
     private static final int FIRST_NODE = 2;
+    private static final int NODE_ID = 2;
 
     private final Dialer dialer;
     private final Scheduler scheduler;
@@ -43,18 +49,28 @@ final class ClusterTopology implements Topology {
     /** When each node was last named by an {@code ASK}. A new node has no slot yet, and must not be hung up on. */
     private final Map<Server, Long> importersNanos = new ConcurrentHashMap<>();
 
+    private final ClusterVotes votes;
+
+    /** The primaries that own slots. */
+    private volatile Map<Server, Shard> shards = Map.of();
+
     private volatile Set<Server> primaries = Set.of();
     private volatile Runnable onUpdate = () -> {};
     private List<Server> nodes = List.of();
     private int fetches;
     private long lastFetchNanos;
+    private @Nullable Server lastConsulted;
+    private long lastConsultNanos;
     private boolean closed;
+
+    private record Shard(Home home, boolean hasReplica) {}
 
     /** Starts from the seed's answer to {@code CLUSTER SLOTS}. */
     ClusterTopology(Dialer dialer, Scheduler scheduler, Server seed, List<Object> slots) {
         this.dialer = dialer;
         this.scheduler = scheduler;
         this.seed = seed;
+        this.votes = new ClusterVotes(scheduler);
         Server[] unknown = new Server[SlotHash.SLOT_COUNT];
         Arrays.fill(unknown, seed);
         this.owners = new AtomicReferenceArray<>(unknown);
@@ -110,12 +126,76 @@ final class ClusterTopology implements Topology {
             lastFetchNanos = now;
             asked = nodes.get(Math.floorMod(++fetches, nodes.size()));
         }
-        fetchSlots(dialer, asked, FETCH_TIMEOUT).thenAccept(slots -> {
-            if (!slots.isEmpty()) {
-                adopt(asked, slots);
-                onUpdate.run();
+        fetchSlots(dialer, asked, FETCH_TIMEOUT).thenAccept(slots -> update(asked, slots));
+    }
+
+    private void update(Server asked, List<Object> slots) {
+        if (!slots.isEmpty()) {
+            adopt(asked, slots);
+            onUpdate.run();
+        }
+    }
+
+    @Override
+    public void consult(Server primary, StatefulRedisConnection<byte[], byte[]> connection) {
+        votes.askIfWanted(primary, connection);
+        synchronized (this) {
+            long now = scheduler.nowNanos();
+            long gapNanos = primary.equals(lastConsulted) ? 2 * CONSULT_NANOS : CONSULT_NANOS;
+            if (now - lastConsultNanos < gapNanos) {
+                return;
             }
-        });
+            lastConsulted = primary;
+            lastConsultNanos = now;
+        }
+        connection.async().clusterSlots().thenAccept(slots -> update(primary, slots));
+    }
+
+    /** The node's own view decides, so that all clients find the same home. One that only imports a slot has none. */
+    @Override
+    public CompletableFuture<Home> home(Server primary, StatefulRedisConnection<byte[], byte[]> connection) {
+        return connection
+                .async()
+                .clusterSlots()
+                .toCompletableFuture()
+                .thenApply(slots -> Optional.ofNullable(shardsOf(primary, slots).get(primary))
+                        .map(Shard::home)
+                        .orElse(new Home(0, "importing")));
+    }
+
+    @Override
+    public boolean canReplace(Server primary, boolean hasReplicated) {
+        // A replica that has failed is left out of the slots, but may be back and reach the others.
+        Shard shard = shards.get(primary);
+        return hasReplicated || (shard != null && shard.hasReplica());
+    }
+
+    @Override
+    public long confirmedNanos(Server primary) {
+        Map<Server, Shard> now = shards;
+        Shard shard = now.get(primary);
+        return shard == null
+                ? Majority.NO_VOTE
+                : votes.confirmedNanos(shard.home().nodeId(), now.keySet());
+    }
+
+    /** A primary's home is its highest slot, which is the last that resharding takes from it. */
+    private static Map<Server, Shard> shardsOf(Server asked, List<Object> slots) {
+        Map<Server, Shard> found = new HashMap<>();
+        for (Object entry : slots) {
+            List<?> range = (List<?>) entry;
+            List<?> node = (List<?>) range.get(FIRST_NODE);
+            Home home = new Home(((Long) range.get(1)).intValue(), new String((byte[]) node.get(NODE_ID), UTF_8));
+            found.merge(
+                    serverOf(asked, node),
+                    new Shard(home, range.size() > FIRST_NODE + 1),
+                    (one, other) -> one.home().slot() > other.home().slot() ? one : other);
+        }
+        return found;
+    }
+
+    private static Server serverOf(Server asked, List<?> node) {
+        return at(asked, node.get(0) instanceof byte[] host ? new String(host, UTF_8) : "", (Long) node.get(1));
     }
 
     /** Each range is its first slot, its last slot, its primary and then its replicas. */
@@ -125,9 +205,7 @@ final class ClusterTopology implements Topology {
         for (Object entry : slots) {
             List<?> range = (List<?>) entry;
             List<Server> servers = range.subList(FIRST_NODE, range.size()).stream()
-                    .map(node -> (List<?>) node)
-                    .map(node -> at(asked, node.get(0) instanceof byte[] host ? new String(host, UTF_8) : "", (Long)
-                            node.get(1)))
+                    .map(node -> serverOf(asked, (List<?>) node))
                     .toList();
             known.addAll(servers);
             owning.add(servers.get(0));
@@ -138,6 +216,7 @@ final class ClusterTopology implements Topology {
         importersNanos.values().removeIf(named -> scheduler.nowNanos() - named > FETCH_TIMEOUT.toNanos());
         owning.addAll(importersNanos.keySet());
         nodes = List.copyOf(known);
+        shards = shardsOf(asked, slots);
         primaries = Set.copyOf(owning);
     }
 

@@ -100,6 +100,9 @@ final class Diagnosis {
         } else if (errorReply.contains("max number of clients")) {
             return "it has reached its limit on clients (maxclients).";
         }
+        if (isPassing(errorReply)) {
+            return "it is not ready (" + code(errorReply) + "), so try again shortly.";
+        }
         return "it answered the handshake with " + code(errorReply) + ", so check its version and the user's rights.";
     }
 

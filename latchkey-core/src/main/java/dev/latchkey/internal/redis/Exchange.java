@@ -1,5 +1,9 @@
 package dev.latchkey.internal.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.threads.Scheduler;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -19,10 +23,15 @@ import org.jspecify.annotations.Nullable;
  * copy that Redis redirects or answers with "not now". Where the call needs replicas, a reply counts only once they have
  * acknowledged it on the same socket. The exchange counts the copies that were never answered, since those may have run.
  * The count and the end share a monitor, so a call that is reported as never sent is never sent afterwards.
+ *
+ * <p>A call that must wait out its server's {@link Grace} is held back here, unsent, and the wait counts to its deadline.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback ends the exchange or starts its next step.
 final class Exchange {
     private static final int REDIRECTIONS_IN_A_ROW = 4;
+
+    /** A call that waits out a grace looks this often whether its server is still the primary. */
+    private static final long GRACE_POLL_NANOS = MILLISECONDS.toNanos(250);
 
     private final Session session;
     private final Call call;
@@ -57,9 +66,9 @@ final class Exchange {
     /** A copy is "asking" if it goes to the node that is importing the slot. */
     private void attempt(Server server, boolean asking) {
         Route route = session.routeTo(server);
-        route.link.connection().whenComplete((connection, error) -> {
+        route.link.connection().whenComplete((wire, error) -> {
             if (error == null) {
-                new Copy(route, connection, asking).send(false);
+                new Copy(route, wire, asking).send(false);
             } else {
                 retry(Diagnosis.ofDial(server.name(), error));
             }
@@ -69,36 +78,44 @@ final class Exchange {
     /** One sending of the call over one connection. */
     private final class Copy implements Acknowledger.Pending {
         private final Route route;
-        private final StatefulRedisConnection<byte[], byte[]> connection;
+        private final Wire wire;
         private final boolean asking;
+
+        private long sentNanos;
+        private Postscript.@Nullable Listener listener;
         private List<Object> values = List.of();
 
-        Copy(Route route, StatefulRedisConnection<byte[], byte[]> connection, boolean asking) {
+        Copy(Route route, Wire wire, boolean asking) {
             this.route = route;
-            this.connection = connection;
+            this.wire = wire;
             this.asking = asking;
         }
 
         void send(boolean withSource) {
-            if (!connection.isOpen()) {
-                reconnect();
+            sentNanos = session.scheduler.nowNanos();
+            if (!mayLeave() || !countCopies(1)) {
                 return;
             }
-            if (!countCopies(1)) {
-                return;
-            }
+            Incarnation server = wire.incarnation();
+            StatefulRedisConnection<byte[], byte[]> connection = wire.connection();
+            boolean replicated = server.replicas.applies();
+            boolean awaitsReplicas = replicated && call.needsReplicas();
+            Postscript.Written postscript = call.writePostscript(server, sentNanos);
+            listener = postscript.listener();
             AsyncCommand<byte[], byte[], List<Object>> command = new AsyncCommand<>(new Command<>(
                     withSource ? CommandType.EVAL : CommandType.EVALSHA,
                     new ArrayOutput<>(ByteArrayCodec.INSTANCE),
-                    call.encode(withSource, session)));
+                    call.encode(withSource, session, server, awaitsReplicas, postscript.arguments())));
             command.whenComplete((reply, error) -> {
                 if (error != null) {
                     recover(error);
-                } else if (call.waitsFor(session.replicas)) {
-                    values = reply;
-                    route.acknowledger(connection, session).add(this);
+                    return;
+                }
+                values = reply;
+                if (awaitsReplicas) {
+                    route.acknowledger(wire, session).add(this);
                 } else {
-                    succeed(reply);
+                    deliver(!replicated);
                 }
             });
             try {
@@ -109,6 +126,35 @@ final class Exchange {
             } catch (RuntimeException e) {
                 command.completeExceptionally(e);
             }
+        }
+
+        /** Returns true, or else sees to what becomes of the call. */
+        private boolean mayLeave() {
+            Incarnation server = wire.incarnation();
+            Failure evicting = call.refusesEviction() ? server.evictionRefusal() : null;
+            long graceNanos = call.waitsForGrace() ? server.grace().endNanos() - sentNanos : 0;
+            if (!wire.connection().isOpen()) {
+                reconnect();
+            } else if (server.info().isReplica()) {
+                // If it has been promoted since, only a new connection learns of its grace.
+                refused("READONLY It is a replica.");
+            } else if (evicting != null) {
+                fail(evicting);
+            } else if (graceNanos <= 0) {
+                return true;
+            } else if (note(Failure.unavailable(route.server + " has just started or been promoted, and is in its grace"
+                    + " period for another " + (NANOSECONDS.toMillis(graceNanos) + 1) + " ms. Try again."))) {
+                session.scheduler.after(Math.min(graceNanos, GRACE_POLL_NANOS), Exchange.this::attempt);
+            }
+            return false;
+        }
+
+        private void deliver(boolean settled) {
+            if (listener != null) {
+                listener.answered(new String((byte[]) values.get(values.size() - 1), UTF_8), settled);
+                values = values.subList(0, values.size() - 1);
+            }
+            succeed(values, sentNanos, wire.incarnation().grace().covers(sentNanos));
         }
 
         private void recover(Throwable error) {
@@ -137,9 +183,10 @@ final class Exchange {
             }
         }
 
-        private void refused(String errorReply) {
+        @Override
+        public void refused(String errorReply) {
             if (Diagnosis.code(errorReply).equals("READONLY")) {
-                route.link.drop(connection); // A demoted primary. Its address may lead to the new one.
+                route.link.drop(wire); // A demoted primary. Its address may lead to the new one.
             }
             Failure failure = Diagnosis.ofErrorReply(route.server.name(), errorReply);
             if (failure.kind() == Failure.Kind.UNAVAILABLE) {
@@ -150,7 +197,7 @@ final class Exchange {
         }
 
         private void reconnect() {
-            route.link.drop(connection);
+            route.link.drop(wire);
             // After a refusal, it was this client that hung up.
             retry(standingSetback()
                     .orElseGet(() -> Failure.unavailable("The connection to " + route.server + " was lost.")));
@@ -158,24 +205,17 @@ final class Exchange {
 
         @Override
         public void acknowledged() {
-            succeed(values);
+            deliver(true);
         }
 
         @Override
-        public boolean shortOf(long acknowledging) {
-            return note(Failure.unavailable("Only " + acknowledging + " of the " + session.replicas + " required"
-                    + " replicas of " + route.server + " acknowledged within " + Require.spell(session.timeout())
-                    + ". Check that they are running and attached."));
+        public boolean heldUpBy(Failure setback) {
+            return note(setback);
         }
 
         @Override
-        public void broken(Throwable error) {
-            String errorReply = Diagnosis.errorReply(error);
-            if (errorReply != null && (errorReply.startsWith("NOPERM") || errorReply.contains("unknown command"))) {
-                refused(errorReply);
-            } else {
-                reconnect();
-            }
+        public void broken() {
+            reconnect();
         }
     }
 
@@ -218,7 +258,7 @@ final class Exchange {
                         + Require.spell(session.timeout()) + ".")));
     }
 
-    private void succeed(List<Object> values) {
+    private void succeed(List<Object> values, long sentNanos, boolean inGrace) {
         boolean resent;
         synchronized (this) {
             if (!end()) {
@@ -227,7 +267,7 @@ final class Exchange {
             resent = unansweredCopies > 1;
         }
         session.obstacle = null;
-        receiver.replied(new Reply(values, resent));
+        receiver.replied(new Reply(values, resent, sentNanos, inGrace));
     }
 
     void fail(Failure failure) {

@@ -1,11 +1,9 @@
 package dev.latchkey.internal.redis;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.latchkey.internal.threads.Scheduler;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.api.StatefulRedisConnection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,6 +34,7 @@ public final class IndependentServers implements AutoCloseable {
     private final List<Server> servers;
     private final Scheduler scheduler;
     private final Optional<Duration> quarantine;
+    private final boolean allowEviction;
     private final Dialer dialer = Dialer.withOwnThreads();
     private final List<Session> sessions = new CopyOnWriteArrayList<>();
     private final Set<Server> refused = ConcurrentHashMap.newKeySet();
@@ -52,7 +51,8 @@ public final class IndependentServers implements AutoCloseable {
     }
 
     /** Opens nothing yet. The quarantine is how long a server that may have lost data must have been up. */
-    public IndependentServers(Urls urls, Scheduler scheduler, Optional<Duration> quarantine) {
+    public IndependentServers(Urls urls, Scheduler scheduler, Optional<Duration> quarantine, boolean allowEviction) {
+        this.allowEviction = allowEviction;
         this.servers = urls.servers;
         this.scheduler = scheduler;
         this.quarantine = quarantine;
@@ -89,8 +89,7 @@ public final class IndependentServers implements AutoCloseable {
                                 dial(i, patience).whenComplete((connection, error) -> report(server, error)),
                         new Topology.Fixed(servers.get(i)),
                         scheduler,
-                        timeout,
-                        0))
+                        timeout))
                 .toList();
         sessions.addAll(opened);
         opened.forEach(Session::follow);
@@ -141,7 +140,7 @@ public final class IndependentServers implements AutoCloseable {
         return trustedFromNanos.get(server);
     }
 
-    private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> dial(int index, Duration timeout) {
+    private CompletableFuture<Wire> dial(int index, Duration timeout) {
         return dialer.dial(servers.get(index), timeout).thenCompose(connection -> {
             CompletableFuture<Map<String, String>> config = connection
                     .async()
@@ -153,9 +152,13 @@ public final class IndependentServers implements AutoCloseable {
                     .info()
                     .toCompletableFuture()
                     .exceptionally(this::withoutInfo)
+                    .thenApply(ServerInfo::parse)
                     .thenCombine(config, (info, settings) -> {
                         examine(index, info, settings);
-                        return connection;
+                        ReplicaPolicy none = new ReplicaPolicy.Strict(0);
+                        return new Wire(
+                                connection,
+                                new Incarnation(servers.get(index), "", info, Grace.NONE, none, allowEviction));
                     })
                     .orTimeout(timeout.toNanos(), NANOSECONDS)
                     .whenComplete((examined, error) -> {
@@ -188,12 +191,11 @@ public final class IndependentServers implements AutoCloseable {
         return "";
     }
 
-    private synchronized void examine(int index, String info, Map<String, String> config) {
-        if (field(info, "role").equals("slave")
-                || field(info, "cluster_enabled").equals("1")) {
+    private synchronized void examine(int index, ServerInfo info, Map<String, String> config) {
+        if (info.isReplica() || info.isClusterNode()) {
             throw new Unfit("it is a replica or a cluster node, and a quorum needs independent primaries.");
         }
-        String runId = field(info, "run_id");
+        String runId = info.runId();
         for (int other = 0; other < runIds.length; other++) {
             if (other != index && !runId.isEmpty() && runId.equals(runIds[other])) {
                 throw new Unfit("it is the same server as " + servers.get(other) + ", so list it only once.");
@@ -203,21 +205,10 @@ public final class IndependentServers implements AutoCloseable {
         runIds[index] = runId;
         boolean persists = "yes".equals(config.get("appendonly")) && "always".equals(config.get("appendfsync"));
         if (restarted && quarantine.isPresent() && !persists) {
-            // Redis subtracts whole seconds, so the true uptime can be almost a second less.
-            String uptime = field(info, "uptime_in_seconds");
-            long upNanos = SECONDS.toNanos(Math.max(0, uptime.isEmpty() ? 0 : Long.parseLong(uptime) - 1));
             // Never earlier than before: this answer may be a late one from the process that has been replaced.
             trustedFromNanos.accumulateAndGet(
-                    index, scheduler.nowNanos() + quarantine.get().toNanos() - upNanos, Math::max);
+                    index, scheduler.nowNanos() + quarantine.get().toNanos() - info.uptimeNanos(), Math::max);
         }
-    }
-
-    private static String field(String info, String name) {
-        return info.lines()
-                .filter(line -> line.startsWith(name + ":"))
-                .map(line -> line.substring(name.length() + 1).strip())
-                .findFirst()
-                .orElse("");
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.lettuce.core.cluster.SlotHash;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,8 +44,8 @@ public final class Keys {
         public OfSale(String name) {
             this.name = name;
             this.slot = SlotHash.getSlot(name.getBytes(UTF_8));
-            this.keys = PARTS.stream()
-                    .map(part -> side(slot, "sale:" + part + ":" + name))
+            this.keys = Stream.concat(PARTS.stream().map(part -> "sale:" + part + ":"), Stream.of("gone:"))
+                    .map(start -> side(slot, start + name))
                     .toList();
         }
 
@@ -99,6 +100,16 @@ public final class Keys {
     /** Returns the key that {@code envelope.lua} writes to. */
     static byte[] witness(int slot) {
         return side(slot, "witness");
+    }
+
+    /** Returns the key by which clients agree on a server's grace. The node's id is empty unless in a cluster. */
+    static byte[] serverMarker(int slot, String nodeId) {
+        return side(slot, nodeId.isEmpty() ? "server" : "server:" + nodeId);
+    }
+
+    /** Returns the hash in which {@code lock/backup.lua} records held locks. */
+    static byte[] backup(int slot) {
+        return side(slot, "held");
     }
 
     /** Returns a key that never exists, for {@code envelope.lua}. */

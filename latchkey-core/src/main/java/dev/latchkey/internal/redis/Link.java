@@ -10,9 +10,12 @@ import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,16 +30,21 @@ import org.slf4j.LoggerFactory;
  * <p>A peer can also vanish without closing the socket. The heartbeat sends a {@code PING}, and drops a connection that
  * leaves it unanswered for {@link #BEATS_OF_PATIENCE} beats. It counts beats and not time, so that a pause of this
  * process is not taken for silence of the other.
+ *
+ * @param <C> the connection, with whatever was learnt in opening it
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a ping or a close.
-final class Link<C extends StatefulRedisConnection<byte[], byte[]>> {
+final class Link<C> {
     private static final Logger LOG = LoggerFactory.getLogger(Link.class);
     private static final int BEATS_OF_PATIENCE = 4;
     private static final long MIN_BEAT_NANOS = MILLISECONDS.toNanos(60);
     private static final long REDIAL_GAP_NANOS = MILLISECONDS.toNanos(50);
+    private static final long STUCK_DIAL_NANOS = MILLISECONDS.toNanos(250);
     private static final Duration MIN_DIAL_TIMEOUT = Duration.ofMillis(500);
 
     private final Function<Duration, CompletableFuture<C>> dial;
+    private final Function<C, StatefulRedisConnection<byte[], byte[]>> socket;
+    private final Function<C, CompletionStage<?>> heartbeat;
     private final Scheduler scheduler;
     private final Duration patience;
     private final Runnable onTrouble;
@@ -50,7 +58,26 @@ final class Link<C extends StatefulRedisConnection<byte[], byte[]>> {
     private record Open<C>(C connection, CompletableFuture<C> ready, AtomicInteger beatsUnanswered) {}
 
     /** The task runs at each beat that finds the link down or slow to answer. */
-    Link(Function<Duration, CompletableFuture<C>> dial, Scheduler scheduler, Duration patience, Runnable onTrouble) {
+    static <C> Link<C> pinging(
+            Function<Duration, CompletableFuture<C>> dial,
+            Function<C, StatefulRedisConnection<byte[], byte[]>> socket,
+            Scheduler scheduler,
+            Duration patience,
+            Runnable onTrouble) {
+        return new Link<>(
+                dial, socket, connection -> socket.apply(connection).async().ping(), scheduler, patience, onTrouble);
+    }
+
+    /** As {@link #pinging}, with another command for the heartbeat. */
+    Link(
+            Function<Duration, CompletableFuture<C>> dial,
+            Function<C, StatefulRedisConnection<byte[], byte[]>> socket,
+            Function<C, CompletionStage<?>> heartbeat,
+            Scheduler scheduler,
+            Duration patience,
+            Runnable onTrouble) {
+        this.socket = socket;
+        this.heartbeat = heartbeat;
         this.onTrouble = onTrouble;
         this.dial = dial;
         this.scheduler = scheduler;
@@ -99,19 +126,47 @@ final class Link<C extends StatefulRedisConnection<byte[], byte[]>> {
     }
 
     private void adopt(C connection, CompletableFuture<C> ready) {
-        connection.addListener(new RedisConnectionStateListener() {
+        socket.apply(connection).addListener(new RedisConnectionStateListener() {
             @Override
             public void onRedisDisconnected(RedisChannelHandler<?, ?> handler) {
                 drop(connection);
             }
         });
-        boolean unwanted;
+        boolean wanted;
         synchronized (this) {
-            open = new Open<>(connection, ready, new AtomicInteger());
-            unwanted = closed;
+            wanted = !closed && ready.equals(lastDial) && !ready.isDone();
+            if (wanted) {
+                open = new Open<>(connection, ready, new AtomicInteger());
+            }
         }
-        if (unwanted || !connection.isOpen()) {
+        if (!wanted) {
+            lastClose = socket.apply(connection).closeAsync();
+        } else if (!socket.apply(connection).isOpen()) {
             drop(connection);
+        }
+    }
+
+    /**
+     * Leaves a connection that leads to a server which has been replaced. A dial that has taken long is given up too,
+     * since it may be waiting for that server.
+     */
+    void leaveIf(Predicate<C> outdated) {
+        Open<C> current;
+        CompletableFuture<C> stuck = null;
+        synchronized (this) {
+            current = open;
+            if (current == null
+                    && lastDial != null
+                    && !lastDial.isDone()
+                    && scheduler.nowNanos() - lastDialNanos > STUCK_DIAL_NANOS) {
+                stuck = lastDial;
+                lastDial = CompletableFuture.failedFuture(new TimeoutException());
+            }
+        }
+        if (stuck != null) {
+            stuck.completeExceptionally(new TimeoutException());
+        } else if (current != null && outdated.test(current.connection())) {
+            drop(current.connection());
         }
     }
 
@@ -124,7 +179,7 @@ final class Link<C extends StatefulRedisConnection<byte[], byte[]>> {
             }
             open = null;
         }
-        lastClose = connection.closeAsync();
+        lastClose = socket.apply(connection).closeAsync();
     }
 
     /** Closes the present connection, if there is one, so that the next is dialled afresh. */
@@ -160,7 +215,7 @@ final class Link<C extends StatefulRedisConnection<byte[], byte[]>> {
             LOG.info("A connection to Redis has gone silent. Replacing it.");
             drop(current.connection());
         } else if (unanswered == 0) {
-            current.connection().async().ping().whenComplete((pong, error) -> {
+            heartbeat.apply(current.connection()).whenComplete((pong, error) -> {
                 if (error == null || Diagnosis.errorReply(error) != null) {
                     current.beatsUnanswered().set(0);
                 }

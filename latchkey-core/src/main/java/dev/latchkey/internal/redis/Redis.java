@@ -3,14 +3,19 @@ package dev.latchkey.internal.redis;
 import dev.latchkey.internal.threads.Scheduler;
 import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** One client's connections to one Redis deployment. They follow its primaries, and closing it closes them all. */
 public final class Redis implements AutoCloseable {
@@ -19,25 +24,26 @@ public final class Redis implements AutoCloseable {
     private final Dialer dialer;
     private final Topology topology;
     private final Scheduler scheduler;
-    private final int replicas;
+    private final Examiner examiner;
     private final Session main;
     private final List<Session> sessions = new CopyOnWriteArrayList<>();
     private final List<Subscriber> subscribers = new CopyOnWriteArrayList<>();
 
-    private Redis(Dialer dialer, Topology topology, Scheduler scheduler, Duration timeout, int replicas) {
+    private final Map<Server, Watch> watches = new ConcurrentHashMap<>();
+    private final List<Runnable> changeListeners = new CopyOnWriteArrayList<>();
+    private final AtomicBoolean announcementDue = new AtomicBoolean();
+    private volatile boolean closed;
+
+    private Redis(Dialer dialer, Topology topology, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
         this.dialer = dialer;
         this.topology = topology;
         this.scheduler = scheduler;
-        this.replicas = replicas;
+        this.examiner = new Examiner(dialer, topology, scheduler, safeguards, this::met);
         this.main = newSession(timeout);
     }
 
-    /**
-     * Connects, or throws an exception that names the cause. A cluster may have a shard down.
-     *
-     * @param replicas how many must acknowledge the calls that ask for it
-     */
-    public static Redis connect(Deployment deployment, Scheduler scheduler, Duration timeout, int replicas) {
+    /** Connects, or throws an exception that names the cause. A cluster may have a shard down. */
+    public static Redis connect(Deployment deployment, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
         List<Server> seeds = deployment.seeds.get();
         Dialer dialer = deployment.dialer.get();
         Topology topology;
@@ -47,7 +53,8 @@ public final class Redis implements AutoCloseable {
             dialer.close();
             throw e;
         }
-        Redis redis = new Redis(dialer, topology, scheduler, timeout, replicas);
+        Redis redis = new Redis(dialer, topology, scheduler, timeout, safeguards);
+        redis.follow();
         topology.watch(redis::follow);
         if (!topology.isSharded()) {
             redis.awaitConnection(topology.primaryOf(0));
@@ -87,7 +94,7 @@ public final class Redis implements AutoCloseable {
 
     /** Opens a further session, in the background. */
     public Session newSession(Duration timeout) {
-        Session session = new Session(dialer::dial, topology, scheduler, timeout, replicas);
+        Session session = new Session(examiner::open, topology, scheduler, timeout);
         sessions.add(session);
         session.follow();
         return session;
@@ -101,18 +108,82 @@ public final class Redis implements AutoCloseable {
         return subscriber;
     }
 
+    /**
+     * Runs the task, on the timer's thread, whenever a server may have forgotten something: after a restart, a promotion
+     * or a change of primary, and when one begins to evict. By then no connection leads to its predecessor.
+     */
+    public void onServerChange(Runnable task) {
+        changeListeners.add(task);
+    }
+
+    /** Returns the primaries whose writes count without replicas, although they have had some. */
+    public List<String> unreplicated() {
+        return examiner.primaries().stream()
+                .filter(primary -> primary.replicas.isUnreplicated())
+                .map(primary -> primary.server.name())
+                .sorted()
+                .toList();
+    }
+
+    /** Returns a sentence for each protection that some primary rules out. */
+    public List<String> missingProtections() {
+        return examiner.primaries().stream()
+                .flatMap(primary -> primary.missingProtections().stream())
+                .sorted()
+                .toList();
+    }
+
+    private void met(Incarnation incarnation, boolean atSameAddress) {
+        if (atSameAddress) {
+            sessions.forEach(session -> session.leaveFor(incarnation));
+            Optional.ofNullable(watches.get(incarnation.server))
+                    .ifPresent(watch ->
+                            watch.link.leaveIf(wire -> !wire.incarnation().equals(incarnation)));
+        }
+        if (!incarnation.info().isReplica()) {
+            announceChange();
+        }
+    }
+
+    private void announceChange() {
+        if (!changeListeners.isEmpty() && announcementDue.compareAndSet(false, true)) {
+            scheduler.after(0, () -> {
+                announcementDue.set(false);
+                changeListeners.forEach(Runnable::run);
+            });
+        }
+    }
+
     private void follow() {
         sessions.forEach(Session::follow);
         subscribers.forEach(Subscriber::follow);
+        Set<Server> primaries = topology.primaries();
+        for (Server watched : watches.keySet()) {
+            Watch former = primaries.contains(watched) ? null : watches.remove(watched);
+            if (former != null) {
+                var unused = former.link.shut();
+                announceChange();
+            }
+        }
+        primaries.stream().filter(primary -> !watches.containsKey(primary)).forEach(this::watch);
+    }
+
+    private void watch(Server primary) {
+        Watch watch = new Watch(primary, examiner, topology, scheduler, this::announceChange);
+        if (watches.putIfAbsent(primary, watch) == null && !closed) {
+            watch.link.start();
+        }
     }
 
     @Override
     public void close() {
+        closed = true;
         topology.close();
-        Link.awaitClosed(Stream.concat(
-                        sessions.stream().map(Session::shut),
-                        subscribers.stream().map(subscriber -> subscriber.link.shut()))
-                .toList());
+        List<CompletableFuture<?>> closing = new ArrayList<>();
+        sessions.forEach(session -> closing.add(session.shut()));
+        subscribers.forEach(subscriber -> closing.add(subscriber.link.shut()));
+        watches.values().forEach(watch -> closing.add(watch.link.shut()));
+        Link.awaitClosed(closing);
         dialer.close();
     }
 }

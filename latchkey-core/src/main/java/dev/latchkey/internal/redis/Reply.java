@@ -7,12 +7,16 @@ import java.util.List;
 /** A script's flat array of results, read from front to back by one thread. */
 public final class Reply {
     private final List<Object> values;
-    private final boolean resent;
+    private final long sentNanos;
+    private final boolean inGrace;
+    private boolean resent;
     private int position;
 
-    Reply(List<Object> values, boolean resent) {
+    Reply(List<Object> values, boolean resent, long sentNanos, boolean inGrace) {
         this.values = values;
         this.resent = resent;
+        this.sentNanos = sentNanos;
+        this.inGrace = inGrace;
     }
 
     /** Returns whether an earlier copy of the call was sent and never answered. It may have run, or may yet. */
@@ -21,7 +25,18 @@ public final class Reply {
     }
 
     Reply asResent() {
-        return new Reply(values, true);
+        resent = true;
+        return this;
+    }
+
+    /** Returns when the copy that this answers was sent. */
+    public long sentNanos() {
+        return sentNanos;
+    }
+
+    /** Returns whether that copy was sent during its server's {@link Grace}. */
+    public boolean sentInGrace() {
+        return inGrace;
     }
 
     /** Returns whether any value is left. */

@@ -1,24 +1,23 @@
 package dev.latchkey.internal.redis;
 
-import io.lettuce.core.api.StatefulRedisConnection;
 import org.jspecify.annotations.Nullable;
 
 /** One session's way to one server. */
 final class Route {
     final Server server;
-    final Link<StatefulRedisConnection<byte[], byte[]>> link;
+    final Link<Wire> link;
 
     private @Nullable Acknowledger acknowledger;
 
-    Route(Server server, Link<StatefulRedisConnection<byte[], byte[]>> link) {
+    Route(Server server, Link<Wire> link) {
         this.server = server;
         this.link = link;
     }
 
     /** {@code WAIT} speaks only for its own socket, so each connection has an acknowledger of its own. */
-    synchronized Acknowledger acknowledger(StatefulRedisConnection<byte[], byte[]> connection, Session session) {
-        if (acknowledger == null || !acknowledger.connection.equals(connection)) {
-            acknowledger = new Acknowledger(connection, session.replicas, session.timeout());
+    synchronized Acknowledger acknowledger(Wire wire, Session session) {
+        if (acknowledger == null || !acknowledger.serves(wire)) {
+            acknowledger = new Acknowledger(wire, session.scheduler, session.timeout());
         }
         return acknowledger;
     }

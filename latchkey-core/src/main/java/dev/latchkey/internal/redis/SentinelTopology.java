@@ -40,6 +40,7 @@ final class SentinelTopology implements Topology {
     private final Dialer dialer;
     private final Scheduler scheduler;
     private final List<Sentinel> sentinels;
+    private final SentinelVotes votes;
     private final Map<Sentinel, View> views = new HashMap<>();
 
     private volatile @Nullable View current;
@@ -54,8 +55,10 @@ final class SentinelTopology implements Topology {
         this.group = group;
         this.dialer = dialer;
         this.scheduler = scheduler;
+        this.votes = new SentinelVotes(group.getSentinels().size());
         this.sentinels = group.getSentinels().stream()
-                .map(uri -> new Link<>(timeout -> dial(uri, timeout), scheduler, PATIENCE, () -> {}))
+                .map(uri -> Link.pinging(
+                        timeout -> dial(uri, timeout), connection -> connection, scheduler, PATIENCE, () -> {}))
                 .map(link -> new Sentinel(link, new AtomicBoolean()))
                 .toList();
     }
@@ -99,33 +102,52 @@ final class SentinelTopology implements Topology {
 
     private CompletableFuture<View> ask(Sentinel sentinel) {
         sentinel.beingAsked().set(true);
-        // The epoch is asked first. An address that is newer than its epoch does no harm; the reverse would.
         return sentinel.link()
                 .connection()
-                .thenCompose(connection ->
-                        send(connection, "MASTER").thenCombine(send(connection, "GET-MASTER-ADDR-BY-NAME"), this::read))
+                .thenCompose(connection -> ask(sentinel, connection))
                 .whenComplete((view, error) -> {
                     note(sentinel, view);
                     sentinel.beingAsked().set(false);
                 });
     }
 
-    private CompletableFuture<List<String>> send(StatefulRedisConnection<byte[], byte[]> connection, String question) {
+    private CompletableFuture<View> ask(Sentinel sentinel, StatefulRedisConnection<byte[], byte[]> connection) {
+        long sentNanos = scheduler.nowNanos();
+        // The epoch is asked first. An address that is newer than its epoch does no harm; the reverse would.
+        CompletableFuture<List<String>> state = send(connection, "MASTER").thenApply(SentinelTopology::texts);
+        CompletableFuture<List<Object>> address = send(connection, "GET-MASTER-ADDR-BY-NAME");
+        CompletableFuture<List<Object>> peers = votes.needsPeers()
+                ? send(connection, "SENTINELS").exceptionally(denied -> List.of())
+                : CompletableFuture.completedFuture(List.of());
+        state.thenAcceptBoth(
+                peers,
+                (primary, others) -> votes.count(
+                        sentinel,
+                        primary,
+                        others.stream().map(peer -> texts((List<?>) peer)).toList(),
+                        sentNanos));
+        return state.thenCombine(address.thenApply(SentinelTopology::texts), this::read);
+    }
+
+    private CompletableFuture<List<Object>> send(StatefulRedisConnection<byte[], byte[]> connection, String question) {
         CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE)
                 .add(question)
                 .add(group.getSentinelMasterId().getBytes(UTF_8));
         return connection
                 .async()
                 .dispatch(CommandType.SENTINEL, new ArrayOutput<>(ByteArrayCodec.INSTANCE), arguments)
-                .toCompletableFuture()
-                .thenApply(values -> values.stream()
-                        .map(value -> value instanceof byte[] text ? new String(text, UTF_8) : "")
-                        .toList());
+                .toCompletableFuture();
+    }
+
+    private static List<String> texts(List<?> values) {
+        return values.stream()
+                .map(value -> value instanceof byte[] text ? new String(text, UTF_8) : "")
+                .toList();
     }
 
     private View read(List<String> state, List<String> address) {
         return new View(
-                Long.parseLong(state.get(state.lastIndexOf("config-epoch") + 1)),
+                Long.parseLong(SentinelVotes.field(state, "config-epoch")),
                 Server.like(group, address.get(0), Integer.parseInt(address.get(1))));
     }
 
@@ -160,6 +182,17 @@ final class SentinelTopology implements Topology {
     @Override
     public Set<Server> primaries() {
         return Set.of(primaryOf(0));
+    }
+
+    @Override
+    public boolean canReplace(Server primary, boolean hasReplicated) {
+        return votes.hasReplicas();
+    }
+
+    @Override
+    public long confirmedNanos(Server primary) {
+        RedisURI uri = Objects.requireNonNull(primary.uri());
+        return primary.equals(primaryOf(0)) ? votes.confirmedNanos(uri.getHost(), uri.getPort()) : Majority.NO_VOTE;
     }
 
     @Override

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.internal.threads.Spinner;
-import io.lettuce.core.api.StatefulRedisConnection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +27,6 @@ public final class Session {
 
     final Topology topology;
     final Scheduler scheduler;
-    final int replicas;
 
     /** What last made a call try again, until a call next succeeds. */
     volatile @Nullable Failure obstacle;
@@ -41,15 +39,14 @@ public final class Session {
     private volatile boolean closed;
 
     interface Dial {
-        CompletableFuture<StatefulRedisConnection<byte[], byte[]>> open(Server server, Duration timeout);
+        CompletableFuture<Wire> open(Server server, Duration timeout);
     }
 
-    Session(Dial dial, Topology topology, Scheduler scheduler, Duration timeout, int replicas) {
+    Session(Dial dial, Topology topology, Scheduler scheduler, Duration timeout) {
         this.dial = dial;
         this.topology = topology;
         this.scheduler = scheduler;
         this.timeout = timeout;
-        this.replicas = replicas;
     }
 
     /** Returns the time that one call may take, resends included. */
@@ -89,8 +86,22 @@ public final class Session {
 
     /** As {@link #await(Call)}, choosing the exception for a failure. */
     public Reply await(Call call, Function<Failure, RuntimeException> toException) {
+        return replyOf(start(call), toException);
+    }
+
+    /** As {@link #await(Call)}, sending all the calls before it waits for any. */
+    public List<Reply> awaitAll(List<Call> calls) {
+        List<CompletableFuture<Object>> ends = calls.stream().map(this::start).toList();
+        return ends.stream().map(end -> replyOf(end, Failure::toException)).toList();
+    }
+
+    private CompletableFuture<Object> start(Call call) {
         CompletableFuture<Object> end = new CompletableFuture<>();
         run(call, Receiver.of(end::complete, end::complete));
+        return end;
+    }
+
+    private Reply replyOf(CompletableFuture<Object> end, Function<Failure, RuntimeException> toException) {
         Object result = spinner.join(end);
         if (result instanceof Failure failure) {
             throw toException.apply(failure);
@@ -113,7 +124,13 @@ public final class Session {
             return route;
         }
         Route made = new Route(
-                server, new Link<>(patience -> dial.open(server, patience), scheduler, timeout, topology::suspect));
+                server,
+                Link.pinging(
+                        patience -> dial.open(server, patience),
+                        Wire::connection,
+                        scheduler,
+                        timeout,
+                        topology::suspect));
         Route raced = routes.putIfAbsent(server, made);
         if (raced != null) {
             return raced;
@@ -135,6 +152,14 @@ public final class Session {
             }
         }
         primaries.forEach(this::routeTo);
+    }
+
+    /** Leaves whatever had this incarnation's address before it, so that unanswered calls are sent again. */
+    void leaveFor(Incarnation successor) {
+        Route route = routes.get(successor.server);
+        if (route != null) {
+            route.link.leaveIf(wire -> !wire.incarnation().equals(successor));
+        }
     }
 
     /** Fails the calls in progress and all later ones. The future completes when the connections have closed. */

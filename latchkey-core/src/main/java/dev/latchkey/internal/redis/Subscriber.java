@@ -39,7 +39,8 @@ public final class Subscriber {
         this.topology = topology;
         this.channel = channel;
         this.listener = listener;
-        this.link = new Link<>(timeout -> dial(dialer, timeout), scheduler, patience, topology::suspect);
+        this.link = Link.pinging(
+                timeout -> dial(dialer, timeout), connection -> connection, scheduler, patience, topology::suspect);
     }
 
     /** A cluster passes each message to all its nodes, so any primary will do. */

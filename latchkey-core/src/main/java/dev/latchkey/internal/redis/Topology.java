@@ -1,7 +1,9 @@
 package dev.latchkey.internal.redis;
 
+import io.lettuce.core.api.StatefulRedisConnection;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 
 /** Knows which server takes the writes for a slot. Safe for many threads, and no method blocks. */
 interface Topology {
@@ -23,6 +25,33 @@ interface Topology {
     /** Takes note of a {@code MOVED} or {@code ASK} reply from this server, and returns where it points. */
     default Optional<Server> redirect(Server from, String errorReply) {
         return Optional.empty();
+    }
+
+    /**
+     * Where a primary keeps what is about itself.
+     *
+     * @param nodeId its id in a cluster, which outlasts a restart; otherwise empty
+     */
+    record Home(int slot, String nodeId) {
+        static final Home ONLY = new Home(0, "");
+    }
+
+    /** Finds a primary's home, over this connection to it. */
+    default CompletableFuture<Home> home(Server primary, StatefulRedisConnection<byte[], byte[]> connection) {
+        return CompletableFuture.completedFuture(Home.ONLY);
+    }
+
+    /** Lends an idle connection to a primary, at each of its heartbeats, for questions about the others. */
+    default void consult(Server primary, StatefulRedisConnection<byte[], byte[]> connection) {}
+
+    /** Returns whether others can promote a replica in this primary's place, and can be asked if they are about to. */
+    default boolean canReplace(Server primary, boolean hasReplicated) {
+        return false;
+    }
+
+    /** Returns the latest time as of which a majority of those others is known to have been in touch with this primary. */
+    default long confirmedNanos(Server primary) {
+        return Majority.NO_VOTE;
     }
 
     default void close() {}

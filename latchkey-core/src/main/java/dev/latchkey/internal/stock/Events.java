@@ -3,13 +3,16 @@ package dev.latchkey.internal.stock;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.stock.OrderState;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleStatus;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Reads the entries of a sale's stream, and reckons with their ids. */
@@ -34,7 +37,9 @@ final class Events {
             case "rules" -> new SaleEvent.RulesChanged(id, Fields.toRules(data));
             case "status" -> new SaleEvent.StatusChanged(id, toStatus(new String(data, UTF_8)));
             case "loaded" -> new SaleEvent.Loaded(id, subject, Long.parseLong(fields.get(0)));
-            case "adjusted" -> new SaleEvent.Adjusted(id, subject, fields.get(0), Long.parseLong(fields.get(1)));
+            case "adjusted" -> adjusted(id, subject, fields);
+            case "total-restored" -> new SaleEvent.TotalRestored(id, subject, Long.parseLong(fields.get(0)));
+            case "extended" -> new SaleEvent.HoldsExtended(id, Duration.ofMillis(Long.parseLong(fields.get(0))));
             case "cancelled-early" -> new SaleEvent.CancelledEarly(id, subject);
             case "bought" -> new SaleEvent.Bought(id, Fields.toOrder(subject, fields, 0));
             case "confirmed" -> new SaleEvent.Confirmed(id, Fields.toOrder(subject, fields, 0));
@@ -46,16 +51,34 @@ final class Events {
                         id,
                         Fields.toOrder(subject, fields, 1),
                         Fields.toTime(fields.get(0)).orElseThrow());
-            case "restored" ->
-                new SaleEvent.Restored(
+            case "restored" -> restored(id, subject, fields, Optional.empty());
+            case "corrected" ->
+                restored(
                         id,
-                        Fields.toOrder(subject, fields, 2),
-                        Fields.toState(fields.get(0).charAt(0)),
-                        Fields.toTime(fields.get(1)), java.util.Optional.empty());
+                        subject,
+                        fields.subList(1, fields.size()),
+                        Optional.of(Fields.toState(fields.get(0).charAt(0))));
             default ->
                 throw new IllegalStateException(
                         "Event " + id + " has the unknown type '" + type + "'. Upgrade Latchkey to read it.");
         };
+    }
+
+    static SaleEvent.Adjusted adjusted(String id, String adjustmentId, List<String> fields) {
+        return new SaleEvent.Adjusted(id, adjustmentId, fields.get(0), Long.parseLong(fields.get(1)));
+    }
+
+    private static SaleEvent restored(String id, String orderId, List<String> fields, Optional<OrderState> from) {
+        return new SaleEvent.Restored(
+                id,
+                Fields.toOrder(orderId, fields, 2),
+                Fields.toState(fields.get(0).charAt(0)),
+                Fields.toTime(fields.get(1)),
+                from);
+    }
+
+    static String ofStatus(SaleStatus status) {
+        return status.name().toLowerCase(Locale.ROOT);
     }
 
     static SaleStatus toStatus(String stored) {

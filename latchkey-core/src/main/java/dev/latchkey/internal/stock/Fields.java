@@ -127,6 +127,10 @@ final class Fields {
         return toTime(fields.get(2)).map(opening::withClosesAt).orElse(opening);
     }
 
+    static Optional<String> unlessEmpty(String text) {
+        return Optional.of(text).filter(present -> !present.isEmpty());
+    }
+
     static String ofTime(Optional<Instant> time) {
         return time.map(instant -> Long.toString(instant.toEpochMilli())).orElse("");
     }

@@ -130,7 +130,7 @@ final class GroupConsumer implements Subscription {
 
     /** Asking for no events leaves the group. */
     private List<SaleEvent> exchange(int count) {
-        Call call = calls.call(CONSUME).arg(group).arg(name).arg(count);
+        Call call = calls.callInGrace(CONSUME).arg(group).arg(name).arg(count);
         call.arg(TAKE_OVER_MILLIS).arg(takeOverCursor).arg(handled.size());
         handled.forEach(call::arg);
         setAside.forEach(call::arg);

@@ -78,7 +78,8 @@ record Listings(SaleCalls calls) {
 
     /** Both ends are in the syntax of {@code XRANGE}. Events are acted on, so none is shown that the replicas lack. */
     Page<SaleEvent> eventsStep(String from, String to, int count) {
-        Reply reply = calls.read(calls.call(EVENTS).arg(from).arg(to).arg(count).acknowledged());
+        Reply reply = calls.read(
+                calls.callInGrace(EVENTS).arg(from).arg(to).arg(count).acknowledged());
         Optional<String> next = cursor(reply);
         return new Page<>(Events.readAll(reply), next);
     }
@@ -96,7 +97,7 @@ record Listings(SaleCalls calls) {
     }
 
     private static Optional<String> cursor(Reply reply) {
-        return Optional.of(reply.nextText()).filter(text -> !text.isEmpty());
+        return Fields.unlessEmpty(reply.nextText());
     }
 
     private static List<OrderRecord> records(Reply reply) {

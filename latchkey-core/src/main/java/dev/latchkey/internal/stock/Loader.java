@@ -22,8 +22,7 @@ final class Loader {
 
     private Loader() {}
 
-    /** The rebuild id is empty, unless the load is part of that rebuild. */
-    static LoadResult load(SaleCalls calls, Map<String, Long> totals, String rebuildId) {
+    static LoadResult load(SaleCalls calls, Map<String, Long> totals) {
         Objects.requireNonNull(totals, "The totals are null.");
         Require.between("The number of SKUs in a load", totals.size(), 0, StockLimits.SKUS);
         List<Map.Entry<String, Long>> entries =
@@ -34,7 +33,7 @@ final class Loader {
         int from = 0;
         do {
             List<Map.Entry<String, Long>> step = entries.subList(from, Math.min(entries.size(), from + SaleCalls.STEP));
-            Call call = calls.call(LOAD).arg(rebuildId).arg(StockLimits.SKUS);
+            Call call = calls.call(LOAD).arg(StockLimits.SKUS);
             step.forEach(entry -> call.arg(entry.getKey()).arg(entry.getValue()));
             Reply reply = calls.write(call);
             if (!reply.nextFlag()) {

@@ -27,11 +27,11 @@ final class OrderDesk {
     private final Spinner spinner = new Spinner();
     private final Semaphore room = new Semaphore(MAX_IN_FLIGHT);
 
-    OrderDesk(Session session, Audience<StockListener> audience) {
+    OrderDesk(Session session, SeenPoints seen, Audience<StockListener> audience) {
         this.audience = audience;
         this.batcher = new Batcher<>(
                 session,
-                sale -> sale.call(ORDERS).acknowledged(),
+                sale -> seen.call(sale, ORDERS).afterGrace().acknowledged(),
                 SaleCalls.STEP,
                 /* sendsAhead= */ true,
                 (sale, calls) -> audience.tellLater(listener -> listener.batchSent(sale.name(), calls)));

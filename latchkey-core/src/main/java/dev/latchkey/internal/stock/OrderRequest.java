@@ -12,6 +12,7 @@ import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderState;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Outcome.Status;
+import dev.latchkey.stock.SaleSuspendedException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -21,6 +22,7 @@ import java.util.function.Supplier;
 final class OrderRequest implements Batcher.Request {
     private static final char AGAIN = '+';
     private static final char NO_SALE = '!';
+    private static final char SUSPENDED = '?';
     private static final char NONE = '-';
     private static final int SKU_OFFSET = 3;
 
@@ -89,6 +91,12 @@ final class OrderRequest implements Batcher.Request {
     private Outcome outcome(byte[] answer) {
         if (answer[0] == NO_SALE) {
             throw SaleCalls.noSuchSale(sale.name());
+        } else if (answer[0] == SUSPENDED) {
+            String message = SaleCalls.suspension(sale.name(), new String(answer, 1, answer.length - 1, UTF_8));
+            // An unanswered copy may have run before the suspension, or may yet run after it.
+            throw inDoubt
+                    ? new OutcomeUnknownException(message + " " + advice(), null)
+                    : new SaleSuspendedException(message);
         }
         Outcome outcome = new Outcome(
                 status((char) answer[0]),

@@ -43,6 +43,7 @@ final class Reconciler {
     private String followedTo = "";
     private long eventsFollowed;
     private long orders;
+    private boolean recoveredMeanwhile;
 
     private static final class Units {
         long total;
@@ -133,6 +134,7 @@ final class Reconciler {
 
     private void note(SaleEvent event) {
         eventsFollowed++;
+        recoveredMeanwhile |= event instanceof SaleEvent.Restored || event instanceof SaleEvent.TotalRestored;
         if (event instanceof SaleEvent.OrderEvent change) {
             statesAtStart.putIfAbsent(change.order().id(), change.from());
             change.from().ifPresent(from -> count(changes, change.order(), from, -1));
@@ -147,7 +149,7 @@ final class Reconciler {
     }
 
     private boolean gaveUp() {
-        return eventsFollowed > MAX_CHANGES;
+        return eventsFollowed > MAX_CHANGES || recoveredMeanwhile;
     }
 
     private static void count(Map<String, Units> bySku, Order order, OrderState state, int sign) {

@@ -107,7 +107,7 @@ final class RedisSale implements Sale {
 
     @Override
     public LoadResult load(Map<String, Long> totals) {
-        return Loader.load(calls, totals, "");
+        return Loader.load(calls, totals);
     }
 
     @Override

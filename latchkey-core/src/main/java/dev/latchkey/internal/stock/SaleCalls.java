@@ -8,12 +8,14 @@ import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.redis.Session;
 import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.SaleSuspendedException;
 import java.util.function.Function;
 
 /** Runs the scripts of one sale that are not batched, and reads the first value of their replies (see sale.lua). */
-record SaleCalls(Session session, Keys.OfSale keys) {
-    private static final long NO_SALE = 0;
+record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
+    static final long NO_SALE = 0;
     private static final long AGAIN = 2;
+    private static final long SUSPENDED = 3;
 
     /** The most lines, SKUs or events in one call, which keeps it to a millisecond or two of Redis's time. */
     static final int STEP = 200;
@@ -34,7 +36,12 @@ record SaleCalls(Session session, Keys.OfSale keys) {
     }
 
     Call call(Script script) {
-        return keys.call(script);
+        return callInGrace(script).afterGrace();
+    }
+
+    /** Starts a call that need not wait out a grace period: one that sells nothing and expires no hold. */
+    Call callInGrace(Script script) {
+        return seen.call(keys, script);
     }
 
     Reply read(Call call) {
@@ -52,6 +59,8 @@ record SaleCalls(Session session, Keys.OfSale keys) {
             long result = reply.nextLong();
             if (result == NO_SALE) {
                 throw noSuchSale(name());
+            } else if (result == SUSPENDED) {
+                throw new SaleSuspendedException(suspension(name(), reply.nextText()));
             } else if (result != AGAIN) {
                 return reply;
             }
@@ -66,7 +75,13 @@ record SaleCalls(Session session, Keys.OfSale keys) {
     }
 
     static NoSuchSaleException noSuchSale(String name) {
-        return new NoSuchSaleException("There is no sale '" + name + "' in Redis. If it is new, create it."
-                + " If Redis has lost it, rebuild it from the ledger: loading it afresh would sell its stock twice.");
+        return new NoSuchSaleException(
+                "There is no sale '" + name + "' in Redis. If it is new, create it."
+                        + " If Redis has lost it, run recover, or rebuild it from the ledger: loading it afresh would sell its stock twice.");
+    }
+
+    static String suspension(String name, String reason) {
+        return "Sale '" + name + "' is suspended because " + reason
+                + ". An operator must run recover or, if there is no" + " ledger, check what was lost and resume it.";
     }
 }

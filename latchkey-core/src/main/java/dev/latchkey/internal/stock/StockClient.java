@@ -2,12 +2,14 @@ package dev.latchkey.internal.stock;
 
 import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.redis.Session;
 import dev.latchkey.internal.threads.Audience;
-import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleEvent;
@@ -15,13 +17,18 @@ import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.StockListener;
 import dev.latchkey.stock.Subscription;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * One client's sales, and the list of their names.
@@ -31,20 +38,24 @@ import java.util.function.Consumer;
  */
 public final class StockClient implements AutoCloseable {
     private static final Script NAMES = SaleCalls.script("names.lua");
-    private static final Script EXISTS = SaleCalls.script("exists.lua");
+
     private static final int MAX_SALES = 10_000;
     private static final int MAX_CONSUMERS = 1_000;
+    private static final int CHECKS_AT_ONCE = 200;
 
     final OrderDesk desk;
 
     private final Session session;
+    private final SeenPoints seen;
     private final Set<GroupConsumer> consumers = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
     /** Creates the sales of a client. The caller closes what it passes in, after closing this. */
-    public StockClient(Session session, Executor callbacks, Optional<StockListener> listener) {
-        this.session = session;
-        this.desk = new OrderDesk(session, new Audience<>(listener, callbacks));
+    public StockClient(Redis redis, Scheduler scheduler, Executor callbacks, Optional<StockListener> listener) {
+        this.session = redis.main();
+        this.seen = new SeenPoints(session, scheduler);
+        this.desk = new OrderDesk(session, seen, new Audience<>(listener, callbacks));
+        redis.onServerChange(seen::speakUp);
     }
 
     /** Returns a handle, without calling Redis. */
@@ -56,55 +67,80 @@ public final class StockClient implements AutoCloseable {
     public Sale create(String name, SaleRules rules) {
         Objects.requireNonNull(rules, "The rules are null. For no rules, pass SaleRules.none().");
         SaleCalls calls = calls(name);
-        register(name, () -> new Controls(calls).create(rules));
-        return new RedisSale(this, calls);
+        return register(name, () -> {
+            new Controls(calls).create(rules);
+            return new RedisSale(this, calls);
+        });
     }
 
     /** Returns the names of all sales, sorted. */
     public List<String> sales() {
+        return List.copyOf(check(names()).keySet());
+    }
+
+    /** Returns the reason for each sale that is suspended, sorted by name. */
+    public Map<String, String> suspendedSales() {
+        Map<String, String> reasons = check(names());
+        reasons.values().removeIf(String::isEmpty);
+        return Collections.unmodifiableMap(reasons);
+    }
+
+    private List<String> names() {
         Reply reply = session.await(Keys.onSaleNames(NAMES).arg("list"));
         List<String> names = new ArrayList<>();
         while (reply.hasNext()) {
             names.add(reply.nextText());
         }
-        return names.stream().filter(this::exists).sorted().toList();
+        return names;
+    }
+
+    /** Returns those of the sales that exist, each with the reason for its suspension or "". */
+    private Map<String, String> check(List<String> names) {
+        Map<String, String> existing = new TreeMap<>();
+        for (int from = 0; from < names.size(); from += CHECKS_AT_ONCE) {
+            List<String> some = names.subList(from, Math.min(names.size(), from + CHECKS_AT_ONCE));
+            List<Reply> replies = session.awaitAll(some.stream()
+                    .map(name -> calls(name).callInGrace(SeenPoints.EXISTS))
+                    .toList());
+            for (int i = 0; i < some.size(); i++) {
+                if (replies.get(i).nextLong() != SaleCalls.NO_SALE) {
+                    existing.put(some.get(i), replies.get(i).nextText());
+                }
+            }
+        }
+        return existing;
     }
 
     /** Lists the name before, in case this process dies, and after, in case a purge removed it in between. */
-    void register(String name, Runnable creation) {
-        changeNames("add", name);
-        creation.run();
-        changeNames("add", name);
+    <T> T register(String name, Supplier<T> creation) {
+        changeNames("add", name, Call::unlessEvicting);
+        T created = creation.get();
+        changeNames("add", name, UnaryOperator.identity());
+        return created;
     }
 
     void unregister(String name) {
-        changeNames("remove", name);
-        if (exists(name)) {
-            changeNames("add", name);
+        changeNames("remove", name, UnaryOperator.identity());
+        if (!check(List.of(name)).isEmpty()) {
+            changeNames("add", name, UnaryOperator.identity());
         }
     }
 
-    private void changeNames(String verb, String name) {
+    private void changeNames(String verb, String name, UnaryOperator<Call> condition) {
         Reply reply = session.await(
-                Keys.onSaleNames(NAMES).arg(verb).arg(name).arg(MAX_SALES).acknowledged(),
+                condition.apply(Keys.onSaleNames(NAMES)
+                        .arg(verb)
+                        .arg(name)
+                        .arg(MAX_SALES)
+                        .acknowledged()),
                 failure -> SaleCalls.writeException(failure, "Repeat the call with the same arguments."));
         if (!reply.nextFlag()) {
             throw new SaleConflictException("Redis already has 10,000 sales. Purge some that have ended.");
         }
     }
 
-    private boolean exists(String name) {
-        SaleCalls calls = calls(name);
-        try {
-            var unused = calls.read(calls.call(EXISTS));
-            return true;
-        } catch (NoSuchSaleException e) {
-            return false;
-        }
-    }
-
     private SaleCalls calls(String name) {
-        return new SaleCalls(session, new Keys.OfSale(StockLimits.id("A sale's name", name)));
+        return new SaleCalls(session, seen, new Keys.OfSale(StockLimits.id("A sale's name", name)));
     }
 
     Subscription consume(SaleCalls calls, String group, Consumer<? super SaleEvent> handler) {
@@ -120,12 +156,16 @@ public final class StockClient implements AutoCloseable {
         return consumer;
     }
 
-    /** Stops the consumers, and lets the order calls in flight end. */
-    @Override
-    public void close() {
+    /** Stops the consumers, and waits for their handlers. */
+    public void stopConsumers() {
         closed = true;
         consumers.forEach(GroupConsumer::signalStop);
         consumers.forEach(GroupConsumer::close);
+    }
+
+    /** Lets the order calls in flight end. */
+    @Override
+    public void close() {
         desk.drain();
     }
 }

@@ -4,7 +4,6 @@
 -- ->    nothing                                                  free
 --       holder, fingerprint, milliseconds left or -1, waiters... held; force.lua takes the fingerprint
 
--- include "/dev/latchkey/internal/redis/clock.lua"
 -- include "holder.lua"
 
 local lock, queue, deadlines = KEYS[1], KEYS[2], KEYS[3]

@@ -4,7 +4,6 @@
 -- ARGV  fingerprint, and optionally the registry's key of registry.lua
 -- ->    1 if removed, 0 if that holder has gone
 
--- include "/dev/latchkey/internal/redis/clock.lua"
 -- include "holder.lua"
 -- include "queue.lua"
 -- include "registry.lua"
@@ -12,11 +11,14 @@
 local lock, queue, deadlines = KEYS[1], KEYS[2], KEYS[3]
 local seen, registry = ARGV[1], ARGV[2] or ''
 
-local _, fingerprint = identify(lock)
+local holder, fingerprint = identify(lock)
 if fingerprint ~= seen then
   return { 0 }
 end
 remove_key(lock)
+if string.find(holder, '^latchkey:') then
+  bury(deadlines, holder) -- Keeps it from putting the key back after a restart or a failover.
+end
 wake_first(lock, queue, deadlines)
 tell_registry(registry, lock)
 return { 1 }

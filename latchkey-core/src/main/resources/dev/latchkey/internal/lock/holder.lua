@@ -1,4 +1,5 @@
 -- Reads and writes a lock's key. "key.lua" stands for the file of the client's layout.
+-- include "/dev/latchkey/internal/redis/clock.lua"
 
 -- Describes a key that could not be read as this layout's type. Any other error is passed on.
 local function other_type(lock, failure)
@@ -9,6 +10,19 @@ local function other_type(lock, failure)
 end
 
 -- include "key.lua"
+
+local function extend(lock, _, lease_millis)
+  return redis.call('PEXPIRE', lock, lease_millis)
+end
+
+-- include "backup.lua"
+
+-- A late copy may ask for a shorter lease than the one in use.
+local function extend_if_shorter(lock, owner, lease_millis)
+  if redis.call('PTTL', lock) < tonumber(lease_millis) then
+    extend(lock, owner, lease_millis)
+  end
+end
 
 -- Cuts what another program may have stored to a length fit for a message.
 local function shown(holder)

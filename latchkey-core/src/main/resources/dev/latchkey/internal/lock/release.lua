@@ -12,6 +12,7 @@ local function release(lock, queue, deadlines, owner, in_doubt)
     remove_key(lock)
   else
     leave(queue, deadlines, owner)
+    forget_backup(lock, owner)
   end
   wrote = true
   if in_doubt == '1' then

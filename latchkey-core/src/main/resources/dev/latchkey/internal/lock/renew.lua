@@ -9,6 +9,6 @@
 local results = {}
 for i, lock in ipairs(KEYS) do
   local owner, lease_millis = ARGV[2 * i - 1], ARGV[2 * i]
-  results[i] = holder_of(lock) == owner and redis.call('PEXPIRE', lock, lease_millis) or 0
+  results[i] = holder_of(lock) == owner and extend(lock, owner, lease_millis) or 0
 end
 return results

@@ -12,7 +12,6 @@
 --
 -- An owner id is used for one acquisition only, which makes both safe to run twice.
 
--- include "/dev/latchkey/internal/redis/clock.lua"
 -- include "holder.lua"
 -- include "queue.lua"
 -- include "tokens.lua"
@@ -22,13 +21,10 @@
 local HELD, GRANTED, RESERVED = 0, 1, 2
 
 local function claim(lock, queue, deadlines, counter, owner, lease_millis, wanted, stay)
-  if redis.call('EXISTS', lock, deadlines) > 0 then
+  if BACKUP or redis.call('EXISTS', lock, deadlines) > 0 then
     local holder = holder_of(lock)
     if holder == owner then
-      -- A repeat. A late copy may ask for a shorter lease than the one in use, so never shorten.
-      if redis.call('PTTL', lock) < tonumber(lease_millis) then
-        redis.call('PEXPIRE', lock, lease_millis)
-      end
+      extend_if_shorter(lock, owner, lease_millis) -- A repeat.
       return GRANTED, reserve_tokens(counter, wanted)
     end
     if is_buried(deadlines, owner) then

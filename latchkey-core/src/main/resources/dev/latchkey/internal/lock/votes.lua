@@ -12,7 +12,6 @@
 --
 -- release  see release.lua
 
--- include "/dev/latchkey/internal/redis/clock.lua"
 -- include "holder.lua"
 -- include "queue.lua"
 -- include "tokens.lua"

@@ -19,14 +19,21 @@ local witness = guard == 'MARK' and table.remove(KEYS)
 -- A script may set this once it has run a write command, which makes the probe needless.
 local wrote = false
 
+-- A script that answers its postscript sets this to a function that returns the answer.
+local postscript_answer
+
 local function script()
 -- the script
 end
 
 local reply = script()
+if postscript_answer then
+  reply[#reply + 1] = postscript_answer()
+end
 if guard == 'PROBE' and not wrote then
   redis.call('DEL', absent)
 elseif witness then
+  redis.call('DEL', absent) -- At maxmemory, only a script that has begun to write may add data.
   redis.call('SET', witness, '', 'PX', '1000')
 end
 return reply

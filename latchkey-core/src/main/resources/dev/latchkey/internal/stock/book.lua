@@ -7,7 +7,6 @@
 -- contents buyer and cart
 -- cart     for each line a SKU and a quantity
 
--- include "/dev/latchkey/internal/redis/clock.lua"
 -- include "sale.lua"
 
 local HELD, SOLD, CANCELLED, EXPIRED, REFUNDED = 'H', 'S', 'C', 'E', 'R'
@@ -140,7 +139,7 @@ end
 
 -- Expires a bounded part of the holds that are due. Returns whether some may be left.
 local function sweep()
-  if units_held == '0' then
+  if units_held == '0' or suspension then
     return false
   end
   local due = redis.call('ZRANGEBYSCORE', HOLDS, '-inf', digits(now_millis()), 'LIMIT', '0', digits(SWEEP_LINES))
@@ -180,16 +179,13 @@ local function index_orders()
   redis.call('HDEL', ORDERS, SEP)
 end
 
--- At maxmemory, Redis refuses a script only if its first write can grow the data. So either all of
--- this is written or none is, and ending a hold, which comes first, still works.
-local function commit()
-  write('ZREM', HOLDS, ended_holds)
-  if #new_events == 0 then
-    return
-  end
+local function write_changes()
   write('HSET', ORDERS, new_records)
-  if #new_records > 0 and units_held == '0' and units_sold == '0' then
-    index_orders()
+  if #new_records > 0 then
+    expect_part('O')
+    if units_held == '0' and units_sold == '0' then
+      index_orders()
+    end
   end
   local values, emptied, n = { nil, nil }, {}, 0
   for sku, level in pairs(levels) do
@@ -198,6 +194,9 @@ local function commit()
     end
   end
   write('HSET', LEVELS, values)
+  if n > 0 then
+    expect_part('L')
+  end
   values, n = { nil, nil }, 0
   for key in pairs(changed_counts) do
     local count = counts[key]
@@ -221,5 +220,14 @@ local function commit()
   add_to_sum('sold', sold_change)
   for i = 1, #new_events, 3 do
     add_event(new_events[i], new_events[i + 1], new_events[i + 2])
+  end
+end
+
+-- At maxmemory, Redis refuses a script only if its first write can grow the data. So either all of
+-- this is written or none is, and ending a hold, which comes first, still works.
+local function commit()
+  write('ZREM', HOLDS, ended_holds)
+  if #new_events > 0 then
+    write_changes()
   end
 end

@@ -4,7 +4,7 @@
 -- KEYS  see sale.lua
 -- ARGV  group, consumer, how many (0 to leave the group), ms after which events are taken over,
 --       XAUTOCLAIM cursor, number of handled events, their ids, the ids of events to set aside
--- ->    NO_SALE, or AGAIN, or OK, next cursor, and for each event: id, type, subject, data
+-- ->    NO_SALE, or AGAIN, or SUSPENDED, or OK, next cursor, and for each event: id, type, subject, data
 
 -- include "reading.lua"
 -- include "pages.lua"
@@ -41,7 +41,11 @@ local function give_away(id, idle_millis)
   redis.call('XCLAIM', EVENTS, group, NOBODY, 0, id, 'IDLE', idle_millis, 'JUSTID')
 end
 
-return when_swept(function(reply)
+if sale_exists and sequence == 0 then
+  return { SUSPENDED, suspension }
+end
+return unless_recovering(function(reply)
+  write_even_if_full()
   if type(redis.pcall('XPENDING', EVENTS, group, '-', '+', 1).err) == 'string' then
     ensure_group(group)
   end

@@ -1,19 +1,30 @@
--- Creates a sale unless it exists.
+-- Creates a sale unless it exists. If one of its name is known to have been lost, it starts suspended.
 --
 -- KEYS  see sale.lua
 -- ARGV  a new sale id, rules
 -- ->    OK, 1, the rules that the sale has
 --       OK, 0                                it is being rebuilt
-
 -- include "sale.lua"
--- include "found.lua"
-
 local id, rules = ARGV[1], ARGV[2]
 
 if sale_exists then
-  return { OK, 1, sale_rules }
+  return { OK, 1, lacks_meta and rules or sale_rules }
 elseif sale_id then
   return { OK, 0 }
 end
-found_sale(id, 'open', rules)
+
+local purged, known = read_gone()
+redis.call('HSET', META, 'id', id, 'status', 'open', 'rules', rules, 'revision', 0, 'total', 0, 'held', 0, 'sold', 0,
+  'format', '2', 'parts', '', 'purged', digits(purged), 'accepted', digits(purged))
+if server ~= '' then
+  redis.call('HSET', META, 'server', server)
+end
+redis.call('DEL', GONE)
+sale_exists, sale_status, epochs = true, 'open', ''
+begin_epoch(purged)
+add_event('created', id, rules)
+if known then
+  suspend('Redis lost an earlier sale of this name, whose sold units this one would sell again')
+  redis.call('HSET', META, 'known', digits(known), 'kept', '0')
+end
 return { OK, 1, rules }

@@ -1,8 +1,6 @@
--- Says whether a sale exists.
+-- Says whether a sale exists. Like every script of a sale, it also checks the points that the client has seen.
 --
 -- KEYS  see sale.lua
--- ->    OK or NO_SALE
-
+-- ->    NO_SALE, or OK and why it is suspended or ""
 -- include "sale.lua"
-
-return { sale_exists and OK or NO_SALE }
+return sale_exists and { OK, suspension or '' } or { NO_SALE }

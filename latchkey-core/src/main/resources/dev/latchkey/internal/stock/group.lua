@@ -13,9 +13,11 @@ local group, position = ARGV[1], ARGV[2]
 if not sale_exists then
   return { NO_SALE }
 elseif position then
-  ensure_group(group)
-  redis.call('XGROUP', 'SETID', EVENTS, group, position)
+  set_position(group, position)
 else
-  redis.call('XGROUP', 'DESTROY', EVENTS, group)
+  redis.call('HDEL', META, 'ledger:' .. group, 'advanced:' .. group, 'stalled:' .. group, 'recovered:' .. group)
+  if sequence > 0 then
+    redis.call('XGROUP', 'DESTROY', EVENTS, group)
+  end
 end
 return { OK }

@@ -1,21 +1,23 @@
 -- Adds the SKUs that a sale does not have.
 --
 -- KEYS  see sale.lua
--- ARGV  the id of the rebuild that this is part of or "", the most SKUs a sale may have,
---       and for each SKU: the SKU, its total
--- ->    NO_SALE
+-- ARGV  the most SKUs a sale may have, and for each SKU: the SKU, its total
+-- ->    NO_SALE, or SUSPENDED if keys are missing or a recovery has begun
 --       OK, 0         too many SKUs; nothing was added
 --       OK, 1, and for each SKU: -1 if it was added, else the total that it has
 
 -- include "book.lua"
 
-local rebuild_id, max_skus = ARGV[1], tonumber(ARGV[2])
+local max_skus = tonumber(ARGV[1])
 
-if not (rebuild_id == '' and sale_exists or rebuild_id == sale_id) then
+if not sale_exists then
   return { NO_SALE }
+elseif missing or recovery then
+  return { SUSPENDED, suspension }
 end
+
 local reply, index = { OK, 1 }, {}
-for i = 3, #ARGV, 2 do
+for i = 2, #ARGV, 2 do
   local sku, total = ARGV[i], ARGV[i + 1]
   local level = level_of(sku)
   reply[#reply + 1] = level and level.total or -1

@@ -8,6 +8,7 @@
 --         "adjust", SKU and delta
 -- ->    one string for each request:
 --         "!"  there is no such sale
+--         "?"  and a reason: the sale is suspended
 --         "+"  nothing was done: expired holds or other requests come first, so send it again
 --         else a status, the order's state or "-", "r" for a repeat or "-", and the SKU at fault
 --       statuses: a accepted, i id reused, e expired, w wrong state, o unknown order, n not open,
@@ -24,9 +25,9 @@ local MAX_MOVED_LINES = 200
 local IDS_AT_ONCE = 32
 
 local answers = {}
-if not sale_exists then
+if not sale_exists or suspension then
   for i = 1, #ARGV / 3 do
-    answers[i] = '!'
+    answers[i] = suspension and '?' .. suspension or '!'
   end
   return answers
 end
@@ -183,5 +184,6 @@ end
 commit()
 for id, data in pairs(adjustments) do
   redis.call('HSET', ADJUSTMENTS, id, data)
+  expect_part('A')
 end
 return answers

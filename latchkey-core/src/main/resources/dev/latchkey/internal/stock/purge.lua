@@ -1,9 +1,10 @@
 -- Deletes a sale that the caller has seen ended, unless a group has events left. UNLINK frees the
 -- memory on a background thread, so this is quick at any size and leaves no half-deleted sale.
+-- GONE then tells clients that remember the sale that it was not lost.
 --
 -- KEYS  see sale.lua
 -- ARGV  sale id
--- ->    NO_SALE, or AGAIN, or OK if deleted, or OK and a group that is behind
+-- ->    NO_SALE, or AGAIN, or OK if deleted, or OK, a group that is behind, and whether it is a ledger (1 or 0)
 
 -- include "reading.lua"
 
@@ -11,16 +12,20 @@ if ARGV[1] ~= sale_id then
   return { NO_SALE }
 end
 
-return when_swept(function(reply)
+return unless_recovering(function(reply)
   local last = last_event_id()
-  for _, fields in ipairs(redis.call('XINFO', 'GROUPS', EVENTS)) do
+  for _, fields in ipairs(sequence > 0 and redis.call('XINFO', 'GROUPS', EVENTS) or {}) do
     local group = {}
     for i = 1, #fields, 2 do
       group[fields[i]] = fields[i + 1]
     end
     if group.pending > 0 or group['last-delivered-id'] ~= last then
-      return append(reply, group.name)
+      return append(reply, group.name, redis.call('HEXISTS', META, 'ledger:' .. group.name))
     end
   end
+  write_even_if_full()
+  local purged = begin_epoch(tonumber(redis.call('HGET', META, 'lost_epoch')) or 0)
   redis.call('UNLINK', unpack(KEYS))
+  redis.call('SET', GONE, purged, 'PX', GONE_MILLIS)
+  sale_exists, was_purged = false, true
 end)

@@ -1,26 +1,34 @@
--- What every script of a sale starts with: its keys, its settings, and the first value of a reply.
-
-local META, LEVELS, SKUS, ORDERS, BUYERS, HOLDS, ADJUSTMENTS, EVENTS = unpack(KEYS)
+-- What every script of a sale starts with: its keys, its settings, the first value of a reply, and the
+-- check that the sale has lost nothing.
+-- include "/dev/latchkey/internal/redis/clock.lua"
+local META, LEVELS, SKUS, ORDERS, BUYERS, HOLDS, ADJUSTMENTS, EVENTS, GONE = unpack(KEYS)
 
 -- Joins the fields of a stored value. It never occurs in UTF-8.
 local SEP = '\255'
 
-local NO_SALE, OK, AGAIN = 0, 1, 2
+-- SUSPENDED is followed by the reason.
+local NO_SALE, OK, AGAIN, SUSPENDED = 0, 1, 2, 3
 
 -- An order takes from a few bytes to 80 kB, and its size shows only once it is read. So orders and
 -- events are read a few at a time, and a call reads no more once it has this many bytes.
 local READ_AT_ONCE, MAX_READ_BYTES = 8, 128 * 1024
 
-local sale_id, sale_status, sale_rules, units_held, units_sold =
-  unpack(redis.call('HMGET', META, 'id', 'status', 'rules', 'held', 'sold'))
-local sale_exists = sale_id and sale_status ~= 'rebuilding'
+local sale_id, sale_status, sale_rules, units_held, units_sold,
+  last_server, epochs, parts, suspension, status_before, recovery = unpack(redis.call('HMGET', META,
+  'id', 'status', 'rules', 'held', 'sold', 'server', 'epochs', 'parts', 'suspended', 'status_before', 'recovery'))
+local sale_exists = sale_id and (suspension or sale_status ~= 'rebuilding')
+sale_status = suspension and status_before or sale_status
+
+-- The number of the last event.
+local sequence = redis.call('XLEN', EVENTS)
 
 local function add_event(kind, subject, data)
   redis.call('XADD', EVENTS, '*', 'type', kind, 'subject', subject, 'data', data)
+  sequence = sequence + 1
 end
 
 local function last_event_id()
-  return redis.call('XREVRANGE', EVENTS, '+', '-', 'COUNT', '1')[1][1]
+  return sequence == 0 and '0-0' or redis.call('XREVRANGE', EVENTS, '+', '-', 'COUNT', '1')[1][1]
 end
 
 local function append(list, ...)
@@ -35,3 +43,10 @@ local function append_event(reply, entry)
   local fields = entry[2]
   append(reply, entry[1], fields[2], fields[4], fields[6])
 end
+
+-- At maxmemory, Redis refuses a write that adds data only if the script has not yet run any write command.
+local function write_even_if_full()
+  redis.call('HDEL', META, '')
+end
+
+-- include "history.lua"

@@ -190,7 +190,7 @@ final class Simulation {
                     : Terms.fixed(Duration.ofMillis(random.nextBoolean() ? 20 : 500));
             long waitNanos = MILLISECONDS.toNanos(WAITS_MILLIS[random.nextInt(WAITS_MILLIS.length)]);
             boolean dies = random.nextInt(10) == 0;
-            Waiter waiter = new Waiter(terms, waitNanos, "thread", () -> dies);
+            Waiter waiter = new Waiter(terms, waitNanos, "thread", Thread.currentThread(), () -> dies);
             waiting.add(waiter);
             state.arrive(waiter, now);
         }
@@ -236,7 +236,7 @@ final class Simulation {
 
         void shutDown() {
             closed = true;
-            state.shutDown();
+            state.shutDown(Thread.currentThread());
             assertThat(waiting).isEmpty();
             assertThat(open).noneMatch(hold -> hold.isSurelyValid(now));
             seen.add(Seen.SHUT_DOWN);
@@ -296,6 +296,11 @@ final class Simulation {
                 Renewal end = random.nextInt(5) == 0 ? Renewal.UNKNOWN : ours ? Renewal.RENEWED : Renewal.LOST;
                 network.add(() -> state.renewalEnded(grant, end, now));
             });
+        }
+
+        @Override
+        public void reclaim(Grant grant, long millis) {
+            throw new AssertionError("No server has changed.");
         }
 
         @Override

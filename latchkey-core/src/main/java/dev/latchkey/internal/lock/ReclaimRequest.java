@@ -1,0 +1,49 @@
+package dev.latchkey.internal.lock;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.latchkey.internal.redis.Batcher;
+import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Grace;
+import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Postscript;
+import dev.latchkey.internal.redis.Reply;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * Packs a request for {@code reclaim.lua}, which puts a held lock's key back on a server that has lost it.
+ *
+ * @param millis for how long the key must live at least
+ * @param seenNanos when Redis was last known to have the key
+ */
+record ReclaimRequest(Keys.OfLock keys, String owner, long millis, long seenNanos, Consumer<Renewal> onEnd)
+        implements Batcher.Request {
+    static Call newCall(Layout layout, int slot) {
+        return new Call(layout.reclaim, slot).withBackup().postscript((server, nowNanos) -> {
+            Grace grace = server.grace();
+            List<String> arguments = List.of(
+                    Long.toString(NANOSECONDS.toMicros(grace.noticedNanos())),
+                    Long.toString(grace.covers(nowNanos) ? grace.endMillis() : 0));
+            return new Postscript.Written(arguments, null);
+        });
+    }
+
+    @Override
+    public void writeTo(Call call) {
+        call.key(keys.lock()).key(keys.deadlines());
+        call.arg(owner).arg(millis).arg(NANOSECONDS.toMicros(seenNanos));
+    }
+
+    @Override
+    public void replied(Reply reply) {
+        onEnd.accept(reply.nextFlag() ? Renewal.RENEWED : Renewal.LOST);
+    }
+
+    /** A server that refuses the script would refuse it again, and cannot be shown to have the key. */
+    @Override
+    public void failed(Failure failure) {
+        onEnd.accept(failure.kind() == Failure.Kind.UNAVAILABLE ? Renewal.UNKNOWN : Renewal.LOST);
+    }
+}

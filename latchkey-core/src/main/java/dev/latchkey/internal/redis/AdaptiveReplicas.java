@@ -1,0 +1,168 @@
+package dev.latchkey.internal.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.latchkey.internal.threads.Scheduler;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The default policy: wait for every replica that answers.
+ *
+ * <p>The number falls only when {@code WAIT} has come back short for a while: after a second to those that did answer,
+ * and after one and a half to none. It rises when {@code INFO} shows that more replicas have caught up with a moment
+ * after the last shortfall.
+ *
+ * <p>A primary that hears from no replica may be the cut-off side of a partition, and about to be replaced. So writes
+ * count without replicas only while the topology keeps confirming the primary, with news from after the silence began.
+ */
+final class AdaptiveReplicas implements ReplicaPolicy {
+    private static final Logger LOG = LoggerFactory.getLogger(AdaptiveReplicas.class);
+
+    private static final long LEAVE_OUT_NANOS = MILLISECONDS.toNanos(1_000);
+    private static final long GO_ON_ALONE_NANOS = MILLISECONDS.toNanos(1_500);
+
+    /** A Sentinel pings its primary once a second. */
+    private static final long CONFIRMATION_LASTS_NANOS = MILLISECONDS.toNanos(2_000);
+
+    private final Server server;
+    private final Topology topology;
+    private final Scheduler scheduler;
+
+    private volatile int required;
+    private volatile boolean hasReplicated;
+    private volatile boolean waitDenied;
+    private int attached;
+    private boolean warned;
+
+    /** When the first {@code WAIT} of the present shortfall was sent. */
+    private long shortSinceNanos = Scheduler.NEVER;
+
+    /** When the latest shortfall began, or else when the server was first seen. */
+    private long troubleNanos;
+
+    private long lastLookNanos;
+    private long lastOffset;
+
+    AdaptiveReplicas(Server server, ServerInfo info, Topology topology, Scheduler scheduler) {
+        this.server = server;
+        this.topology = topology;
+        this.scheduler = scheduler;
+        this.troubleNanos = scheduler.nowNanos();
+        this.required = info.replicasAt(0);
+        this.attached = required;
+        this.hasReplicated = info.hasReplicated();
+        this.lastLookNanos = troubleNanos;
+        this.lastOffset = info.replicationOffset();
+    }
+
+    @Override
+    public boolean applies() {
+        return !waitDenied && (required > 0 || topology.canReplace(server, hasReplicated));
+    }
+
+    @Override
+    public int required() {
+        return waitDenied ? 0 : required;
+    }
+
+    @Override
+    public boolean mayGoOnAlone() {
+        if (waitDenied || !topology.canReplace(server, hasReplicated)) {
+            return true;
+        }
+        long confirmedNanos = topology.confirmedNanos(server);
+        synchronized (this) {
+            return confirmedNanos > Math.max(troubleNanos, scheduler.nowNanos() - CONFIRMATION_LASTS_NANOS);
+        }
+    }
+
+    @Override
+    public synchronized long patienceMillis() {
+        long shortNanos = shortSinceNanos == Scheduler.NEVER ? 0 : scheduler.nowNanos() - shortSinceNanos;
+        long limitNanos = shortNanos < LEAVE_OUT_NANOS ? LEAVE_OUT_NANOS : GO_ON_ALONE_NANOS;
+        return Math.max(1, NANOSECONDS.toMillis(limitNanos - shortNanos) + 1);
+    }
+
+    @Override
+    public boolean isEnough(int wanted, long acknowledging, long sentNanos) {
+        if (acknowledging == 0) {
+            var unused = topology.confirmedNanos(server); // Has the answer ready by the end of the pause.
+        }
+        return settle(wanted, (int) acknowledging, sentNanos);
+    }
+
+    private synchronized boolean settle(int wanted, int acknowledging, long sentNanos) {
+        if (acknowledging >= wanted) {
+            shortSinceNanos = Scheduler.NEVER;
+            return true;
+        }
+        if (acknowledging < required) {
+            if (shortSinceNanos == Scheduler.NEVER) {
+                shortSinceNanos = sentNanos;
+                troubleNanos = Math.max(troubleNanos, sentNanos);
+            }
+            if (scheduler.nowNanos() - shortSinceNanos >= (acknowledging > 0 ? LEAVE_OUT_NANOS : GO_ON_ALONE_NANOS)) {
+                if (acknowledging > 0) {
+                    LOG.warn(
+                            "Only {} of the {} replicas of {} answer. Going on with those.",
+                            acknowledging,
+                            required,
+                            server);
+                }
+                required = acknowledging;
+                shortSinceNanos = Scheduler.NEVER;
+                report();
+            }
+        }
+        return acknowledging > 0 && acknowledging >= required;
+    }
+
+    @Override
+    public synchronized void observe(ServerInfo info, long sentNanos) {
+        attached = info.replicasAt(0);
+        hasReplicated = info.hasReplicated();
+        int caughtUp = info.replicasAt(lastOffset);
+        if (lastLookNanos >= troubleNanos && caughtUp >= required) {
+            required = caughtUp;
+            shortSinceNanos = Scheduler.NEVER;
+        }
+        lastLookNanos = sentNanos;
+        lastOffset = info.replicationOffset();
+        report();
+    }
+
+    private void report() {
+        boolean unreplicated = isUnreplicated();
+        if (unreplicated && !warned) {
+            LOG.warn("No replica of {} answers. Locks and orders go on unreplicated until one does.", server);
+        } else if (warned && !unreplicated && required > 0) {
+            LOG.info("{} is replicated again.", server);
+        }
+        warned = unreplicated;
+    }
+
+    @Override
+    public synchronized boolean isUnreplicated() {
+        return hasReplicated && (required == 0 || attached == 0);
+    }
+
+    @Override
+    public synchronized boolean worksWithoutWait() {
+        if (!waitDenied) {
+            waitDenied = true;
+            missingProtection().ifPresent(LOG::warn);
+        }
+        return true;
+    }
+
+    @Override
+    public Optional<String> missingProtection() {
+        return waitDenied
+                ? Optional.of(server + " denies WAIT, so writes count before its replicas have them."
+                        + " Give the ACL user +wait.")
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,82 @@
+package dev.latchkey.internal.redis;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.latchkey.internal.threads.Scheduler;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * What a cluster's primaries say of each other's health in {@code CLUSTER NODES}. They are asked only while some call
+ * wants to know, which is while a primary has no replica that answers.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A question that fails is asked again at the next heartbeat.
+final class ClusterVotes {
+    private static final long INTEREST_NANOS = SECONDS.toNanos(5);
+    private static final int ID = 0;
+    private static final int FLAGS = 2;
+    private static final int PING_SENT = 4;
+    private static final int LINK = 7;
+
+    private final Scheduler scheduler;
+
+    /** For each voter, when it last vouched for each node id. */
+    private final Map<Server, Map<String, Long>> votes = new HashMap<>();
+
+    /** When each voter that denies {@code CLUSTER NODES} was last reached. It counts for the slots as last fetched. */
+    private final Map<Server, Long> reachedNanos = new HashMap<>();
+
+    private volatile long interestUntilNanos;
+
+    ClusterVotes(Scheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    void askIfWanted(Server voter, StatefulRedisConnection<byte[], byte[]> connection) {
+        long sentNanos = scheduler.nowNanos();
+        if (sentNanos < interestUntilNanos) {
+            connection.async().clusterNodes().whenComplete((nodes, error) -> {
+                if (error == null) {
+                    count(voter, nodes, sentNanos);
+                } else if (Objects.toString(Diagnosis.errorReply(error)).startsWith("NOPERM")) {
+                    reached(voter, sentNanos);
+                }
+            });
+        }
+    }
+
+    private synchronized void reached(Server voter, long sentNanos) {
+        reachedNanos.put(voter, sentNanos);
+    }
+
+    private synchronized void count(Server voter, String nodes, long sentNanos) {
+        Map<String, Long> earlier = votes.getOrDefault(voter, Map.of());
+        Map<String, Long> vouched = new HashMap<>();
+        nodes.lines().map(line -> line.split(" ", -1)).forEach(node -> {
+            if (node.length > LINK
+                    && node[FLAGS].contains("master")
+                    && !node[FLAGS].contains("fail")
+                    && node[LINK].equals("connected")) {
+                boolean awaitsPong = !node[PING_SENT].equals("0") && !node[FLAGS].contains("myself");
+                vouched.put(node[ID], awaitsPong ? earlier.getOrDefault(node[ID], Majority.NO_VOTE) : sentNanos);
+            }
+        });
+        votes.put(voter, vouched);
+    }
+
+    /** Returns when a majority of these primaries last vouched for the node. */
+    synchronized long confirmedNanos(String nodeId, Set<Server> voters) {
+        interestUntilNanos = scheduler.nowNanos() + INTEREST_NANOS;
+        votes.keySet().retainAll(voters);
+        reachedNanos.keySet().retainAll(voters);
+        return Majority.agreedNanos(
+                voters.stream()
+                        .mapToLong(voter -> Math.max(
+                                votes.getOrDefault(voter, Map.of()).getOrDefault(nodeId, Majority.NO_VOTE),
+                                reachedNanos.getOrDefault(voter, Majority.NO_VOTE))),
+                Majority.of(voters.size()));
+    }
+}

@@ -1,0 +1,134 @@
+package dev.latchkey.internal.redis;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.latchkey.internal.threads.Scheduler;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens connections to primaries, and finds out which {@link Incarnation} each has reached before any call uses it.
+ * Meeting one that is already known costs one {@code INFO}. A new one also has its {@link Grace} agreed, and is reported.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a failed connection to close.
+final class Examiner {
+    private final Dialer dialer;
+    private final Topology topology;
+    private final Scheduler scheduler;
+    private final Safeguards safeguards;
+    private final Listener onNew;
+
+    /** The latest incarnation at each address. Without shards there is one entry, whatever the address. */
+    private final Map<Server, Incarnation> latest = new HashMap<>();
+
+    private volatile long roundTripNanos;
+
+    interface Listener {
+        /** The flag says whether another incarnation had this one's address before. */
+        void met(Incarnation incarnation, boolean atSameAddress);
+    }
+
+    Examiner(Dialer dialer, Topology topology, Scheduler scheduler, Safeguards safeguards, Listener onNew) {
+        this.dialer = dialer;
+        this.topology = topology;
+        this.scheduler = scheduler;
+        this.safeguards = safeguards;
+        this.onNew = onNew;
+    }
+
+    CompletableFuture<Wire> open(Server server, Duration timeout) {
+        return dialer.dial(server, timeout)
+                .thenCompose(connection -> info(connection)
+                        .thenCompose(info -> identify(server, connection, info))
+                        .thenApply(incarnation -> new Wire(connection, incarnation))
+                        .orTimeout(timeout.toNanos(), NANOSECONDS)
+                        .whenComplete((wire, error) -> {
+                            if (error != null) {
+                                connection.closeAsync();
+                            }
+                        }));
+    }
+
+    /** Returns how long the latest {@code INFO} of an examination took. */
+    long roundTripNanos() {
+        return roundTripNanos;
+    }
+
+    /** Returns the latest incarnations of the present primaries, as far as they have been met. */
+    synchronized List<Incarnation> primaries() {
+        Set<Server> primaries = topology.primaries();
+        return latest.values().stream()
+                .filter(incarnation -> primaries.contains(incarnation.server))
+                .toList();
+    }
+
+    private CompletableFuture<ServerInfo> info(StatefulRedisConnection<byte[], byte[]> connection) {
+        long sentNanos = scheduler.nowNanos();
+        return connection.async().info().toCompletableFuture().handle((text, error) -> {
+            roundTripNanos = scheduler.nowNanos() - sentNanos;
+            if (error == null) {
+                return ServerInfo.parse(text);
+            }
+            String errorReply = Diagnosis.errorReply(error);
+            if (errorReply == null || Diagnosis.isPassing(errorReply) || errorReply.startsWith("NOAUTH")) {
+                throw new CompletionException(error);
+            }
+            return ServerInfo.DENIED;
+        });
+    }
+
+    private CompletableFuture<Incarnation> identify(
+            Server server, StatefulRedisConnection<byte[], byte[]> connection, ServerInfo info) {
+        Incarnation known = latestAt(server);
+        if (known != null && isSame(known, server, info)) {
+            return CompletableFuture.completedFuture(known);
+        } else if (info.runId().isEmpty() || info.isReplica()) {
+            return CompletableFuture.completedFuture(adopt(server, "", info, Grace.NONE));
+        }
+        return topology.home(server, connection)
+                .thenCompose(home -> Grace.agree(connection, home, info, known != null, scheduler)
+                        .thenApply(grace -> adopt(server, home.nodeId(), info, grace)));
+    }
+
+    /** A client's connections are examined side by side, and the first to finish speaks for all. */
+    private Incarnation adopt(Server server, String nodeId, ServerInfo info, Grace grace) {
+        Incarnation made;
+        Incarnation known;
+        synchronized (this) {
+            known = latestAt(server);
+            if (known != null && isSame(known, server, info)) {
+                return known;
+            }
+            made = new Incarnation(server, nodeId, info, grace, policy(server, info), safeguards.allowEviction());
+            latest.put(place(server), made);
+        }
+        made.warnOfMissingProtections();
+        onNew.met(made, known != null && known.server.equals(server));
+        return made;
+    }
+
+    private ReplicaPolicy policy(Server server, ServerInfo info) {
+        return safeguards.replicas().isEmpty() && !info.runId().isEmpty()
+                ? new AdaptiveReplicas(server, info, topology, scheduler)
+                : new ReplicaPolicy.Strict(safeguards.replicas().orElse(0));
+    }
+
+    private static boolean isSame(Incarnation known, Server server, ServerInfo info) {
+        return known.server.equals(server) && info.continues(known.info());
+    }
+
+    private synchronized @Nullable Incarnation latestAt(Server server) {
+        return latest.get(place(server));
+    }
+
+    private Server place(Server server) {
+        return topology.isSharded() ? server : Server.CLIENTS_OWN;
+    }
+}

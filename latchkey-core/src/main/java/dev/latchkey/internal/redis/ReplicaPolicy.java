@@ -1,0 +1,54 @@
+package dev.latchkey.internal.redis;
+
+import java.util.Optional;
+
+/** Decides how many of one primary's replicas must have a write before it counts. Safe for many threads. */
+interface ReplicaPolicy {
+    /** Returns whether a write may have to wait at all. */
+    boolean applies();
+
+    /** Returns how many replicas to wait for now. At 0, a write counts once {@link #mayGoOnAlone} allows it. */
+    int required();
+
+    default boolean mayGoOnAlone() {
+        return true;
+    }
+
+    /** Returns how long the next {@code WAIT} may block before this policy has to decide again. */
+    default long patienceMillis() {
+        return Long.MAX_VALUE;
+    }
+
+    /** Takes the result of a {@code WAIT}, and returns whether the writes before it count. */
+    boolean isEnough(int wanted, long acknowledging, long sentNanos);
+
+    /** Takes the server's refusal of {@code WAIT}, and returns whether writes count without. */
+    default boolean worksWithoutWait() {
+        return false;
+    }
+
+    /** Takes the answer to an {@code INFO} that was sent at this time. */
+    default void observe(ServerInfo info, long sentNanos) {}
+
+    /** Returns whether the primary has had replicas, and writes now count without any. */
+    default boolean isUnreplicated() {
+        return false;
+    }
+
+    default Optional<String> missingProtection() {
+        return Optional.empty();
+    }
+
+    /** Always this many, however many there are. */
+    record Strict(int required) implements ReplicaPolicy {
+        @Override
+        public boolean applies() {
+            return required > 0;
+        }
+
+        @Override
+        public boolean isEnough(int wanted, long acknowledging, long sentNanos) {
+            return acknowledging >= required;
+        }
+    }
+}

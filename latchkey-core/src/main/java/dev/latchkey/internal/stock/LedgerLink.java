@@ -1,0 +1,79 @@
+package dev.latchkey.internal.stock;
+
+import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.stock.Sale;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+
+/** What one ledger tells Redis about one sale, through {@code ledger.lua}. None of it waits for a grace period. */
+public final class LedgerLink {
+    private static final Script LEDGER = SaleCalls.script("ledger.lua");
+    private static final int MAX_REASON_LENGTH = 1_000;
+
+    private final SaleCalls calls;
+    private final String group;
+
+    /**
+     * How the ledger's followers have been doing.
+     *
+     * @param failure why one failed to move on from the revision that was asked about
+     * @param idle for how long none has moved on
+     * @param now the time by Redis's clock
+     */
+    public record Progress(Optional<String> failure, Duration idle, Instant now) {}
+
+    /** Speaks for the ledger of this group. */
+    public LedgerLink(Sale sale, String group) {
+        this.calls = RedisSale.of(sale).calls;
+        this.group = group;
+    }
+
+    /** Holds up a purge until the ledger has said how far it is, and a resume until it has checked for a loss. */
+    public void join() {
+        var unused = calls.write(call("join"));
+    }
+
+    /** Says that the ledger has applied this event and no later one. */
+    public void reached(String eventId) {
+        var unused = calls.write(call("at").arg(Events.position(eventId)));
+    }
+
+    /**
+     * Suspends the sale, if Redis does lack this event that the ledger has applied.
+     *
+     * @param differs whether Redis was seen to have another event under its id
+     */
+    public void isAhead(String eventId, boolean differs) {
+        var unused = calls.read(call("ahead").arg(eventId).arg(differs));
+    }
+
+    /** Leaves word of a failure, so that every server reports it. */
+    public void stalled(long revision, String reason) {
+        String shortened = reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH));
+        var unused = calls.read(call("stalled").arg(revision + " " + shortened));
+    }
+
+    /** Reads what the followers have left. */
+    public Progress progress(long revision) {
+        Reply reply = calls.read(call("state"));
+        String start = revision + " ";
+        return new Progress(
+                Optional.of(reply.nextText())
+                        .filter(note -> note.startsWith(start))
+                        .map(note -> note.substring(start.length())),
+                Duration.ofMillis(reply.nextLong()),
+                Instant.ofEpochMilli(reply.nextLong()));
+    }
+
+    /** Returns whether the sale was suspended when this client last heard of it. It does not call Redis. */
+    public boolean saleWasSuspended() {
+        return calls.seen().isSuspended(calls.keys());
+    }
+
+    private Call call(String verb) {
+        return calls.callInGrace(LEDGER).arg(group).arg(verb);
+    }
+}

@@ -1,0 +1,156 @@
+package dev.latchkey.internal.stock;
+
+import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.BiConsumer;
+import java.util.function.ToIntFunction;
+
+/**
+ * Writes a recovered sale into Redis, through {@code recover.lua}: after {@link #reset}, every total, then every
+ * adjustment and order, in as many calls as needed.
+ *
+ * <p>From {@link #begin} to {@link #finish} the sale takes no order and shows no event. A repair that was interrupted is
+ * simply begun again, which fails any of its calls that are still to come. Not thread-safe.
+ */
+public final class Repair {
+    private static final Script RECOVER = SaleCalls.script("recover.lua");
+
+    private final SaleCalls calls;
+    private final String id = UUID.randomUUID().toString();
+    private long steps;
+
+    /**
+     * One SKU's total.
+     *
+     * @param told its total by the sale's events; empty if they do not have it
+     */
+    public record Total(String sku, long total, Optional<Long> told) {}
+
+    /** The recovered sale's stream: its first event's id, its last event, and how many it has. */
+    public record End(long events, String firstEventId, SaleEvent lastEvent) {}
+
+    private Repair(SaleCalls calls) {
+        this.calls = calls;
+    }
+
+    /**
+     * Starts to repair a sale, unless it has changed since it was seen.
+     *
+     * @param keptEvents how many of the events that clients have seen are accounted for, with the ledger's
+     */
+    public static Optional<Repair> begin(Sale sale, Salvage.State seen, long keptEvents) {
+        RedisSale stored = RedisSale.of(sale);
+        Repair repair = new Repair(stored.calls);
+        Call begin = repair.step("begin", 0).arg(seen.id()).arg(seen.revision()).arg(keptEvents);
+        boolean begun = stored.client.register(
+                sale.name(), () -> repair.send(begin.unlessEvicting()).nextFlag());
+        return begun ? Optional.of(repair) : Optional.empty();
+    }
+
+    /** Puts back order records as the sale's own events have them, which must come oldest first. */
+    public void refill(List<OrderRecord> records) {
+        sendOrders("refill", records);
+    }
+
+    /** Clears what has to be added up again. */
+    public void reset(SaleRules rules) {
+        var unused = send(nextStep("reset").arg(Fields.ofRules(rules)));
+    }
+
+    /** Sets SKUs' totals, adjustments included. */
+    public void totals(List<Total> totals) {
+        sendInSteps(
+                "totals",
+                totals,
+                total -> 1,
+                (call, total) -> call.arg(total.sku())
+                        .arg(total.total())
+                        .arg(total.told().map(String::valueOf).orElse("")));
+    }
+
+    /** Marks adjustments as applied, so that repeating one changes nothing. */
+    public void adjustments(List<SaleEvent.Adjusted> adjustments) {
+        sendInSteps(
+                "adjustments",
+                adjustments,
+                each -> 1,
+                (call, each) -> call.arg(each.adjustmentId())
+                        .arg(Fields.join(List.of(each.sku(), Long.toString(each.delta())))));
+    }
+
+    /** Sets orders' states, with the units that they hold or own. */
+    public void orders(List<OrderRecord> records) {
+        sendOrders("orders", records);
+    }
+
+    /** Returns where the ledger goes on from. Store that before calling {@link #finish}. */
+    public End end() {
+        Reply reply = send(step("end", 0));
+        return new End(reply.nextLong(), reply.nextText(), Events.readAll(reply).get(0));
+    }
+
+    /** Ends the suspension. The events that this adds come after the ledger's position. */
+    public void finish(String group, End position, SaleStatus status, SaleRules rules) {
+        var unused = send(nextStep("finish")
+                .arg(group)
+                .arg(position.lastEvent().id())
+                .arg(Events.ofStatus(status))
+                .arg(Fields.ofRules(rules)));
+    }
+
+    private void sendOrders(String step, List<OrderRecord> records) {
+        sendInSteps(
+                step,
+                records,
+                Repair::weight,
+                (call, record) -> call.arg(record.id())
+                        .arg(Fields.ofState(record.state()))
+                        .arg(Fields.ofTime(record.expiresAt()))
+                        .arg(record.order().map(Fields::ofOrder).orElse(new byte[0])));
+    }
+
+    private static int weight(OrderRecord record) {
+        return record.order()
+                .map(order -> SaleCalls.weight(order.lines().size(), Fields.ofOrder(order).length))
+                .orElse(1);
+    }
+
+    private <T> void sendInSteps(String step, List<T> items, ToIntFunction<T> weight, BiConsumer<Call, T> write) {
+        for (int next = 0; next < items.size(); ) {
+            Call call = nextStep(step);
+            for (int lines = 0; next < items.size() && lines < SaleCalls.STEP; next++) {
+                write.accept(call, items.get(next));
+                lines += weight.applyAsInt(items.get(next));
+            }
+            var unused = send(call);
+        }
+    }
+
+    private Reply send(Call call) {
+        try {
+            return calls.write(call);
+        } catch (NoSuchSaleException e) {
+            throw new SaleConflictException("The recovery of sale '" + calls.name() + "' was overtaken by another, or"
+                    + " Redis has lost part of it. Run it again, from one place only.");
+        }
+    }
+
+    private Call nextStep(String name) {
+        return step(name, ++steps);
+    }
+
+    private Call step(String name, long number) {
+        return calls.call(RECOVER).arg(id).arg(number).arg(name);
+    }
+}

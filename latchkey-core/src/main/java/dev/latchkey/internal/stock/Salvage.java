@@ -1,0 +1,118 @@
+package dev.latchkey.internal.stock;
+
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.StockLevel;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Reads whatever Redis has left of a sale, through {@code salvage.lua}. Any of its keys may be missing. */
+public final class Salvage {
+    private static final Script SALVAGE = SaleCalls.script("salvage.lua");
+    private static final String SCAN_END = "0";
+
+    private final SaleCalls calls;
+
+    /**
+     * A sale as a recovery finds it.
+     *
+     * @param id with the revision, tells whether the sale has changed since
+     * @param since when it was suspended, or else the time
+     * @param status what the operator had set; empty, like the rules, if that is lost
+     * @param firstEventId empty if its events are lost
+     * @param hasLedgersEvent whether it has the event that was asked about
+     * @param purgedAt when an earlier sale of its name was purged, or the start of 1970
+     * @param knownEvents how many events a client has seen, if Redis lacks some of those
+     * @param keptEvents how many of those are accounted for
+     * @param damaged whether some of its keys are, or were, missing
+     */
+    public record State(
+            boolean exists,
+            String id,
+            String revision,
+            boolean suspended,
+            Instant since,
+            Optional<SaleStatus> status,
+            Optional<SaleRules> rules,
+            Optional<String> firstEventId,
+            boolean hasLedgersEvent,
+            Instant purgedAt,
+            long knownEvents,
+            long keptEvents,
+            boolean damaged) {}
+
+    /** Reads nothing yet. */
+    public Salvage(Sale sale) {
+        this.calls = RedisSale.of(sale).calls;
+    }
+
+    /** Describes the sale, and looks for the ledger's last event in it. */
+    public State state(String ledgersEventId) {
+        Reply reply = read("state", Events.position(ledgersEventId));
+        return new State(
+                reply.nextFlag(),
+                reply.nextText(),
+                reply.nextText(),
+                reply.nextFlag(),
+                Instant.ofEpochMilli(reply.nextLong()),
+                Fields.unlessEmpty(reply.nextText()).map(Events::toStatus),
+                Optional.of(reply.nextBytes()).filter(rules -> rules.length > 0).map(Fields::toRules),
+                Fields.unlessEmpty(reply.nextText()),
+                reply.nextFlag(),
+                Instant.EPOCH.plusMillis(TimeUnit.MICROSECONDS.toMillis(reply.nextLong())),
+                reply.nextLong(),
+                reply.nextLong(),
+                reply.nextFlag());
+    }
+
+    /** Passes on all events, oldest first. */
+    public void eachPageOfEvents(Consumer<List<SaleEvent>> action) {
+        for (String from = "-"; !from.isEmpty(); ) {
+            Reply reply = read("events", from);
+            from = reply.nextText();
+            action.accept(Events.readAll(reply));
+        }
+    }
+
+    /** Passes on all order records. A held one has no deadline if that is lost. */
+    public void eachPageOfOrders(Consumer<List<OrderRecord>> action) {
+        scan("orders", reply -> Fields.toRecord(reply.nextText(), reply.nextBytes(), reply.nextText()), action);
+    }
+
+    /** Passes on all levels. */
+    public void eachPageOfLevels(Consumer<List<StockLevel>> action) {
+        scan("levels", reply -> Fields.toLevel(reply.nextText(), reply.nextBytes()), action);
+    }
+
+    /** Passes on all adjustments, as events without ids. */
+    public void eachPageOfAdjustments(Consumer<List<SaleEvent.Adjusted>> action) {
+        scan("adjustments", reply -> Events.adjusted("", reply.nextText(), Fields.split(reply.nextBytes())), action);
+    }
+
+    private <T> void scan(String hash, Function<Reply, T> readOne, Consumer<List<T>> action) {
+        String cursor = SCAN_END;
+        do {
+            Reply reply = read(hash, cursor);
+            cursor = reply.nextText();
+            List<T> page = new ArrayList<>();
+            while (reply.hasNext()) {
+                page.add(readOne.apply(reply));
+            }
+            action.accept(page);
+        } while (!cursor.equals(SCAN_END));
+    }
+
+    private Reply read(String verb, String from) {
+        return calls.read(calls.call(SALVAGE).arg(verb).arg(from));
+    }
+}

@@ -1,0 +1,234 @@
+package dev.latchkey.sql;
+
+import dev.latchkey.internal.stock.Repair;
+import dev.latchkey.internal.stock.Salvage;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Page;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import javax.sql.DataSource;
+
+/**
+ * Brings a sale in Redis and in the tables to their {@link Union}.
+ *
+ * <p>Once the repair has begun, nobody can order or read the sale's events. Raising the revision then fails any batch that
+ * was read before, so both sides hold still without a long transaction. The displaced orders are stored first, then Redis
+ * is written, then the tables. No step drops what only one side knows, so any can be interrupted. The position moves to
+ * the end of the stream before the suspension ends, so no follower sees the restored orders as new.
+ */
+record Recoverer(DataSource database, String group, Sale sale) {
+    private static final int BEGIN_TRIES = 5;
+
+    /** The two sides at one moment. */
+    private record Sides(Position position, Salvage.State redis) {
+        boolean inStep() {
+            return position.atStart() || redis.hasLedgersEvent();
+        }
+
+        /** A ledger that is ahead has the lost events up to its own position. */
+        long keptEvents() {
+            return inStep() ? redis.keptEvents() : Math.max(redis.keptEvents(), position.applied());
+        }
+    }
+
+    Recovery preview() {
+        Sides sides = look();
+        if (!isNeeded(sides)) {
+            return notNeeded(sides);
+        }
+        Tables tables = new Tables(database, sides.position().saleId());
+        RedisSide redis = RedisSide.read(new Salvage(sale), sides.redis(), tables, sides.position(), records -> {});
+        List<DisplacedOrder> stored = new Displacements(database, tables.saleId()).read();
+        Union union = new Union(tables, redis, sides.redis().since(), stored);
+        return report(union, status(sides, redis, tables), sides, stored);
+    }
+
+    Recovery recover() {
+        try {
+            new Recorder(database, group, sale).catchUp();
+        } catch (LedgerStoppedException | NoSuchSaleException e) {
+            // That is what there is to recover from.
+        }
+        for (int tries = 0; tries < BEGIN_TRIES; tries++) {
+            Sides sides = look();
+            if (!isNeeded(sides)) {
+                return notNeeded(sides);
+            }
+            // Reading first means that a missing table stops the recovery before it has changed anything.
+            List<DisplacedOrder> stored =
+                    new Displacements(database, sides.position().saleId()).read();
+            Optional<Repair> repair = Repair.begin(sale, sides.redis(), sides.keptEvents());
+            if (repair.isPresent()) {
+                return write(repair.get(), sides.position(), stored, true);
+            }
+        }
+        throw changedMeanwhile();
+    }
+
+    void rebuild() {
+        Sides sides = look();
+        if (sides.position().atStart()) {
+            throw new SaleConflictException("The ledger has no sale '" + sale.name()
+                    + "' to rebuild. Check the name, and that this is the right database.");
+        } else if (sides.redis().exists()) {
+            throw new SaleConflictException("Redis still has sale '" + sale.name()
+                    + "'. If it has lost part of it, run recover, which keeps what either side knows.");
+        }
+        Repair repair = Repair.begin(sale, sides.redis(), sides.keptEvents()).orElseThrow(this::changedMeanwhile);
+        var unused = write(repair, sides.position(), List.of(), false);
+    }
+
+    private Sides look() {
+        Position position = Position.read(database, sale.name());
+        return new Sides(position, new Salvage(sale).state(position.lastEventId()));
+    }
+
+    private boolean isNeeded(Sides sides) {
+        Position position = sides.position();
+        Salvage.State redis = sides.redis();
+        if (!redis.exists()) {
+            if (position.atStart()) {
+                throw new NoSuchSaleException("Neither Redis nor the ledger has sale '" + sale.name()
+                        + "'. Check the name, and that this is the right Redis and database.");
+            }
+            return !position.ended();
+        }
+        boolean isAnother = !sides.inStep()
+                && redis.firstEventId().isPresent()
+                && !redis.firstEventId().get().equals(position.firstEventId());
+        if (isAnother && (position.ended() || position.time().isBefore(redis.purgedAt()))) {
+            throw new SaleConflictException("The ledger's sale '" + sale.name() + "' had ended, and Redis has a later"
+                    + " one of that name. Rename the old one in the ledger, which then follows the new one.");
+        }
+        return redis.suspended() || !sides.inStep();
+    }
+
+    private Recovery notNeeded(Sides sides) {
+        boolean open = sides.redis().status().equals(Optional.of(SaleStatus.OPEN));
+        return new Recovery(
+                false,
+                open,
+                0,
+                0,
+                0,
+                new Displacements(database, sides.position().saleId()).read());
+    }
+
+    private Recovery write(Repair repair, Position seen, List<DisplacedOrder> stored, boolean keepsEnd) {
+        Sides sides = freeze(seen);
+        Tables tables = new Tables(database, sides.position().saleId());
+        RedisSide redis = RedisSide.read(
+                new Salvage(sale),
+                sides.redis(),
+                tables,
+                sides.position(),
+                sides.redis().damaged() ? repair::refill : records -> {});
+        Union union = new Union(tables, redis, sides.redis().since(), stored);
+        SaleStatus status = status(sides, redis, tables);
+        SaleRules rules = redis.laterRules
+                .or(() -> withoutEvents(sides, sides.redis().rules()))
+                .orElseGet(tables::rules);
+
+        Position position = move(
+                sides.position(),
+                sides.position().skipping(1),
+                sql -> new Displacements(database, tables.saleId())
+                        .store(sql, union.displaced(), sides.redis().since()));
+        writeRedis(repair, union, redis, tables, position, rules);
+        List<SaleEvent> events = new ArrayList<>(union.eventsForLedger());
+        events.add(new SaleEvent.RulesChanged(RedisSide.idAt(sides.redis().since()), rules));
+        position = writeTables(position, events);
+
+        Repair.End end = repair.end();
+        Sides last = new Sides(Position.NONE, new Salvage(sale).state(Page.FIRST)); // A late client may have spoken.
+        var unused = move(position, position.at(1, end.events(), end.firstEventId(), end.lastEvent()), sql -> {});
+        repair.finish(group, end, keepsEnd && status == SaleStatus.ENDED ? status : SaleStatus.PAUSED, rules);
+        new Recorder(database, group, sale).catchUp();
+        return report(union, status, last, stored);
+    }
+
+    private Sides freeze(Position seen) {
+        if (seen.equals(Position.NONE)) {
+            Position.create(database, sale.name());
+        }
+        Position frozen = Sql.transaction(database, sql -> {
+            sql.update("UPDATE latchkey_sales SET revision = revision + 1 WHERE name = ?", sale.name());
+            return Position.read(sql, sale.name());
+        });
+        if (frozen.equals(Position.NONE) || (!seen.equals(Position.NONE) && frozen.saleId() != seen.saleId())) {
+            throw changedMeanwhile();
+        }
+        return new Sides(frozen, new Salvage(sale).state(frozen.lastEventId()));
+    }
+
+    private static void writeRedis(
+            Repair repair, Union union, RedisSide redis, Tables tables, Position position, SaleRules rules) {
+        BiFunction<String, Long, Repair.Total> total = (sku, recorded) ->
+                new Repair.Total(sku, union.total(sku, recorded), Optional.ofNullable(redis.toldTotals.get(sku)));
+        repair.reset(rules);
+        tables.eachPageOfLevels(page -> repair.totals(page.stream()
+                .map(level -> total.apply(level.sku(), level.total()))
+                .toList()));
+        repair.totals(union.loads().entrySet().stream()
+                .map(load -> total.apply(load.getKey(), load.getValue()))
+                .toList());
+        tables.eachPageOfAdjustments(repair::adjustments);
+        repair.adjustments(List.copyOf(redis.adjustments.values()));
+        tables.eachPageOfOrders(
+                position.revision(),
+                page -> repair.orders(page.stream().map(union::of).toList()));
+        repair.orders(union.ordersTheLedgerLacks());
+    }
+
+    /** These events are in no stream, so only the revision moves. */
+    private Position writeTables(Position from, List<SaleEvent> events) {
+        BatchWriter writer = new BatchWriter(database, sale.name(), (at, batch) -> at.skipping(batch.size()));
+        Position position = from;
+        for (int i = 0; i < events.size(); i += BatchWriter.BATCH) {
+            position = writer.apply(position, events.subList(i, Math.min(events.size(), i + BatchWriter.BATCH)))
+                    .orElseThrow(this::changedMeanwhile);
+        }
+        return position;
+    }
+
+    private Position move(Position from, Position to, BatchWriter.Writes writes) {
+        return BatchWriter.advance(database, from, to, writes).orElseThrow(this::changedMeanwhile);
+    }
+
+    /** Returns the status before the loss. An end is final, whichever side has it. */
+    private static SaleStatus status(Sides sides, RedisSide redis, Tables tables) {
+        if (sides.position().ended() || sides.redis().status().equals(Optional.of(SaleStatus.ENDED))) {
+            return SaleStatus.ENDED;
+        }
+        return redis.laterStatus
+                .or(() -> withoutEvents(sides, sides.redis().status()))
+                .orElseGet(tables::status);
+    }
+
+    /** Without Redis's events to tell whose setting is later, it is Redis's, which the ledger lags behind. */
+    private static <T> Optional<T> withoutEvents(Sides sides, Optional<T> setting) {
+        return setting.filter(unused -> sides.redis().firstEventId().isEmpty());
+    }
+
+    private static Recovery report(Union union, SaleStatus before, Sides sides, List<DisplacedOrder> stored) {
+        return new Recovery(
+                true,
+                before == SaleStatus.OPEN,
+                union.fromLedger(),
+                union.fromRedis(),
+                Math.max(0, sides.redis().knownEvents() - sides.keptEvents()),
+                Displacements.together(stored, union.displaced()));
+    }
+
+    private SaleConflictException changedMeanwhile() {
+        return new SaleConflictException(
+                "Sale '" + sale.name() + "' changed during its recovery. Run it again, from one place only.");
+    }
+}

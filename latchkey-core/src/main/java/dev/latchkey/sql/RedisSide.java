@@ -1,0 +1,194 @@
+package dev.latchkey.sql;
+
+import dev.latchkey.internal.stock.Salvage;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.OrderState;
+import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.StockLevel;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/**
+ * What Redis knows of a sale and the ledger does not, or knows otherwise.
+ *
+ * <p>It reads the events and then the hashes, so either can stand in for the other where a key is missing. It keeps only
+ * the SKUs' totals and the differences, so its size does not depend on how many orders the two sides share.
+ */
+final class RedisSide {
+    /** The orders that differ, in the order of their last change in Redis. */
+    final Map<String, Versions> orders = new LinkedHashMap<>();
+
+    /** The adjustments that the ledger lacks. */
+    final Map<String, SaleEvent.Adjusted> adjustments = new LinkedHashMap<>();
+
+    /** Each SKU's total by the events. */
+    final Map<String, Long> toldTotals = new HashMap<>();
+
+    /** The totals of the SKUs that the ledger lacks. */
+    final Map<String, Long> newSkus = new LinkedHashMap<>();
+
+    /** The rules and status, if they were set after the ledger's last event. */
+    Optional<SaleRules> laterRules = Optional.empty();
+
+    Optional<SaleStatus> laterStatus = Optional.empty();
+
+    private final Tables ledger;
+    private final Position position;
+    private final String unknownEventId;
+    private long sharedByEvents;
+    private long sharedByRecords;
+
+    /**
+     * One order on both sides.
+     *
+     * @param eventId of its last change in Redis, which gives the time
+     */
+    record Versions(Optional<OrderRecord> ledger, OrderRecord redis, String eventId) {}
+
+    private RedisSide(Tables ledger, Position position, Salvage.State state) {
+        this.ledger = ledger;
+        this.position = position;
+        this.unknownEventId = idAt(state.since());
+    }
+
+    /** The action gets the order records as the events have them, oldest first. */
+    static RedisSide read(
+            Salvage redis, Salvage.State state, Tables ledger, Position position, Consumer<List<OrderRecord>> told) {
+        RedisSide side = new RedisSide(ledger, position, state);
+        if (state.firstEventId().isPresent()) {
+            redis.eachPageOfEvents(events -> told.accept(side.noteEvents(events)));
+        }
+        if (state.exists()) {
+            redis.eachPageOfOrders(side::noteRecords);
+            redis.eachPageOfAdjustments(side::noteAdjustments);
+            redis.eachPageOfLevels(levels -> side.noteTotals(
+                    levels.stream().collect(Collectors.toMap(StockLevel::sku, StockLevel::total, Math::max))));
+        }
+        return side;
+    }
+
+    /** Returns an id for an event that exists only to be written to the tables. */
+    static String idAt(Instant time) {
+        return time.toEpochMilli() + "-0";
+    }
+
+    /** Returns how many orders both sides have. */
+    long sharedOrders() {
+        return Math.max(sharedByEvents, sharedByRecords);
+    }
+
+    private List<OrderRecord> noteEvents(List<SaleEvent> events) {
+        List<OrderRecord> records =
+                events.stream().flatMap(event -> recordOf(event).stream()).toList();
+        Map<String, OrderRecord> recorded = recorded(records);
+        Map<String, Long> totals = new LinkedHashMap<>();
+        List<SaleEvent.Adjusted> adjusted = new ArrayList<>();
+        for (SaleEvent event : events) {
+            recordOf(event).ifPresent(record -> {
+                boolean isNew = !(event instanceof SaleEvent.OrderEvent change)
+                        || change.from().isEmpty();
+                sharedByEvents += isNew && recorded.containsKey(record.id()) ? 1 : 0;
+                orders.remove(record.id());
+                compare(recorded, record, event.id());
+            });
+            if (event instanceof SaleEvent.Loaded loaded) {
+                totals.put(loaded.sku(), toldTotals.merge(loaded.sku(), loaded.total(), Long::sum));
+            } else if (event instanceof SaleEvent.TotalRestored restored) {
+                totals.put(restored.sku(), toldTotals.merge(restored.sku(), restored.delta(), Long::sum));
+            } else if (event instanceof SaleEvent.Adjusted adjustment) {
+                totals.put(adjustment.sku(), toldTotals.merge(adjustment.sku(), adjustment.delta(), Long::sum));
+                adjusted.add(adjustment);
+            } else if (position.isBefore(event)) {
+                noteSettings(event);
+            }
+        }
+        noteTotals(totals);
+        noteAdjustments(adjusted);
+        return records;
+    }
+
+    private void noteSettings(SaleEvent event) {
+        if (event instanceof SaleEvent.Created created) {
+            laterRules = Optional.of(created.rules());
+        } else if (event instanceof SaleEvent.RulesChanged changed) {
+            laterRules = Optional.of(changed.rules());
+        } else if (event instanceof SaleEvent.StatusChanged changed) {
+            laterStatus = Optional.of(changed.status());
+        }
+    }
+
+    private void noteRecords(List<OrderRecord> records) {
+        Map<String, OrderRecord> recorded = recorded(records);
+        sharedByRecords += recorded.size();
+        for (OrderRecord record : records) {
+            Optional<Versions> told = Optional.ofNullable(orders.get(record.id()));
+            Optional<Instant> deadline = record.expiresAt()
+                    .or(() -> told.flatMap(versions -> versions.redis().expiresAt()))
+                    .or(() -> Optional.ofNullable(recorded.get(record.id())).flatMap(OrderRecord::expiresAt))
+                    .or(() -> Optional.of(Instant.EPOCH))
+                    .filter(unused -> record.state() == OrderState.HELD);
+            compare(
+                    recorded,
+                    new OrderRecord(record.id(), record.state(), record.order(), deadline),
+                    told.map(Versions::eventId).orElse(unknownEventId));
+        }
+    }
+
+    private void compare(Map<String, OrderRecord> recorded, OrderRecord record, String eventId) {
+        OrderRecord inLedger = recorded.get(record.id());
+        if (record.equals(inLedger)) {
+            orders.remove(record.id());
+        } else {
+            orders.put(record.id(), new Versions(Optional.ofNullable(inLedger), record, eventId));
+        }
+    }
+
+    private Map<String, OrderRecord> recorded(List<OrderRecord> records) {
+        return ledger.orders(records.stream().map(OrderRecord::id).distinct().toList()).stream()
+                .collect(Collectors.toMap(OrderRecord::id, record -> record));
+    }
+
+    private void noteAdjustments(List<SaleEvent.Adjusted> page) {
+        Set<String> recorded = ledger.adjustmentIds(
+                page.stream().map(SaleEvent.Adjusted::adjustmentId).toList());
+        page.stream()
+                .filter(each -> !recorded.contains(each.adjustmentId()))
+                .forEach(each -> adjustments.putIfAbsent(
+                        each.adjustmentId(),
+                        each.id().isEmpty()
+                                ? new SaleEvent.Adjusted(unknownEventId, each.adjustmentId(), each.sku(), each.delta())
+                                : each));
+    }
+
+    private void noteTotals(Map<String, Long> totals) {
+        Set<String> recorded = ledger.levelsOf(totals.keySet()).keySet();
+        totals.forEach((sku, total) -> {
+            if (!recorded.contains(sku)) {
+                newSkus.put(sku, total);
+            }
+        });
+    }
+
+    private static Optional<OrderRecord> recordOf(SaleEvent event) {
+        if (event instanceof SaleEvent.OrderEvent change) {
+            Order order = change.order();
+            return Optional.of(
+                    new OrderRecord(order.id(), change.to(), Optional.of(order), EventText.deadline(change)));
+        }
+        return event instanceof SaleEvent.CancelledEarly early
+                ? Optional.of(
+                        new OrderRecord(early.orderId(), OrderState.CANCELLED, Optional.empty(), Optional.empty()))
+                : Optional.empty();
+    }
+}

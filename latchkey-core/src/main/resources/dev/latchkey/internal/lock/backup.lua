@@ -1,0 +1,78 @@
+-- Keeps locks exclusive on a server that evicts keys with a TTL. There, each held lock is also recorded
+-- in a hash that has no TTL, and a key that is missing before its time is put back by whoever looks.
+-- Needs clock.lua and key.lua, whose functions it wraps.
+--
+-- KEYS  ends with the hash, if ARGV ends with 1: lock -> "DEADLINE OWNER"
+local BACKUP = table.remove(ARGV) == '1' and table.remove(KEYS)
+
+-- Removes the backup of a lock if it is this owner's.
+local function forget_backup() end
+
+if BACKUP then
+  local SAMPLE, MAX_SAMPLES = 8, 32
+  local read_key, put_key, extend_key, delete_key = holder_of, put_owner, extend, remove_key
+  local swept = false
+
+  -- Returns the owner and the milliseconds left.
+  local function parse(backup)
+    local deadline, owner = string.match(backup, '^(%d+) (.*)$')
+    return owner, deadline - now_millis()
+  end
+
+  -- Removes what dead holders have left, as Redis expires keys: by samples, while they find some.
+  local function sweep()
+    for _ = 1, swept and 0 or MAX_SAMPLES do
+      local sample, expired = redis.call('HRANDFIELD', BACKUP, SAMPLE, 'WITHVALUES'), {}
+      for i = 1, #sample, 2 do
+        expired[#expired + 1] = select(2, parse(sample[i + 1])) <= 0 and sample[i] or nil
+      end
+      if #expired == 0 then
+        break
+      end
+      redis.call('HDEL', BACKUP, unpack(expired))
+    end
+    swept = true
+  end
+
+  local function record(lock, owner, lease_millis)
+    redis.call('HSET', BACKUP, lock, digits(now_millis() + lease_millis) .. ' ' .. owner)
+    sweep()
+  end
+
+  function holder_of(lock)
+    local holder, is_other_type = read_key(lock)
+    local backup = not holder and redis.call('HGET', BACKUP, lock)
+    if backup then
+      local owner, millis_left = parse(backup)
+      if millis_left > 0 then
+        redis.call('DEL', lock) -- Lets the write through at maxmemory.
+        put_key(lock, owner, digits(millis_left))
+        return owner
+      end
+    end
+    return holder, is_other_type
+  end
+
+  function put_owner(lock, owner, lease_millis)
+    put_key(lock, owner, lease_millis)
+    record(lock, owner, lease_millis)
+  end
+
+  function extend(lock, owner, lease_millis)
+    local extended = extend_key(lock, owner, lease_millis)
+    record(lock, owner, lease_millis)
+    return extended
+  end
+
+  function remove_key(lock)
+    delete_key(lock)
+    redis.call('HDEL', BACKUP, lock)
+  end
+
+  function forget_backup(lock, owner)
+    local backup = redis.call('HGET', BACKUP, lock)
+    if backup and parse(backup) == owner then
+      redis.call('HDEL', BACKUP, lock)
+    end
+  end
+end

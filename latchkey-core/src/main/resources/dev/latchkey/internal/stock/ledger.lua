@@ -1,0 +1,72 @@
+-- What a ledger tells Redis about a sale. META has these fields for each ledger's group:
+--
+--   ledger:GROUP     "ahead" if it has events that Redis lacks; else the start of the suspension in
+--                    which it last found that it has none, or 0
+--   advanced:GROUP   when it last moved on, and to which event
+--   stalled:GROUP    the revision at which it last failed to move on, and why
+--   recovered:GROUP  the event at which its last recovery left it
+--
+-- KEYS  see sale.lua
+-- ARGV  group, and then one of
+--         "join"                             holds up a purge from the first event on
+--         "at", event id                     it has applied this event and no later one
+--         "ahead", event id, differs (1/0)   it has applied an event that Redis lacks, or has with other content
+--         "stalled", revision and reason
+--         "state"                            -> OK, the field "stalled", ms since it moved on, the time in ms
+-- ->    NO_SALE or OK
+-- include "sale.lua"
+-- include "groups.lua"
+local group, verb, event_id = ARGV[1], ARGV[2], ARGV[3]
+
+local function set(name, value)
+  if not lacks_meta and redis.call('HGET', META, name .. ':' .. group) ~= value then
+    write_even_if_full()
+    redis.call('HSET', META, name .. ':' .. group, value)
+  end
+end
+
+local function get(name)
+  return redis.call('HGET', META, name .. ':' .. group)
+end
+
+local function has_event()
+  return event_id == '0-0' or #redis.call('XRANGE', EVENTS, event_id, event_id) > 0
+end
+
+local function is_before(one, other)
+  local millis, serial = string.match(one, '^(%d+)-(%d+)$')
+  local other_millis, other_serial = string.match(other, '^(%d+)-(%d+)$')
+  return tonumber(millis) < tonumber(other_millis) or (millis == other_millis and tonumber(serial) < tonumber(other_serial))
+end
+
+-- The ledger may have read from a former primary, or before a recovery, so its word is checked here.
+if verb == 'ahead' then
+  local micros = string.match(event_id, '^%d+') * 1000
+  if not sale_id then
+    note_gone(micros, 0)
+  elseif sale_exists and not recovery and (ARGV[4] == '1' or not has_event())
+      and micros >= (tonumber(redis.call('HGET', META, 'purged')) or 0)
+      and not is_before(event_id, get('recovered') or '0-0') then
+    suspend('the ledger has recorded event ' .. event_id .. ', which Redis lacks')
+    set('ledger', 'ahead')
+  end
+  return { OK }
+elseif not sale_exists then
+  return { NO_SALE }
+elseif verb == 'join' then
+  set_position(group, '0-0')
+  set('ledger', get('ledger') or '0')
+elseif verb == 'at' then
+  if has_event() then
+    set_position(group, event_id)
+    set('ledger', redis.call('HGET', META, 'since') or '0')
+    if string.match(get('advanced') or '', ' (.*)$') ~= event_id then
+      set('advanced', digits(now_millis()) .. ' ' .. event_id)
+    end
+  end
+elseif verb == 'stalled' then
+  set('stalled', ARGV[3])
+else
+  return { OK, get('stalled') or '', now_millis() - (string.match(get('advanced') or '', '^%d+') or 0), now_millis() }
+end
+return { OK }

@@ -1,0 +1,50 @@
+-- Ends a suspension. Needs sale.lua.
+local HOLDS_PER_STEP = 500
+
+-- Returns a ledger's group, other than this one, that knows more than Redis. Failing that, returns nil
+-- and one that has not looked since the suspension began. See ledger.lua.
+local function doubting_ledger(except)
+  local fields, since, unchecked = redis.call('HGETALL', META), redis.call('HGET', META, 'since'), nil
+  for i = 1, #fields, 2 do
+    local group = string.match(fields[i], '^ledger:(.*)$')
+    if group and group ~= except then
+      if fields[i + 1] == 'ahead' then
+        return group
+      end
+      unchecked = fields[i + 1] ~= since and group or unchecked
+    end
+  end
+  return nil, unchecked
+end
+
+-- Moves some holds' deadlines by the length of the suspension. Returns whether more are left. The latest
+-- go first, so those that have been moved are always the highest in rank.
+local function extend_holds()
+  local since, progress = unpack(redis.call('HMGET', META, 'since', 'extending'))
+  if units_held == '0' or not since then
+    return false
+  end
+  local by, done = string.match(progress or '', '^(%d+) (%d+)$')
+  by, done = tonumber(by) or math.max(1, now_millis() - since), tonumber(done) or 0
+  local holds, moved = redis.call('ZREVRANGE', HOLDS, done, done + HOLDS_PER_STEP - 1, 'WITHSCORES'), {}
+  for i = 1, #holds, 2 do
+    moved[i], moved[i + 1] = digits(holds[i + 1] + by), holds[i]
+  end
+  if #moved > 0 then
+    redis.call('ZADD', HOLDS, unpack(moved))
+  end
+  if #moved == 2 * HOLDS_PER_STEP then
+    redis.call('HSET', META, 'extending', digits(by) .. ' ' .. digits(done + HOLDS_PER_STEP))
+    return true
+  end
+  add_event('extended', '', digits(by))
+  return false
+end
+
+-- Accepts the loss. Points of the epochs so far never suspend the sale again. The caller sets the status.
+local function lift_suspension()
+  local epoch = begin_epoch(tonumber(redis.call('HGET', META, 'lost_epoch')) or 0)
+  redis.call('HSET', META, 'accepted', epoch)
+  redis.call('HDEL', META, 'suspended', 'since', 'status_before', 'lost_epoch', 'known', 'kept', 'extending')
+  suspension = false
+end

@@ -1,0 +1,192 @@
+-- The steps of writing a sale's union with its ledger into Redis. None removes anything that only Redis
+-- knows, so a recovery that is interrupted can begin again. Two fields of META outlast that:
+--
+--   recounting  some key was missing, so levels, sums and buyers' counts are added up from nothing
+--   retelling   the events were missing, so every SKU and order gets a new one; otherwise only changes do
+--
+-- KEYS  see sale.lua
+-- ARGV  the recovery's id, the step's number, and then one of
+--         "begin", sale id and revision as seen, events accounted for  -> OK, and 1, or 0 if it has changed
+--         "refill", each: id, state, deadline, contents                puts back records that the events have
+--         "reset", rules
+--         "totals", each: SKU, total, its total by the events or ""
+--         "adjustments", each: id, SKU and delta
+--         "orders", each: id, state, deadline, contents
+--         "end"                                  -> OK, number of events, the first's id, the last event
+--         "finish", the ledger's group, its position, status, rules    -> AGAIN or OK
+-- ->    NO_SALE if another recovery has begun since
+-- include "book.lua"
+-- include "groups.lua"
+-- include "lift.lua"
+local id, number, step = ARGV[1], tonumber(ARGV[2]), ARGV[3]
+local FIRST = 4
+
+local revision, steps_done, recounting, retelling, last_recovery =
+  unpack(redis.call('HMGET', META, 'revision', 'step', 'recounting', 'retelling', 'last_recovery'))
+
+-- A sale that was wholly lost stays out of sight until the end.
+local function begin(kept)
+  if sale_exists then
+    restore_meta()
+    suspend('a recovery has begun')
+  else
+    local known = redis.call('HGET', META, 'known') or digits(select(2, read_gone()) or 0)
+    write_even_if_full()
+    redis.call('UNLINK', unpack(KEYS))
+    redis.call('HSET', META, 'id', id, 'rules', SEP .. SEP, 'total', 0, 'held', 0, 'sold', 0,
+      'epochs', '', 'parts', '', 'known', known)
+  end
+  write_even_if_full()
+  redis.call('HSET', META, 'status', 'rebuilding', 'recovery', id, 'step', 0, 'kept', kept)
+  redis.call('HINCRBY', META, 'revision', 1)
+  redis.call('HDEL', META, 'extending')
+  if missing or not sale_exists then
+    redis.call('HSET', META, 'recounting', '1')
+  end
+  if sequence == 0 or not sale_exists then
+    redis.call('HSET', META, 'retelling', '1')
+  end
+end
+
+local function reset(rules)
+  if recounting then
+    redis.call('UNLINK', BUYERS)
+    redis.call('HSET', META, 'total', 0, 'held', 0, 'sold', 0)
+  end
+  if retelling then
+    redis.call('UNLINK', EVENTS)
+    sequence, epochs = 0, ''
+    begin_epoch(0)
+    add_event('created', sale_id, rules)
+    redis.call('HSET', META, 'rules', rules)
+  end
+end
+
+local function set_total(sku, total, told)
+  local level = level_of(sku)
+  if recounting or not level then
+    level = { total = 0, held = 0, sold = 0 }
+    levels[sku] = level
+  end
+  total_change, level.total, level.changed = total_change + total - level.total, tonumber(total), true
+  if told == '' then
+    note('loaded', sku, total)
+  elseif told ~= total then
+    note('total-restored', sku, digits(total - told))
+  end
+end
+
+local function record_of(state, contents)
+  return contents == '' and state or state .. SEP .. contents
+end
+
+-- Writes the events that take a reader from an order's record in Redis to its new one.
+local function tell(order_id, from, before, state, deadline, contents)
+  if retelling or not from then
+    return note(contents == '' and 'cancelled-early' or 'restored', order_id,
+      contents == '' and '' or state .. SEP .. deadline .. SEP .. contents)
+  end
+  if before ~= contents and from ~= CANCELLED then
+    note('corrected', order_id, from .. SEP .. CANCELLED .. SEP .. SEP .. before)
+    from = CANCELLED
+  end
+  local old_deadline = state == HELD and tonumber(redis.call('ZSCORE', HOLDS, order_id))
+  if from ~= state or before ~= contents or (old_deadline and old_deadline ~= tonumber(deadline)) then
+    note('corrected', order_id, from .. SEP .. state .. SEP .. deadline .. SEP .. contents)
+  end
+end
+
+local function set_order(order_id, state, deadline, contents)
+  read_records({ order_id }, 1, 1)
+  local from, before = order_of(order_id)
+  local events_before = #new_events
+  tell(order_id, from, before, state, deadline, contents)
+  if not recounting and #new_events == events_before then
+    return
+  elseif recounting then
+    ended_holds[#ended_holds + 1] = order_id
+  elseif from and before ~= '' then
+    move(order_id, before, from, CANCELLED)
+  end
+  if contents == '' then
+    set_record(order_id, CANCELLED)
+  else
+    move(order_id, contents, nil, state, deadline)
+  end
+end
+
+-- A second ledger that knows more keeps the sale suspended until it has been recovered from that too.
+local function finish(group, position, status, rules)
+  write_even_if_full()
+  local stays_suspended = doubting_ledger(group)
+  if not stays_suspended then
+    if extend_holds() then
+      return { AGAIN }
+    end
+    lift_suspension()
+  end
+  redis.call('HDEL', META, 'recovery', 'step', 'recounting', 'retelling', 'stalled:' .. group)
+  redis.call('HSET', META, 'last_recovery', id, 'rules', rules, 'status', stays_suspended and 'suspended' or status,
+    'ledger:' .. group, '0', 'recovered:' .. group, position)
+  redis.call('HINCRBY', META, 'revision', 1)
+  if stays_suspended then
+    redis.call('HSET', META, 'status_before', status)
+  end
+  if server ~= '' then
+    redis.call('HSET', META, 'server', server)
+  end
+  expect_present_parts()
+  set_position(group, position)
+  if rules ~= sale_rules then
+    add_event('rules', '', rules)
+  end
+  add_event('status', '', status)
+  sale_exists = true
+  return { OK }
+end
+
+if step == 'begin' then
+  if id ~= recovery then
+    if ARGV[FIRST] ~= (sale_id or '') or ARGV[FIRST + 1] ~= (revision or '') then
+      return { OK, 0 }
+    end
+    begin(ARGV[FIRST + 2])
+  end
+  return { OK, 1 }
+elseif id ~= recovery then
+  return { step == 'finish' and id == last_recovery and OK or NO_SALE }
+elseif step == 'end' then
+  local reply = { OK, sequence, redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1][1] }
+  append_event(reply, redis.call('XREVRANGE', EVENTS, '+', '-', 'COUNT', 1)[1])
+  return reply
+elseif number <= tonumber(steps_done) then
+  return { OK }
+elseif number > steps_done + 1 then
+  return { NO_SALE } -- A failover has lost a step.
+elseif step == 'finish' then
+  return finish(unpack(ARGV, FIRST))
+elseif step == 'reset' then
+  reset(ARGV[FIRST])
+elseif step == 'adjustments' then
+  redis.call('HSET', ADJUSTMENTS, unpack(ARGV, FIRST))
+elseif step == 'totals' then
+  local index = {}
+  for i = FIRST, #ARGV, 3 do
+    set_total(ARGV[i], ARGV[i + 1], ARGV[i + 2])
+    append(index, '0', ARGV[i])
+  end
+  write_changes()
+  write('ZADD', SKUS, index)
+else
+  for i = FIRST, #ARGV, 4 do
+    if step == 'refill' then
+      set_record(ARGV[i], record_of(ARGV[i + 1], ARGV[i + 3]))
+    else
+      set_order(ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
+    end
+  end
+  write('ZREM', HOLDS, ended_holds)
+  write_changes()
+end
+redis.call('HSET', META, 'step', number)
+return { OK }

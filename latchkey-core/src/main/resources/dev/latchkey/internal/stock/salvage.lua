@@ -1,0 +1,48 @@
+-- Reads whatever is left of a sale, for a recovery. Any of its keys may be missing.
+--
+-- KEYS  see sale.lua
+-- ARGV  "state", the ledger's last event
+--         -> OK, exists (1 or 0), sale id, revision, suspended (1 or 0), since when or else the time,
+--            status and rules or two "" if META was lost, first event or "" if the events are lost,
+--            has the ledger's event (1 or 0), when an earlier sale of the name was purged in µs,
+--            events known to have existed, how many of those are accounted for, keys missing (1 or 0)
+--       "events", the event to start from
+--         -> OK, the next event or "", and for each: id, type, subject, data
+--       "orders" | "levels" | "adjustments", HSCAN cursor
+--         -> OK, next cursor, and for each: field, value, and for an order its deadline or ""
+-- include "sale.lua"
+-- include "pages.lua"
+local verb, from = ARGV[1], ARGV[2]
+
+local STEP = 200
+
+local function flag(condition)
+  return condition and 1 or 0
+end
+
+local reply = { OK }
+if verb == 'state' then
+  local revision, since, purged, known, kept, retelling, recounting =
+    unpack(redis.call('HMGET', META, 'revision', 'since', 'purged', 'known', 'kept', 'retelling', 'recounting'))
+  local has_meta = sale_exists and not string.find(parts, 'M', 1, true)
+  local first = sale_exists and not retelling and redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', '1')[1]
+  append(reply, flag(sale_exists), sale_id or '', revision or '', flag(suspension), tonumber(since) or now_millis())
+  append(reply, has_meta and sale_status or '', has_meta and sale_rules or '', first and first[1] or '')
+  append(reply, flag(first and #redis.call('XRANGE', EVENTS, from, from) > 0), tonumber(purged) or 0)
+  append(reply, tonumber(known) or select(2, read_gone()) or 0, tonumber(kept) or first and sequence or 0)
+  append(reply, flag(missing or recounting))
+elseif verb == 'events' then
+  local entries, next_id = read_range('XRANGE', from, '+', STEP)
+  append(reply, next_id)
+  for _, entry in ipairs(entries) do
+    append_event(reply, entry)
+  end
+else
+  local key = verb == 'orders' and ORDERS or verb == 'levels' and LEVELS or ADJUSTMENTS
+  reply[2] = from
+  scan_hash(key, reply, 2, STEP, function(field, value)
+    append(reply, field, value)
+    reply[#reply + 1] = key == ORDERS and (redis.call('ZSCORE', HOLDS, field) or '') or nil
+  end)
+end
+return reply
