@@ -23,7 +23,7 @@ public final class FailoverExample {
             // Default: one server, a Sentinel group, or any node of a cluster
             Latchkey plain = Latchkey.connect(url);
 
-            // Nothing counts until a replica has it
+            // Strict: nothing counts until a replica has it, even while none is left
             Latchkey acknowledged = Latchkey.builder(url).replicas(1).connect();
 
             // Locks only, on a majority of independent servers

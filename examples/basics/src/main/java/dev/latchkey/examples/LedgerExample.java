@@ -2,6 +2,7 @@ package dev.latchkey.examples;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.sql.Recovery;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
 import dev.latchkey.stock.Sale;
@@ -35,12 +36,14 @@ public final class LedgerExample {
             redis.call("FLUSHALL");
             System.out.println("The ledger reports " + ledger.status(sale).state());
 
-            ledger.rebuild(sale);
-            if (ledger.compare(sale).consistent() && ledger.status(sale).refused() == 0) {
+            Payments payments = new Payments();
+            Recovery recovery = ledger.recover(sale);
+            recovery.displaced().forEach(each -> payments.refund(each.order().id()));
+            if (recovery.missingEvents() == 0) {
                 sale.resume();
             }
             System.out.println(
-                    "Rebuilt: " + sale.info().status() + ", " + sale.info().available() + " available");
+                    "Recovered: " + sale.info().status() + ", " + sale.info().available() + " available");
         } finally {
             database.dispose();
         }
