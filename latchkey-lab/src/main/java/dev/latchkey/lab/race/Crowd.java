@@ -55,6 +55,12 @@ final class Crowd implements AutoCloseable {
             return event.join();
         }
 
+        /** As {@link #until}, for at most this long. Returns whether it has happened. */
+        boolean within(Duration time, CompletableFuture<?> event) {
+            checkProgress();
+            return until(event.thenApply(any -> true).completeOnTimeout(false, time.toNanos(), TimeUnit.NANOSECONDS));
+        }
+
         /** Lets each buyer finish the purchase it has begun, and waits for that. */
         void stop() {
             stopped = true;
@@ -117,10 +123,7 @@ final class Crowd implements AutoCloseable {
             try {
                 return future.get(1, TimeUnit.SECONDS);
             } catch (TimeoutException e) {
-                if (ledger.sinceLastEntry().compareTo(PATIENCE) > 0) {
-                    throw new RaceException(
-                            "No buyer was served for " + PATIENCE.toSeconds() + " s. Check that Redis is still up.", e);
-                }
+                checkProgress();
             } catch (ExecutionException e) {
                 throw new RaceException(
                         String.valueOf(
@@ -129,6 +132,13 @@ final class Crowd implements AutoCloseable {
             } catch (InterruptedException e) {
                 throw RaceException.interrupted(e);
             }
+        }
+    }
+
+    private void checkProgress() {
+        if (ledger.sinceLastEntry().compareTo(PATIENCE) > 0) {
+            throw new RaceException(
+                    "No buyer was served for " + PATIENCE.toSeconds() + " s. Check that Redis is still up.");
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.latchkey.lab.race;
 
 import dev.latchkey.lab.race.strategy.Product;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -19,6 +20,11 @@ interface LockSite extends AutoCloseable {
 
     /** Kills a server, and returns once one that has not seen the lock stands in its place. */
     void failOver();
+
+    /** Returns how long after {@link #failOver} a lock may keep everyone out, whether it is held or not. */
+    default Duration grace() {
+        return Duration.ZERO;
+    }
 
     /** Brings back what was killed. */
     void heal();

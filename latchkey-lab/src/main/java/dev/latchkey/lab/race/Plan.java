@@ -64,6 +64,7 @@ record Plan(List<Entry> entries, int stock, int buyers, int shops) {
                 "Its lease is %s s, so no key expires. A promoted replica that lacks the key grants the lock again."
                         .formatted(Scenario.FAILOVER.lease().toSeconds()),
                 "Redisson's replica check is on, but asks only for the replicas that are still connected.",
+                "Latchkey grants nothing for 2.5 s after a promotion, and meanwhile the holder puts its key back.",
                 "A Redlock has no replicas: one of its five servers is killed and comes back empty.");
     }
 

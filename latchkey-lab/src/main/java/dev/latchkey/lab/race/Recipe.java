@@ -81,11 +81,12 @@ enum Recipe {
             KILLED),
     LATCHKEY_LOCK(
             LatchkeyLock::new,
-            "Renewal covers slow work, but no lease can stop a frozen holder's plain SET.",
+            "It outlasts slow work and a promotion, but no lease can stop a frozen holder's plain SET.",
             CALM,
             SLOW,
             LATE_UNLOCK,
-            KILLED),
+            KILLED,
+            FAILOVER),
     LATCHKEY_FENCED(
             LatchkeyFenced::new,
             "The stock refuses the stale holder's write, and its buyer tries again.",

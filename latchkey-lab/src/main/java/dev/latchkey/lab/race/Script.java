@@ -26,6 +26,8 @@ final class Script {
     /** How long two simultaneous orders overlap at least: far less than a lease. */
     private static final Duration OVERLAP = Duration.ofMillis(10);
 
+    private static final Duration LOOK_AGAIN = Duration.ofMillis(20);
+
     /** An order that is stalled in a shop, and the lock as it was then: empty under a strategy with none in Redis. */
     private record Stalled(Shop shop, CompletableFuture<Answer> answer, Optional<Hold> hold) {}
 
@@ -163,15 +165,24 @@ final class Script {
         if (holder.isEmpty()) {
             waitedForReplica = true;
             servers.heal();
-        } else if (stillHolds(holder.get())) {
-            Crowd.pause(STALL);
+        } else if (holdsBefore(sale, holder.get(), rush)) {
+            Crowd.pause(servers.grace().plus(STALL));
         } else {
-            rush.until(sale);
             rush.stop();
         }
         holder.ifPresent(this::resume);
         rush.stop();
         crowd.rush(shops).finish();
+    }
+
+    /** Waits for the holder's key, which may be put back after a failover, or else for another shop's sale. */
+    private boolean holdsBefore(CompletableFuture<Long> sale, Stalled holder, Crowd.Rush rush) {
+        while (!stillHolds(holder)) {
+            if (rush.within(LOOK_AGAIN, sale)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Sends a rival for the unit that a stalled order has just read. */

@@ -11,6 +11,9 @@ final class SentinelSite implements LockSite {
     /** Long enough that a busy machine causes no failover of its own. */
     private static final Duration FAILURE_TIMEOUT = Duration.ofSeconds(2);
 
+    /** Latchkey's, which is the only one here. */
+    private static final Duration GRACE = Duration.ofMillis(2_500);
+
     private final LocalSentinels group =
             LocalSentinels.builder().failureTimeout(FAILURE_TIMEOUT).start();
 
@@ -33,6 +36,11 @@ final class SentinelSite implements LockSite {
     @Override
     public void failOver() {
         group.killAndFailOver(group.primary());
+    }
+
+    @Override
+    public Duration grace() {
+        return GRACE;
     }
 
     @Override

@@ -9,15 +9,15 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The scenario failover with its least stock. Each cell starts servers of its own, so the quick test has only three. */
+/** The scenario failover with its least stock. Each cell starts servers of its own, so the quick test has only two. */
 class FailoverRaceTest {
     private static final int STOCK = 2;
 
     @Test
-    void aPromotionMakesASecondHolderUnlessTheLockWaitsForItsReplicaOrHasAQuorum() {
-        Map<Recipe, Cell> cells = race("failover", "latchkey-lock", "latchkey-replicas", "latchkey-redlock");
+    void aPromotionMakesASecondHolderOfRedissonsLockAndNotOfTheDefaultClients() {
+        Map<Recipe, Cell> cells = race("failover", "redisson-watchdog", "latchkey-lock");
 
-        assertThat(cells).hasEntrySatisfying(Recipe.LATCHKEY_LOCK, cell -> {
+        assertThat(cells).hasEntrySatisfying(Recipe.REDISSON_WATCHDOG, cell -> {
             assertThat(cell.oversold()).isOne();
             assertThat(story(cell))
                     .containsSubsequence(
@@ -26,29 +26,25 @@ class FailoverRaceTest {
                             "2 writes stock = 0 and sells unit 1",
                             "1 writes stock = 0 and sells unit 1");
         });
-        assertThat(cells.values())
-                .filteredOn(cell -> cell.sold() == STOCK)
-                .extracting(Cell::strategy)
-                .containsExactlyInAnyOrder(Recipe.LATCHKEY_REPLICAS, Recipe.LATCHKEY_REDLOCK);
-        assertThat(cells.values())
-                .filteredOn(Cell::waitedForReplica)
-                .extracting(Cell::strategy)
-                .containsExactly(Recipe.LATCHKEY_REPLICAS);
+        assertThat(cells).hasEntrySatisfying(Recipe.LATCHKEY_LOCK, cell -> {
+            assertThat(cell.waitedForReplica())
+                    .as("there was a holder that the replica had not seen")
+                    .isFalse();
+            assertThat(cell.sold()).isEqualTo(STOCK);
+            assertThat(cell.unitsLeft()).isZero();
+        });
     }
 
     @Test
     @Tag("full")
-    void aFenceOnAnotherServerRefusesTheOlderHolderAndRedissonsReplicaCheckDoesNot() {
-        Map<Recipe, Cell> cells = race("failover", "redisson-watchdog", "latchkey-fenced");
+    void theOtherLevelsSellExactlyAndOnlyAFixedNumberOfReplicasStopsTheShop() {
+        Map<Recipe, Cell> cells = race("failover", "latchkey-fenced", "latchkey-replicas", "latchkey-redlock");
 
-        assertThat(cells)
-                .hasEntrySatisfying(
-                        Recipe.REDISSON_WATCHDOG,
-                        cell -> assertThat(cell.oversold()).isOne());
-        assertThat(cells).hasEntrySatisfying(Recipe.LATCHKEY_FENCED, cell -> {
-            assertThat(cell.sold()).isEqualTo(STOCK);
-            assertThat(story(cell)).contains("1 is refused by the fence, and sells nothing");
-        });
+        assertThat(cells.values()).extracting(Cell::sold).containsExactly(STOCK, STOCK, STOCK);
+        assertThat(cells.values())
+                .filteredOn(Cell::waitedForReplica)
+                .extracting(Cell::strategy)
+                .containsExactly(Recipe.LATCHKEY_REPLICAS);
     }
 
     @Test

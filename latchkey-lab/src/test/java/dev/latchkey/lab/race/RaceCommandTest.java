@@ -83,8 +83,7 @@ class RaceCommandTest {
                 assertThat(cell.get("oversold").asInt()).isZero();
             });
             assertThat(redis.call("MGET", "stock", "lock:stock")).isEqualTo("7\ntheirs");
-            assertThat(redis.call("KEYS", "*").lines().filter(key -> !key.endsWith(":token")))
-                    .containsExactlyInAnyOrder("stock", "lock:stock");
+            assertThat(keysThatAreNotShared(redis)).containsExactlyInAnyOrder("stock", "lock:stock");
         }
     }
 
@@ -119,14 +118,14 @@ class RaceCommandTest {
             ProcessHandle parent = ProcessHandle.of(race.pid()).orElseThrow();
             await().atMost(Duration.ofMinutes(2)).until(() -> parent.children().anyMatch(RaceCommandTest::isFrozen));
             List<ProcessHandle> children = parent.children().toList();
-            assertThat(redis.call("DBSIZE")).isNotEqualTo("0");
+            assertThat(keysThatAreNotShared(redis)).isNotEmpty();
 
             // SIGTERM starts the same shutdown as Ctrl-C, which a process in the background may be set to ignore.
             parent.destroy();
 
             await().atMost(Duration.ofMinutes(1))
                     .until(() -> !race.isAlive() && children.stream().noneMatch(ProcessHandle::isAlive));
-            assertThat(redis.call("DBSIZE")).isEqualTo("0");
+            assertThat(keysThatAreNotShared(redis)).isEmpty();
             assertThat(race.output()).doesNotContain("Exception");
         }
     }
@@ -137,6 +136,13 @@ class RaceCommandTest {
     void everyCellEndsAsExpected() throws IOException {
         assertThat(race("--scenario all --json")).as("%s", err).isZero();
         assertThat(new ObjectMapper().readTree(out.toString())).hasSize(70);
+    }
+
+    private static List<String> keysThatAreNotShared(LocalRedis redis) {
+        return redis.call("KEYS", "*")
+                .lines()
+                .filter(key -> !key.matches("latchkey:.*:(token|server)"))
+                .toList();
     }
 
     private static boolean isFrozen(ProcessHandle process) {

@@ -24,9 +24,10 @@ public final class Clients implements AutoCloseable {
     private final Duration lease;
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
     private final List<Runnable> closers = new ArrayList<>(List.of(timer::shutdownNow));
-    private final Map<Integer, Latchkey> latchkeyByReplicas = new HashMap<>();
     private final Map<String, RedissonClient> redissonByUrl = new HashMap<>();
     private @Nullable RedisCommands<String, String> redis;
+    private @Nullable Latchkey latchkey;
+    private @Nullable Latchkey latchkeyWithOneReplica;
     private @Nullable QuorumLocks quorum;
 
     /** Creates the clients of the server that keeps the stock, and by default the lock too. */
@@ -67,18 +68,25 @@ public final class Clients implements AutoCloseable {
         return redis;
     }
 
-    Latchkey latchkey() {
-        return latchkeyWithReplicas(0);
+    /** Leaves the acknowledgement by replicas at its default. */
+    synchronized Latchkey latchkey() {
+        if (latchkey == null) {
+            latchkey = latchkeyBuilder().connect();
+            closers.add(latchkey::close);
+        }
+        return latchkey;
     }
 
-    synchronized Latchkey latchkeyWithReplicas(int replicas) {
-        return latchkeyByReplicas.computeIfAbsent(
-                replicas,
-                count -> Latchkey.builder(urls.get(0))
-                        .lease(lease)
-                        .keyPrefix(Product.LOCK_PREFIX)
-                        .replicas(count)
-                        .connect());
+    synchronized Latchkey latchkeyWithOneReplica() {
+        if (latchkeyWithOneReplica == null) {
+            latchkeyWithOneReplica = latchkeyBuilder().replicas(1).connect();
+            closers.add(latchkeyWithOneReplica::close);
+        }
+        return latchkeyWithOneReplica;
+    }
+
+    private Latchkey.Builder latchkeyBuilder() {
+        return Latchkey.builder(urls.get(0)).lease(lease).keyPrefix(Product.LOCK_PREFIX);
     }
 
     /** The restart guard is off because the race's servers have only just started: they would not vote for a lease. */
@@ -109,7 +117,6 @@ public final class Clients implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        latchkeyByReplicas.values().forEach(Latchkey::close);
         redissonByUrl.values().forEach(RedissonClient::shutdown);
         closers.forEach(Runnable::run);
     }

@@ -8,7 +8,7 @@ public final class LatchkeyReplicas implements Strategy {
     private final Shelf shelf;
 
     public LatchkeyReplicas(Clients clients, Product product) {
-        lock = clients.latchkeyWithReplicas(1).lock(product.name());
+        lock = clients.latchkeyWithOneReplica().lock(product.name());
         shelf = new Shelf(clients, product);
     }
 
