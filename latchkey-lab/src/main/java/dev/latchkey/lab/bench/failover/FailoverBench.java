@@ -3,7 +3,9 @@ package dev.latchkey.lab.bench.failover;
 import dev.latchkey.lab.bench.BenchOptions;
 import dev.latchkey.lab.bench.Harness;
 import dev.latchkey.lab.bench.Report;
+import dev.latchkey.lab.bench.Workload;
 import dev.latchkey.lab.bench.lock.LockWorkload;
+import dev.latchkey.lab.bench.stock.StockWorkload;
 import dev.latchkey.lab.race.Labels;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -29,10 +32,12 @@ import picocli.CommandLine.Spec;
 public final class FailoverBench implements Callable<Integer> {
     private static final int MAX_PROMOTIONS = 100;
 
-    /** Two workloads of the lock benchmark, and the promotions on two topologies. */
+    /** Two workloads of the lock benchmark, two of the stock benchmark, and the promotions on two topologies. */
     enum Part {
         ALONE,
         HOT,
+        ORDER,
+        ORDERS,
         SENTINEL,
         CLUSTER;
 
@@ -69,12 +74,18 @@ public final class FailoverBench implements Callable<Integer> {
     }
 
     private Report measure(LocalRedis redis, Harness harness) throws InterruptedException {
-        List<LockWorkload> workloads = new ArrayList<>();
+        List<Function<Levels, Workload>> workloads = new ArrayList<>();
         if (parts.contains(Part.ALONE)) {
-            workloads.add(LockWorkload.ALONE);
+            workloads.add(levels -> levels.locks(LockWorkload.ALONE));
         }
         if (parts.contains(Part.HOT)) {
-            workloads.add(LockWorkload.HOT);
+            workloads.add(levels -> levels.locks(LockWorkload.HOT));
+        }
+        if (parts.contains(Part.ORDER)) {
+            workloads.add(levels -> levels.orders(Part.ORDER.toString(), StockWorkload.ALONE));
+        }
+        if (parts.contains(Part.ORDERS)) {
+            workloads.add(levels -> levels.orders(Part.ORDERS.toString(), StockWorkload.BLOCKING));
         }
         Report costs = workloads.isEmpty()
                 ? harness.run(List.of(), List.of())

@@ -16,7 +16,7 @@ import org.redisson.config.Config;
 enum Follower {
     LATCHKEY,
     REDISSON,
-    /** Looks for a new primary five times a second and, like Latchkey's default level, waits for no replica. */
+    /** Looks for a new primary five times a second and waits for no replica. */
     REDISSON_TUNED;
 
     private static final int TUNED_SCAN_MILLIS = 200;

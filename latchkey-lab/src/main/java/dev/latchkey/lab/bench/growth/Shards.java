@@ -27,7 +27,10 @@ final class Shards {
                         .failureTimeout(Duration.ofMinutes(1))
                         .config("appendonly", "no")
                         .start();
-                Latchkey latchkey = Latchkey.connect(cluster.url())) {
+                // The leases below stay open, to be counted.
+                Latchkey latchkey = Latchkey.builder(cluster.url())
+                        .shutdownWait(Duration.ZERO)
+                        .connect()) {
             List<LocalRedis> primaries = cluster.primaries();
             for (int i = 0; i < sales; i++) {
                 Load.newSale(latchkey, "sale-" + i, ordersEach);

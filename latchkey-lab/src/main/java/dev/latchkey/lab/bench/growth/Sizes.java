@@ -68,7 +68,7 @@ final class Sizes implements AutoCloseable {
         return row("leases held", nanos, holding);
     }
 
-    /** The client would log each lease that is still open at its end as lost. A close waits for Redis, hence the threads. */
+    /** The client would wait at its end for leases that are still open. Each close waits for Redis, hence the threads. */
     private static void closeAll(Queue<Lease> held) throws InterruptedException {
         ExecutorService threads = Executors.newFixedThreadPool(CLOSING_THREADS);
         held.forEach(lease -> threads.execute(lease::close));

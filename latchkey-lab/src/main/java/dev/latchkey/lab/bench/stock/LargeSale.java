@@ -125,9 +125,12 @@ final class LargeSale {
         sale.end();
         Limit limit = slowestScript("purging " + count(sale.info().orders(), "orders"), sale::purge);
         BenchmarkFailure.expect(
-                "keys of the purged sale",
+                "keys of the purged sale, besides the note that it is gone",
                 0,
-                redis.call("KEYS", "*" + sale.name() + "*").lines().count());
+                redis.call("KEYS", "*" + sale.name() + "*")
+                        .lines()
+                        .filter(key -> !key.contains(":gone:"))
+                        .count());
         return limit;
     }
 

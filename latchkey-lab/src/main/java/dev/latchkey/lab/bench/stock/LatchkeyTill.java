@@ -12,7 +12,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** A new sale with a buyer limit, on a client with default settings. Every order has a new id and a new buyer. */
+/** A new sale with a buyer limit. Every order has a new id and a new buyer. */
 final class LatchkeyTill implements Till.Async {
     private final AtomicLong numbers = new AtomicLong();
     private final Latchkey latchkey;
@@ -21,7 +21,11 @@ final class LatchkeyTill implements Till.Async {
     private long eventsBeforeOrders;
 
     LatchkeyTill(String url, long units) {
-        this.latchkey = Latchkey.connect(url);
+        this(Latchkey.connect(url), units);
+    }
+
+    LatchkeyTill(Latchkey latchkey, long units) {
+        this.latchkey = latchkey;
         this.units = units;
         this.sale = newSale();
     }

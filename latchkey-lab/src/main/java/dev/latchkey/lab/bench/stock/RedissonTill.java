@@ -1,6 +1,5 @@
 package dev.latchkey.lab.bench.stock;
 
-import dev.latchkey.lab.bench.TunedRedisson;
 import java.util.concurrent.locks.Lock;
 import org.redisson.api.RedissonClient;
 
@@ -10,9 +9,9 @@ final class RedissonTill implements Till {
     private final RedissonClient redisson;
     private final Lock lock;
 
-    RedissonTill(String url, long units) {
+    RedissonTill(RedissonClient redisson, String url, long units) {
         stock = new StockKey(url, units);
-        redisson = TunedRedisson.connect(url);
+        this.redisson = redisson;
         lock = redisson.getLock("lock:" + stock.name);
     }
 

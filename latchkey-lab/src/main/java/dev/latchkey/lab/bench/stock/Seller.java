@@ -1,5 +1,6 @@
 package dev.latchkey.lab.bench.stock;
 
+import dev.latchkey.lab.bench.TunedRedisson;
 import dev.latchkey.lab.race.Labels;
 
 /** The ways of selling that are compared. */
@@ -12,7 +13,7 @@ enum Seller {
         return switch (this) {
             case LATCHKEY -> new LatchkeyTill(url, units);
             case BARE -> new BareTill(url, units);
-            case REDISSON -> new RedissonTill(url, units);
+            case REDISSON -> new RedissonTill(TunedRedisson.connect(url), url, units);
         };
     }
 

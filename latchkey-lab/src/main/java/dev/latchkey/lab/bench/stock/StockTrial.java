@@ -1,14 +1,16 @@
 package dev.latchkey.lab.bench.stock;
 
+import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.BenchmarkFailure;
 import dev.latchkey.lab.bench.Trial;
 import dev.latchkey.lab.bench.Worker;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
+import org.redisson.api.RedissonClient;
 
 /** Buyers at one till. Orders must be accepted for exactly as long as the stock lasts, and each must cost one unit. */
-final class StockTrial implements Trial {
+public final class StockTrial implements Trial {
     private final LongAdder accepted = new LongAdder();
     private final StockWorkload workload;
     private final Till till;
@@ -25,6 +27,16 @@ final class StockTrial implements Trial {
         this.workload = workload;
         this.till = till;
         this.soldBefore = till.sold();
+    }
+
+    /** Returns a trial of the stock engine on this client, which it closes. */
+    public static Trial of(StockWorkload workload, Latchkey latchkey) {
+        return new StockTrial(workload, new LatchkeyTill(latchkey, workload.units));
+    }
+
+    /** Returns a trial of Redisson's lock on this client, which it closes, around a stock at the URL. */
+    public static Trial of(StockWorkload workload, RedissonClient redisson, String stockUrl) {
+        return new StockTrial(workload, new RedissonTill(redisson, stockUrl, workload.units));
     }
 
     @Override

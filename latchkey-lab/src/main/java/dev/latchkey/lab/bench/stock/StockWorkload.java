@@ -3,7 +3,7 @@ package dev.latchkey.lab.bench.stock;
 import dev.latchkey.lab.race.Labels;
 
 /** The crowds that sellers are compared on. */
-enum StockWorkload {
+public enum StockWorkload {
     BLOCKING(64, Till.PLENTY, "64 blocking buyers"),
     ASYNC(512, Till.PLENTY, "512 asynchronous orders in flight"),
     SOLD_OUT(512, 100, "512 asynchronous orders in flight, after the stock has run out"),
@@ -11,7 +11,7 @@ enum StockWorkload {
 
     final int inFlight;
     final long units;
-    final String description;
+    public final String description;
 
     StockWorkload(int inFlight, long units, String description) {
         this.inFlight = inFlight;

@@ -15,16 +15,18 @@ class FailoverBenchTest {
     private static final String BRIEFLY = "failover --warm-up 0 --rounds 1 --seconds 0.1 --promotions 1 ";
 
     @Test
-    void everyLevelRunsBesideRedissonAndEveryClientFollowsAPromotion() throws IOException {
-        Report report =
-                BenchRun.of(BRIEFLY + "--workload alone,sentinel --json").report();
+    void everyLevelRunsBesideRedisson() throws IOException {
+        Report report = BenchRun.of(BRIEFLY + "--workload alone,order --json").report();
 
         assertThat(report.workloads().get(0).results())
                 .extracting(Result::contestant)
                 .containsExactly(
                         "latchkey",
                         "redisson",
+                        "latchkey-default",
+                        "latchkey-no-wait",
                         "latchkey-replicas",
+                        "redisson-no-wait",
                         "redisson-replicas",
                         "latchkey-redlock",
                         "redisson-redlock");
@@ -32,16 +34,23 @@ class FailoverBenchTest {
                 .filteredOn(result -> result.contestant().endsWith("redlock"))
                 .as("a grant and a release are counted on each of five servers")
                 .allMatch(result -> result.commandsRun() >= 10);
-        assertThat(report.delays())
-                .extracting(Report.Delay::contestant)
-                .containsExactly("latchkey", "redisson", "redisson-tuned");
+        assertThat(report.workloads().get(1).results())
+                .extracting(Result::contestant)
+                .containsExactly(
+                        "latchkey-default",
+                        "latchkey-no-wait",
+                        "latchkey-replicas",
+                        "redisson-no-wait",
+                        "redisson-replicas");
     }
 
     @Test
     @Tag("full")
-    void contendedLocksExcludeAtEveryLevelAndEveryClientFollowsACluster() {
-        assertThat(BenchRun.of(BRIEFLY + "--workload hot,cluster").output())
-                .contains("`hot`", "| latchkey-redlock ")
+    void contendedLocksAndOrdersAreRightAtEveryLevelAndEveryClientFollowsAPromotion() {
+        assertThat(BenchRun.of(BRIEFLY + "--workload hot,orders,sentinel,cluster")
+                        .output())
+                .contains("`hot`", "`orders`", "| latchkey-redlock ")
+                .containsPattern("\\| promotion to first grant, Sentinel \\| redisson-tuned +\\|")
                 .containsPattern("\\| promotion to first grant, Cluster \\| latchkey +\\| +[\\d,]+ \\|");
     }
 
