@@ -13,6 +13,7 @@ import dev.latchkey.server.locks.RunCommand;
 import dev.latchkey.server.locks.UnlockCommand;
 import dev.latchkey.server.recovery.RebuildCommand;
 import dev.latchkey.server.recovery.ReconcileCommand;
+import dev.latchkey.server.recovery.RecoverCommand;
 import dev.latchkey.server.serve.ServeCommand;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -36,6 +37,7 @@ import picocli.CommandLine.ScopeType;
             StockCommand.class,
             ExportCommand.class,
             ReconcileCommand.class,
+            RecoverCommand.class,
             RebuildCommand.class,
             LocksCommand.class,
             UnlockCommand.class,

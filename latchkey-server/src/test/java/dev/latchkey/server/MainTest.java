@@ -13,7 +13,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class MainTest {
     @ParameterizedTest
-    @ValueSource(strings = {"import", "stock", "export", "reconcile", "rebuild", "locks", "unlock", "run", "doctor"})
+    @ValueSource(
+            strings = {
+                "import",
+                "stock",
+                "export",
+                "reconcile",
+                "recover",
+                "rebuild",
+                "locks",
+                "unlock",
+                "run",
+                "doctor"
+            })
     void eachCommandHasHelpAndTheManualHasEachFlag(String command) throws Exception {
         String help = Cli.run(command, "--help").exitsWith(0).out();
         assertThat(help).contains("--redis", "Exit codes:");

@@ -60,6 +60,7 @@ public final class ApiSetup {
                 operation
                         .getResponses()
                         .addApiResponse("409", problem("Refused, and nothing changed. The code gives the reason."))
+                        .addApiResponse("503", problem("The sale is suspended, or Redis refused. Nothing changed."))
                         .addApiResponse("504", problem("The outcome is unknown. Repeat the same call."));
             }
             operation

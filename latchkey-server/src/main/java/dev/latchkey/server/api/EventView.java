@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** One event. Its type says which one of the last four fields it has. */
+/** One event. Its type says which of the optional fields it has. */
 @Schema(name = "Event")
 record EventView(
         String id,
@@ -21,9 +21,15 @@ record EventView(
         @Schema(description = "The order as the event left it.") @Nullable
         OrderView order,
 
+        @Schema(description = "The order's state before it was RESTORED, if Redis had it.") @Nullable
+        OrderState from,
+
         @Nullable StockChange stock,
         Requests.@Nullable Rules rules,
-        @Nullable SaleStatus status) {
+        @Nullable SaleStatus status,
+
+        @Schema(description = "How far HOLDS_EXTENDED moved the deadline of every held order.") @Nullable
+        Long extendedMillis) {
 
     private static final Pattern BETWEEN_WORDS = Pattern.compile("(?<=[a-z])(?=[A-Z])");
 
@@ -35,7 +41,12 @@ record EventView(
                 .replaceAll("_")
                 .toUpperCase(Locale.ROOT);
         SaleStatus status = event instanceof SaleEvent.StatusChanged changed ? changed.status() : null;
-        return new EventView(event.id(), event.time(), type, orderOf(event), stockOf(event), rulesOf(event), status);
+        OrderState from =
+                event instanceof SaleEvent.Restored restored ? restored.from().orElse(null) : null;
+        Long extended =
+                event instanceof SaleEvent.HoldsExtended holds ? holds.by().toMillis() : null;
+        return new EventView(
+                event.id(), event.time(), type, orderOf(event), from, stockOf(event), rulesOf(event), status, extended);
     }
 
     private static @Nullable OrderView orderOf(SaleEvent event) {
@@ -54,6 +65,8 @@ record EventView(
     private static @Nullable StockChange stockOf(SaleEvent event) {
         if (event instanceof SaleEvent.Adjusted adjusted) {
             return new StockChange(adjusted.sku(), adjusted.delta(), adjusted.adjustmentId());
+        } else if (event instanceof SaleEvent.TotalRestored restored) {
+            return new StockChange(restored.sku(), restored.delta(), null);
         }
         return event instanceof SaleEvent.Loaded loaded ? new StockChange(loaded.sku(), loaded.total(), null) : null;
     }

@@ -3,15 +3,18 @@ package dev.latchkey.server.api;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.server.recovery.RecoveryView;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Reconciliation;
+import dev.latchkey.stock.Sale;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -19,7 +22,7 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
-/** A sale's events, and the checks of its records. */
+/** A sale's events, the checks of its records, and its recovery. */
 @RestController
 @Tag(name = "History")
 @RequestMapping(path = "/v1/sales/{sale}", produces = APPLICATION_JSON_VALUE)
@@ -64,6 +67,20 @@ final class HistoryCalls {
     @Operation(summary = "Reads how far the SQL ledger is behind, or why it has stopped.")
     @GetMapping("/ledger")
     LedgerStatus getLedger(@PathVariable String sale) {
-        return ledger.status(latchkey.sale(sale));
+        return ledger.required().status(latchkey.sale(sale));
+    }
+
+    @Operation(summary = "Shows what a recovery would do, and changes nothing.")
+    @GetMapping("/recovery")
+    RecoveryView previewRecovery(@PathVariable String sale) {
+        Sale target = latchkey.sale(sale);
+        return RecoveryView.of(target, ledger.required().previewRecovery(target), true);
+    }
+
+    @Operation(summary = "Brings a lost or suspended sale back, paused, to all that Redis and the ledger know.")
+    @PostMapping("/recover")
+    RecoveryView recoverSale(@PathVariable String sale) {
+        Sale target = latchkey.sale(sale);
+        return RecoveryView.of(target, ledger.required().recover(target), false);
     }
 }

@@ -1,8 +1,9 @@
 package dev.latchkey.server.api;
 
 import dev.latchkey.server.http.Problem.Code;
-import dev.latchkey.sql.LedgerStatus;
+import dev.latchkey.server.recovery.Losses;
 import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
 import java.util.Optional;
 
@@ -14,11 +15,21 @@ public final class Ledger {
         this.ledger = ledger;
     }
 
-    /** Returns how the ledger stands with a sale, or ends the call if there is no ledger. */
-    public LedgerStatus status(Sale sale) {
+    /** Returns the ledger, or ends the call if there is none. */
+    public SqlLedger required() {
         return ledger.orElseThrow(() -> Code.NO_LEDGER
-                        .because("This instance was started with --no-ledger.")
-                        .raise())
-                .status(sale);
+                .because("This instance was started with --no-ledger.")
+                .raise());
+    }
+
+    /** Ends the call if the ledger knows the sale as lost, or cannot be asked. */
+    void requireNotLost(Sale sale) {
+        try {
+            if (ledger.isPresent() && Losses.isLoss(ledger.get().status(sale).state())) {
+                throw Losses.refusal(sale.name(), "the ledger");
+            }
+        } catch (NoSuchSaleException unknownToBoth) {
+            // The sale is new.
+        }
     }
 }

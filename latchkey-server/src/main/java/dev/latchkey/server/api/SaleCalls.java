@@ -6,6 +6,7 @@ import dev.latchkey.Latchkey;
 import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.server.http.OpenTo;
 import dev.latchkey.server.http.Role;
+import dev.latchkey.server.recovery.Losses;
 import dev.latchkey.stock.LoadResult;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
@@ -33,12 +34,14 @@ import org.springframework.web.bind.annotation.RestController;
 final class SaleCalls {
     private final Latchkey latchkey;
     private final Answers answers;
+    private final Ledger ledger;
 
     record CreatedSale(SaleView sale, LoadResult stock) {}
 
-    SaleCalls(Latchkey latchkey, Answers answers) {
+    SaleCalls(Latchkey latchkey, Answers answers, Ledger ledger) {
         this.latchkey = latchkey;
         this.answers = answers;
+        this.ledger = ledger;
     }
 
     @Operation(summary = "Lists the names of the sales, sorted.")
@@ -55,14 +58,18 @@ final class SaleCalls {
                 rest.stream().limit(size).toList(), rest.stream().skip(size).findFirst());
     }
 
-    @Operation(summary = "Creates a sale and loads its stock. The same call again changes nothing.")
+    @Operation(
+            summary =
+                    "Creates a sale and loads it, unless it is lost or suspended. The same call again changes nothing.")
     @PutMapping(path = "/{sale}", consumes = APPLICATION_JSON_VALUE)
     CreatedSale createSale(@PathVariable String sale, @RequestBody Requests.NewSale body) {
         SaleRules rules = body.rules() == null ? SaleRules.none() : body.rules().toRules();
         Map<String, Long> stock = body.stock() == null ? Map.of() : body.stock();
         // The load checks these too, but by then the sale would exist.
         stock.forEach(StockLimits::total);
+        ledger.requireNotLost(latchkey.sale(sale));
         Sale created = latchkey.createSale(sale, rules);
+        Losses.requireNotSuspended(created);
         LoadResult loaded = created.load(stock);
         return new CreatedSale(SaleView.of(created), loaded);
     }
@@ -88,7 +95,7 @@ final class SaleCalls {
         return getSale(sale);
     }
 
-    @Operation(summary = "Takes new orders again.")
+    @Operation(summary = "Takes new orders again. On a suspended sale it accepts the loss, unless a ledger knows more.")
     @PostMapping("/{sale}/resume")
     SaleView resumeSale(@PathVariable String sale) {
         latchkey.sale(sale).resume();

@@ -4,12 +4,17 @@ import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleInfo;
 import dev.latchkey.stock.SaleStatus;
 import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.Optional;
 
 /** A sale as it is now, with the sums of all its levels. */
 @Schema(name = "Sale")
 public record SaleView(
         String name,
         SaleStatus status,
+
+        @Schema(description = "Present while the sale is suspended.")
+        Optional<String> suspensionReason,
+
         Requests.Rules rules,
         long skus,
         long orders,
@@ -25,6 +30,7 @@ public record SaleView(
         return new SaleView(
                 sale.name(),
                 info.status(),
+                info.suspensionReason(),
                 Requests.Rules.of(info.rules()),
                 info.skus(),
                 info.orders(),

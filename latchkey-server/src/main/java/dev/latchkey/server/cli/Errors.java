@@ -3,6 +3,7 @@ package dev.latchkey.server.cli;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.SaleSuspendedException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
@@ -39,25 +40,39 @@ public final class Errors {
 
     /** Reports a command that has failed. */
     public static int ofCommand(Exception error, CommandLine command, ParseResult parsed) {
-        boolean badInput = error instanceof IllegalArgumentException
-                || error instanceof NoSuchSaleException
-                || error instanceof SaleConflictException;
-        if (badInput
+        if (error instanceof IllegalArgumentException
                 || error instanceof LatchkeyException
                 || error instanceof IllegalStateException
                 || error instanceof IOException
                 || error instanceof UncheckedIOException) {
-            command.getErr().println("latchkey: " + withoutSecrets(String.valueOf(error.getMessage())));
+            command.getErr().println("latchkey: " + messageOf(error));
         } else {
             error.printStackTrace(command.getErr());
         }
-        return badInput
+        int code = exitCodeOf(error);
+        return code == Exit.BAD_INPUT
                 ? command.getCommandSpec().exitCodeOnInvalidInput()
-                : Math.max(Exit.FAILED, command.getCommandSpec().exitCodeOnExecutionException());
+                : Math.max(code, command.getCommandSpec().exitCodeOnExecutionException());
+    }
+
+    /** Returns which of the shared exit codes an error has. */
+    public static int exitCodeOf(Exception error) {
+        if (error instanceof SaleSuspendedException || error instanceof SaleLostException) {
+            return Exit.NEEDS_RECOVERY;
+        }
+        boolean badInput = error instanceof IllegalArgumentException
+                || error instanceof NoSuchSaleException
+                || error instanceof SaleConflictException;
+        return badInput ? Exit.BAD_INPUT : Exit.FAILED;
+    }
+
+    /** Returns an error's message for a user of the jar, who has a flag where the library names a builder's call. */
+    public static String messageOf(Exception error) {
+        return withoutSecrets(String.valueOf(error.getMessage())).replace("allowEviction(true)", "--allow-eviction");
     }
 
     /** Hides the passwords of any URLs that a parser or a driver has quoted. */
-    public static String withoutSecrets(String message) {
+    private static String withoutSecrets(String message) {
         return SECRET.matcher(USER_INFO.matcher(message).replaceAll("***@")).replaceAll("***");
     }
 }

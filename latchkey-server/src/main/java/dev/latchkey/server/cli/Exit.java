@@ -14,6 +14,9 @@ public final class Exit {
     /** Redis, the database or the disk failed, or could not be reached. */
     public static final int FAILED = 3;
 
+    /** The sale is suspended or lost, and has to be recovered first. */
+    public static final int NEEDS_RECOVERY = 4;
+
     /** The heading of a command's exit codes in its help. */
     public static final String HEADING = "%nExit codes:%n";
 
@@ -22,6 +25,9 @@ public final class Exit {
 
     /** The help's line on {@link #FAILED}. */
     public static final String FAILED_HELP = "3:Redis, the database or the disk failed, or could not be reached.";
+
+    /** The help's line on {@link #NEEDS_RECOVERY}. */
+    public static final String NEEDS_RECOVERY_HELP = "4:The sale is suspended or lost. See 'latchkey recover'.";
 
     private Exit() {}
 }

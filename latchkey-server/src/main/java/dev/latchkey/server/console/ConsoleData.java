@@ -6,6 +6,9 @@ import dev.latchkey.server.api.Answers;
 import dev.latchkey.server.api.Ledger;
 import dev.latchkey.server.api.OrderView;
 import dev.latchkey.server.api.SaleView;
+import dev.latchkey.server.recovery.LedgerOption;
+import dev.latchkey.server.recovery.Losses;
+import dev.latchkey.server.watch.LedgerWatch;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Page;
@@ -35,10 +38,11 @@ public final class ConsoleData {
     private final Latchkey latchkey;
     private final Answers answers;
     private final Ledger ledger;
+    private final Optional<LedgerWatch> watch;
 
     record Sales(List<String> names) {}
 
-    record Summary(SaleView sale, Map<Outcome.Status, Long> refusals) {}
+    record Summary(SaleView sale, Map<Outcome.Status, Long> refusals, String recoverCommand) {}
 
     record Orders(List<OrderView> orders) {}
 
@@ -55,20 +59,23 @@ public final class ConsoleData {
         }
     }
 
-    ConsoleData(Latchkey latchkey, Answers answers, Ledger ledger) {
+    ConsoleData(Latchkey latchkey, Answers answers, Ledger ledger, Optional<LedgerWatch> watch) {
         this.latchkey = latchkey;
         this.answers = answers;
         this.ledger = ledger;
+        this.watch = watch;
     }
 
+    /** Lost sales are listed too, so that the page does not invite anyone to load them afresh. */
     @GetMapping("/sales")
     Sales sales() {
-        return new Sales(latchkey.sales());
+        return new Sales(
+                LedgerOption.salesOfBoth(latchkey, watch.map(LedgerWatch::lost).orElse(List.of())));
     }
 
     @GetMapping("/summary")
     Summary summary(@RequestParam String sale) {
-        return new Summary(SaleView.of(latchkey.sale(sale)), answers.refusals(sale));
+        return new Summary(SaleView.of(latchkey.sale(sale)), answers.refusals(sale), Losses.command(sale));
     }
 
     @GetMapping("/levels")
@@ -85,7 +92,7 @@ public final class ConsoleData {
 
     @GetMapping("/ledger")
     LedgerStatus ledger(@RequestParam String sale) {
-        return ledger.status(latchkey.sale(sale));
+        return ledger.required().status(latchkey.sale(sale));
     }
 
     @GetMapping("/locks")

@@ -1,13 +1,16 @@
 package dev.latchkey.server.doctor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import dev.latchkey.server.doctor.Finding.Verdict;
 import io.lettuce.core.ScriptOutputType;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -15,6 +18,18 @@ import java.util.Set;
 /** Checks that the URL's user may do all that Latchkey does, through {@code rights.lua}. */
 final class Rights {
     private static final String CHANNELS = "channels";
+    private static final String CLUSTER_NODES = "+cluster|nodes";
+
+    /** The rights that Latchkey can work without, and what that costs. */
+    private static final Map<String, String> OPTIONAL = Map.of(
+            CHANNELS,
+            "Waiters must poll, which is slower.",
+            "+wait",
+            "Writes count without replicas, and replicas(n) fails.",
+            "+info",
+            "Clients cannot see replicas, restarts, promotions or eviction, and do not guard against them.",
+            CLUSTER_NODES,
+            "On a cluster, a primary whose replicas are silent cannot be confirmed, and takes no writes.");
 
     private final String keyPrefix;
     private final String script;
@@ -33,7 +48,10 @@ final class Rights {
             return Verdict.danger(
                     "The server runs no scripts for this user, and every call is one.", grant("+@scripting"));
         }
-        List<String> lacking = answer.get();
+        List<String> lacking = new ArrayList<>(answer.get());
+        if (node.info("cluster_enabled").equals(Optional.of("0"))) {
+            lacking.remove(CLUSTER_NODES);
+        }
         if (lacking.isEmpty()) {
             return Verdict.ok("The user may do all that Latchkey does.");
         } else if (lacking.contains("?")) {
@@ -44,11 +62,10 @@ final class Rights {
         Set<String> rules = new LinkedHashSet<>();
         lacking.forEach(lack -> rules.addAll(rulesFor(lack)));
         String fix = grant(String.join(" ", rules));
-        if (List.of(CHANNELS, "+wait").containsAll(lacking)) {
+        if (OPTIONAL.keySet().containsAll(lacking)) {
             return Verdict.warning(
-                    "The user lacks " + String.join(" and ", lacking) + "."
-                            + (lacking.contains(CHANNELS) ? " Waiters must poll, which is slower." : "")
-                            + (lacking.contains("+wait") ? " Clients cannot use replicas(n)." : ""),
+                    "The user lacks " + String.join(" and ", lacking) + ". "
+                            + lacking.stream().map(OPTIONAL::get).collect(joining(" ")),
                     fix);
         }
         return Verdict.danger("Calls will fail: the user lacks " + String.join(", ", lacking) + ".", fix);

@@ -40,10 +40,20 @@ final class Settings {
         } else if (policy.get().equals("noeviction")) {
             return Verdict.ok("Keys are never evicted.");
         }
-        String risk = policy.get() + " can drop held locks" + (policy.get().startsWith("allkeys") ? " and stock" : "");
-        return node.infoOrConfig("maxmemory", "maxmemory").equals(Optional.of("0"))
-                ? Verdict.warning(risk + ", once maxmemory is set.", NO_EVICTION)
-                : Verdict.danger(risk + " when memory is full.", NO_EVICTION);
+        boolean unlimited = node.infoOrConfig("maxmemory", "maxmemory").equals(Optional.of("0"));
+        if (policy.get().startsWith("allkeys")) {
+            String risk =
+                    policy.get() + " can drop locks and stock, so Latchkey refuses to take locks and create sales";
+            return unlimited
+                    ? Verdict.warning(risk + " once maxmemory is set.", NO_EVICTION)
+                    : Verdict.danger(risk + ".", NO_EVICTION);
+        }
+        return unlimited
+                ? Verdict.ok("Without a maxmemory, " + policy.get() + " evicts nothing.")
+                : Verdict.warning(
+                        policy.get() + " can drop a held lock's key. The lock stays exclusive between Latchkey clients,"
+                                + " but not against other libraries. Stock is safe.",
+                        NO_EVICTION);
     }
 
     static Verdict memory(Node node) {
@@ -75,8 +85,12 @@ final class Settings {
             return denied("INFO and CONFIG", "appendonly is yes");
         } else if (!logsWrites.get()) {
             return node.config("save").equals(Optional.of(""))
-                    ? Verdict.danger("Nothing is saved: a restart loses every sale and lock.", EVERY_WRITE)
-                    : Verdict.warning("Writes are not logged: a crash loses all since any last snapshot.", EVERY_WRITE);
+                    ? Verdict.danger(
+                            "Nothing is saved: a restart loses every sale, and only a ledger brings them back.",
+                            EVERY_WRITE)
+                    : Verdict.warning(
+                            "Writes are not logged: a crash loses all since any last snapshot, so every restart suspends each sale until it is recovered.",
+                            EVERY_WRITE);
         }
         Optional<String> sync = node.config("appendfsync");
         if (sync.isEmpty()) {
@@ -86,8 +100,9 @@ final class Settings {
                 ? Verdict.ok("Every write is on disk before it is answered.")
                 : Verdict.warning(
                         "With appendfsync " + sync.get() + ", a power cut loses the last "
-                                + (sync.get().equals("everysec") ? "second" : "half minute") + " of orders.",
-                        "CONFIG SET appendfsync always, or wait for replicas with replicas(n)." + LASTING);
+                                + (sync.get().equals("everysec") ? "second" : "half minute")
+                                + " of orders. The sale is suspended only if a client or the ledger has seen them and lives on.",
+                        "CONFIG SET appendfsync always." + LASTING);
     }
 
     static Verdict replicas(Node node) {
@@ -104,14 +119,14 @@ final class Settings {
         if (replicas.isEmpty()) {
             return Verdict.warning(
                     "No replica: if this machine fails, locks and sales stop.",
-                    "Add a replica under Sentinel or Cluster, and connect with replicas(1).");
+                    "Add a replica under Sentinel or Cluster. Clients wait for it by default.");
         } else if (behind > 0) {
             return Verdict.warning(
                     behind + " of " + Output.count(replicas.size(), "replica") + " not up to date.",
-                    "Check the replicas' logs and network. Until then, a failover loses more.");
+                    "Check the replicas' logs and network. Clients go on without a silent replica, so promoting it would lose orders and suspend their sales.");
         }
-        return Verdict.ok(Output.count(replicas.size(), "replica") + " attached. Only clients with replicas("
-                + replicas.size() + ") lose nothing in a failover.");
+        return Verdict.ok(Output.count(replicas.size(), "replica")
+                + " attached. By default, a write counts only once it is replicated.");
     }
 
     private static Verdict denied(String commands, String what) {

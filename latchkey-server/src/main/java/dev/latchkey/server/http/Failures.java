@@ -5,11 +5,13 @@ import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.OverloadedException;
 import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.server.cli.Errors;
+import dev.latchkey.server.cli.SaleLostException;
 import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.NoSuchSkuException;
 import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.SaleSuspendedException;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
@@ -41,6 +43,8 @@ final class Failures {
             Map.entry(NoSuchSaleException.class, Code.NO_SUCH_SALE),
             Map.entry(NoSuchSkuException.class, Code.NO_SUCH_SKU),
             Map.entry(SaleConflictException.class, Code.SALE_CONFLICT),
+            Map.entry(SaleLostException.class, Code.SALE_LOST),
+            Map.entry(SaleSuspendedException.class, Code.SALE_SUSPENDED),
             Map.entry(OutcomeUnknownException.class, Code.OUTCOME_UNKNOWN),
             Map.entry(OverloadedException.class, Code.OVERLOADED),
             Map.entry(RedisUnavailableException.class, Code.REDIS_UNAVAILABLE),
@@ -71,7 +75,7 @@ final class Failures {
     private static Problem describe(Exception failure) {
         for (Map.Entry<Class<? extends Exception>, Code> known : EXPLAINED) {
             if (known.getKey().isInstance(failure)) {
-                return known.getValue().because(Errors.withoutSecrets(String.valueOf(failure.getMessage())));
+                return known.getValue().because(Errors.messageOf(failure));
             }
         }
         if (failure instanceof NoHandlerFoundException) {

@@ -49,6 +49,13 @@ public final class HttpSetup implements WebMvcConfigurer {
         return first(new LiteralSemicolons());
     }
 
+    @Bean
+    FilterRegistrationBean<Filter> healthDetails(Access access) {
+        FilterRegistrationBean<Filter> filter = new FilterRegistrationBean<>(new HealthDetails(access.tokens()));
+        filter.addUrlPatterns("/actuator/health/*");
+        return filter;
+    }
+
     /** As a bean it also guards the actuator, which an interceptor that is added to the registry would not. */
     @Bean
     MappedInterceptor gate(Access access) {

@@ -40,6 +40,7 @@ public record Problem(
         BUYER_LIMIT(409),
         TOTAL_LIMIT(409),
         SALE_CONFLICT(409),
+        SALE_LOST(409),
         INVALID_REQUEST(400),
         TOKEN_REQUIRED(401),
         ADMIN_ONLY(403),
@@ -58,6 +59,7 @@ public record Problem(
         INTERNAL_ERROR(500),
         REDIS_UNAVAILABLE(503),
         REDIS_REFUSED(503),
+        SALE_SUSPENDED(503),
         LEDGER_UNAVAILABLE(503),
         OUTCOME_UNKNOWN(504);
 

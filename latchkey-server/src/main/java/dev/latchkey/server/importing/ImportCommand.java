@@ -9,7 +9,9 @@ import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
-import dev.latchkey.server.cli.ReplicasOption;
+import dev.latchkey.server.cli.SafetyOptions;
+import dev.latchkey.server.recovery.LedgerOption;
+import dev.latchkey.server.recovery.Losses;
 import dev.latchkey.server.spreadsheet.SpreadsheetFile;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
@@ -34,10 +36,15 @@ import picocli.CommandLine.Parameters;
         description = {
             "Loads a sale's stock from a CSV or xlsx file.",
             "It checks the whole file first, creates the sale if needed, and never changes a SKU that the sale has,"
-                    + " so it is safe to run again."
+                    + " so it is safe to run again. It refuses a sale that is lost or suspended."
         },
         exitCodeListHeading = Exit.HEADING,
-        exitCodeList = {"0:The file was imported, or would be.", Exit.BAD_INPUT_HELP, Exit.FAILED_HELP})
+        exitCodeList = {
+            "0:The file was imported, or would be.",
+            Exit.BAD_INPUT_HELP,
+            Exit.FAILED_HELP,
+            Exit.NEEDS_RECOVERY_HELP
+        })
 public final class ImportCommand implements Callable<Integer> {
     @Parameters(arity = "0..1", paramLabel = "FILE", description = "The file, or - for standard input.")
     private Optional<Path> file = Optional.empty();
@@ -66,11 +73,17 @@ public final class ImportCommand implements Callable<Integer> {
     @Option(names = "--closes-at", paramLabel = "TIME", description = "When a new sale closes. Default: never.")
     private Optional<String> closesAt = Optional.empty();
 
+    @Option(names = "--no-ledger", description = "Do not ask the ledger whether Redis has lost this sale.")
+    private boolean noLedger;
+
+    @Mixin
+    private LedgerOption database = new LedgerOption();
+
     @Mixin
     private RedisOptions redis = new RedisOptions();
 
     @Mixin
-    private ReplicasOption replicas = new ReplicasOption();
+    private SafetyOptions safety = new SafetyOptions();
 
     @Mixin
     private Output output = new Output();
@@ -84,7 +97,10 @@ public final class ImportCommand implements Callable<Integer> {
         SaleRules rules = rules();
         Stock stock = read();
         Report report;
-        try (Latchkey latchkey = redis.builder().replicas(replicas.count()).connect()) {
+        try (Latchkey latchkey = safety.connect(redis.builder())) {
+            if (!noLedger) {
+                database.requireNotLost(latchkey.sale(name), redis);
+            }
             report = load(stock, latchkey, latchkey.sale(name), rules);
         }
         if (output.wantsJson()) {
@@ -137,9 +153,16 @@ public final class ImportCommand implements Callable<Integer> {
         if (dryRun) {
             changes = existing.isPresent() ? foresee(stock, target) : Changes.foreseeForNewSale(stock);
         } else {
-            changes = write(stock, existing.isPresent() ? target : latchkey.createSale(target.name(), rules));
+            changes = write(stock, existing.isPresent() ? target : create(latchkey, target.name(), rules));
         }
         return Report.of(target.name(), dryRun, existing.isEmpty(), stock, changes);
+    }
+
+    /** A sale is suspended from the start if a client has noticed that Redis lost one of its name. */
+    private static Sale create(Latchkey latchkey, String name, SaleRules rules) {
+        Sale created = latchkey.createSale(name, rules);
+        Losses.requireNotSuspended(created);
+        return created;
     }
 
     private static Optional<SaleInfo> find(Sale target) {
@@ -151,6 +174,7 @@ public final class ImportCommand implements Callable<Integer> {
     }
 
     private void requireFit(Stock stock, Sale target, SaleInfo info, SaleRules rules) {
+        Losses.requireNotSuspended(target);
         String subject = "Sale '" + target.name() + "'";
         if (info.status() == SaleStatus.ENDED) {
             throw new IllegalArgumentException(subject + " has ended, and can sell nothing more. Name another.");

@@ -7,6 +7,7 @@ import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
+import dev.latchkey.server.recovery.Losses;
 import dev.latchkey.stock.Sale;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -70,6 +71,7 @@ public final class ExportCommand implements Callable<Integer> {
         try (Latchkey latchkey = redis.builder().connect();
                 Progress progress = output.progress("Exporting")) {
             Sale source = latchkey.sale(sale);
+            Losses.noteIfSuspended(source, output);
             Export<?> export =
                     listing == Listing.LEVELS ? Export.levels(source, progress) : Export.orders(source, progress);
             if (output.wantsJson()) {

@@ -7,6 +7,7 @@ import dev.latchkey.server.cli.Pages;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
 import dev.latchkey.server.cli.TextTable;
+import dev.latchkey.server.recovery.Losses;
 import dev.latchkey.stock.StockLevel;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -33,6 +34,7 @@ public final class StockCommand implements Callable<Integer> {
     public Integer call() {
         try (Latchkey latchkey = redis.builder().connect();
                 Progress progress = output.progress("Reading levels")) {
+            Losses.noteIfSuspended(latchkey.sale(sale), output);
             Pages<StockLevel> levels = new Pages<>(latchkey.sale(sale)::levels, progress);
             if (output.wantsJson()) {
                 output.jsonArray(levels);

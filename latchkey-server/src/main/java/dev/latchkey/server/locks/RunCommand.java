@@ -10,7 +10,7 @@ import dev.latchkey.lock.LockTimeoutException;
 import dev.latchkey.server.cli.Durations;
 import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
-import dev.latchkey.server.cli.ReplicasOption;
+import dev.latchkey.server.cli.SafetyOptions;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -103,7 +103,7 @@ public final class RunCommand implements Callable<Integer> {
     private LockOptions locks = new LockOptions();
 
     @Mixin
-    private ReplicasOption replicas = new ReplicasOption();
+    private SafetyOptions safety = new SafetyOptions();
 
     @SuppressWarnings("NullAway.Init") // Set by picocli.
     @Spec
@@ -112,8 +112,7 @@ public final class RunCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException, ReflectiveOperationException {
         BlockingQueue<String> signals = new LinkedBlockingQueue<>();
-        try (Latchkey latchkey =
-                        locks.builder().lease(lease).replicas(replicas.count()).connect();
+        try (Latchkey latchkey = safety.connect(locks.builder().lease(lease));
                 Lease held = acquire(latchkey);
                 Signals caught = new Signals(FORWARDED, signals::add);
                 ProcessTree tree = new ProcessTree(process(held))) {

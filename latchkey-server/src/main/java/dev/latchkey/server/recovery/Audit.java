@@ -16,10 +16,16 @@ import java.util.Optional;
 /**
  * One sale, checked against its own records and its ledger. The components are the fields of the JSON.
  *
+ * @param suspensionReason empty unless the sale is suspended
  * @param records empty if Redis does not have the sale
  * @param ledger empty if no ledger was asked
  */
-record Audit(String sale, boolean consistent, Optional<Reconciliation> records, Optional<Ledger> ledger) {
+record Audit(
+        String sale,
+        boolean consistent,
+        Optional<String> suspensionReason,
+        Optional<Reconciliation> records,
+        Optional<Ledger> ledger) {
     private static final int SHOWN = 20;
 
     /** The levels are compared only if Redis has the sale. */
@@ -40,15 +46,34 @@ record Audit(String sale, boolean consistent, Optional<Reconciliation> records, 
             Optional<LedgerComparison> levels = inRedis ? Optional.of(each.compare(sale)) : Optional.empty();
             return new Ledger(each.status(sale), levels, each.refused(sale, SHOWN));
         });
-        boolean consistent = records.map(Reconciliation::consistent).orElse(true)
+        Optional<String> suspension = inRedis ? sale.info().suspensionReason() : Optional.empty();
+        boolean consistent = suspension.isEmpty()
+                && records.map(Reconciliation::consistent).orElse(true)
                 && compared.map(Ledger::consistent).orElse(true);
-        return new Audit(sale.name(), consistent, records, compared);
+        return new Audit(sale.name(), consistent, suspension, records, compared);
+    }
+
+    /** Checks what Redis has of a sale that is known to need a recovery. */
+    static Audit ofLost(Sale sale) {
+        Optional<Audit> own = RecoveryView.statusOf(sale).map(inRedis -> of(sale, Optional.empty()));
+        return new Audit(
+                sale.name(),
+                false,
+                own.flatMap(Audit::suspensionReason),
+                own.flatMap(Audit::records),
+                Optional.empty());
     }
 
     void print(Output output) {
         output.line("Sale '" + sale + "': " + (consistent ? "consistent" : "NEEDS ATTENTION"));
+        suspensionReason.ifPresent(reason -> output.line("  Suspended: " + reason));
         records.ifPresent(checked -> printRecords(output, checked));
         ledger.ifPresentOrElse(checked -> printLedger(output, checked), () -> output.line("  Ledger: not checked."));
+        if (suspensionReason.isPresent()
+                || ledger.filter(checked -> Losses.isLoss(checked.status.state()))
+                        .isPresent()) {
+            output.line("  Bring it back with: " + Losses.command(sale));
+        }
     }
 
     private static void printRecords(Output output, Reconciliation records) {
@@ -70,8 +95,8 @@ record Audit(String sale, boolean consistent, Optional<Reconciliation> records, 
     private static void printLedger(Output output, Ledger ledger) {
         LedgerStatus status = ledger.status;
         status.stoppedReason().ifPresent(reason -> output.line("  Ledger: " + reason));
-        if (status.state() == LedgerStatus.State.SALE_MISSING) {
-            output.line("  'latchkey rebuild' brings it back.");
+        if (status.state() == LedgerStatus.State.STALLED) {
+            output.line("  Ledger: " + count(status.lag(), "event") + " behind. Redis still has them.");
         } else if (status.state() == LedgerStatus.State.PURGED) {
             output.line("  Ledger: the sale has ended and was purged from Redis.");
         }

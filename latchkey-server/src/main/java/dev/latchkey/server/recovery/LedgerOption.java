@@ -3,23 +3,97 @@ package dev.latchkey.server.recovery;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.pool.HikariPool;
+import dev.latchkey.Latchkey;
+import dev.latchkey.server.cli.RedisOptions;
+import dev.latchkey.server.cli.SaleLostException;
 import dev.latchkey.server.local.DataFolder;
 import dev.latchkey.server.local.DataOption;
+import dev.latchkey.sql.DatabaseException;
+import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleConflictException;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
 import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
 /** The {@code --jdbc} flag, as a mixin. */
-final class LedgerOption {
+public final class LedgerOption {
     @Option(
             names = "--jdbc",
             paramLabel = "URL",
             description = "The ledger's database. Default: LATCHKEY_JDBC_URL, or else the local service's H2.")
     private Optional<String> jdbc = Optional.empty();
 
-    boolean isLocal() {
-        return named().isEmpty();
+    /** Returns the names of the sales that Redis has and the given ones, sorted. */
+    public static List<String> salesOfBoth(Latchkey latchkey, List<String> recorded) {
+        return Stream.concat(latchkey.sales().stream(), recorded.stream())
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /**
+     * Refuses a sale that the ledger knows as lost, if there is a ledger. It only previews a recovery: asking for the
+     * status would suspend the sale, even on the word of a ledger that belongs to another Redis.
+     */
+    public void requireNotLost(Sale sale, RedisOptions redis) {
+        DataFolder folder = redis.data().folder();
+        try (HikariDataSource pool = open(folder).orElse(null)) {
+            if (pool != null && hasTables(pool) && knowsAsLost(SqlLedger.on(pool), sale)) {
+                throw Losses.refusal(sale.name(), describe(folder));
+            }
+        } catch (SaleLostException e) {
+            throw mayFollowAnother(redis)
+                    ? new SaleLostException(
+                            e.getMessage() + "\nIf that ledger is another Redis's, give --jdbc or --no-ledger.")
+                    : e;
+        } catch (IllegalStateException | DatabaseException e) {
+            throw new IllegalStateException(
+                    e.getMessage() + "\nNothing was loaded, since the ledger could not say whether Redis has lost this"
+                            + " sale. If you are sure that it has not, give --no-ledger.",
+                    e);
+        }
+    }
+
+    /** Writes nothing. A suspended sale counts as lost. */
+    static boolean knowsAsLost(SqlLedger ledger, Sale sale) {
+        try {
+            return ledger.sales().contains(sale.name())
+                    && ledger.previewRecovery(sale).needed();
+        } catch (NoSuchSaleException | SaleConflictException nothingRecordedOrEnded) {
+            return false;
+        }
+    }
+
+    /** A database that no service has started on has no tables yet, and knows no sale. */
+    private static boolean hasTables(HikariDataSource pool) {
+        try (Connection connection = pool.getConnection()) {
+            DatabaseMetaData about = connection.getMetaData();
+            String table = about.storesUpperCaseIdentifiers() ? "LATCHKEY_SALES" : "latchkey_sales";
+            try (ResultSet found = about.getTables(connection.getCatalog(), null, table, null)) {
+                return found.next();
+            }
+        } catch (SQLException e) {
+            throw new IllegalStateException("Cannot read the ledger's database. " + e.getMessage(), e);
+        }
+    }
+
+    /** Returns whether the Redis was named and the ledger merely found, so that they need not belong together. */
+    boolean mayFollowAnother(RedisOptions redis) {
+        return named().isEmpty() && !redis.isLocal();
+    }
+
+    HikariDataSource require(DataFolder folder) {
+        return open(folder)
+                .orElseThrow(() -> new IllegalArgumentException("There is no ledger in " + folder.path()
+                        + ". Give its folder with --data, or its database with --jdbc."));
     }
 
     /** Connects, unless no database is named and the folder has none. It never creates the local one. */
@@ -29,7 +103,7 @@ final class LedgerOption {
     }
 
     String describe(DataFolder folder) {
-        return isLocal() ? "the ledger in " + folder.path() : "the ledger";
+        return named().isEmpty() ? "the ledger in " + folder.path() : "the ledger";
     }
 
     private Optional<String> named() {

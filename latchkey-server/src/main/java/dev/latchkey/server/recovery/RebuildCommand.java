@@ -6,7 +6,7 @@ import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
-import dev.latchkey.server.cli.ReplicasOption;
+import dev.latchkey.server.cli.SafetyOptions;
 import dev.latchkey.server.local.DataFolder;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.stock.Sale;
@@ -44,7 +44,7 @@ public final class RebuildCommand implements Callable<Integer> {
     private RedisOptions redis = new RedisOptions();
 
     @Mixin
-    private ReplicasOption replicas = new ReplicasOption();
+    private SafetyOptions safety = new SafetyOptions();
 
     @Mixin
     private Output output = new Output();
@@ -52,10 +52,8 @@ public final class RebuildCommand implements Callable<Integer> {
     @Override
     public Integer call() {
         DataFolder folder = redis.data().folder();
-        try (Latchkey latchkey = redis.builder().replicas(replicas.count()).connect();
-                HikariDataSource pool = database.open(folder)
-                        .orElseThrow(() -> new IllegalArgumentException("There is no ledger in " + folder.path()
-                                + ". Give its folder with --data, or its database with --jdbc."))) {
+        try (Latchkey latchkey = safety.connect(redis.builder());
+                HikariDataSource pool = database.require(folder)) {
             Sale lost = latchkey.sale(sale);
             Audit audit = rebuild(lost, SqlLedger.on(pool));
             output.note("Rebuilt '" + sale + "' from " + database.describe(folder) + ".");

@@ -8,11 +8,11 @@ import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
 import dev.latchkey.server.local.DataFolder;
 import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.stock.Sale;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -27,7 +27,7 @@ import picocli.CommandLine.Option;
         exitCodeListHeading = Exit.HEADING,
         exitCodeList = {
             "0:Everything agrees.",
-            "1:Something differs or is lost, or the check was inconclusive.",
+            "1:Something differs, is lost or is suspended, or the check was inconclusive.",
             Exit.BAD_INPUT_HELP,
             Exit.FAILED_HELP
         })
@@ -72,19 +72,25 @@ public final class ReconcileCommand implements Callable<Integer> {
 
     private List<Audit> audit(Latchkey latchkey, Optional<SqlLedger> ledger) {
         List<String> recorded = ledger.map(SqlLedger::sales).orElse(List.of());
-        List<String> names = sale.map(List::of)
-                .orElseGet(() -> Stream.concat(latchkey.sales().stream(), recorded.stream())
-                        .distinct()
-                        .sorted()
-                        .toList());
+        List<String> names = sale.map(List::of).orElseGet(() -> LedgerOption.salesOfBoth(latchkey, recorded));
         List<Audit> audits = new ArrayList<>();
         for (String name : names) {
-            // Catching up would copy another Redis's sale into a local ledger that merely happens to be there.
-            boolean stranger = database.isLocal() && !redis.isLocal() && !recorded.contains(name);
             try (Progress progress = output.progress("Checking '" + name + "'")) {
-                audits.add(Audit.of(latchkey.sale(name), stranger ? Optional.empty() : ledger));
+                audits.add(audit(latchkey.sale(name), ledger, recorded.contains(name)));
             }
         }
         return audits;
+    }
+
+    /** A local ledger that merely happens to be there must neither copy another Redis's sale nor suspend it. */
+    private Audit audit(Sale target, Optional<SqlLedger> ledger, boolean recorded) {
+        if (!database.mayFollowAnother(redis)) {
+            return Audit.of(target, ledger);
+        } else if (recorded && LedgerOption.knowsAsLost(ledger.orElseThrow(), target)) {
+            output.note("By the local ledger, '" + target.name() + "' needs: " + Losses.command(target.name())
+                    + ". If that ledger is another Redis's, give --jdbc or --no-ledger.");
+            return Audit.ofLost(target);
+        }
+        return Audit.of(target, recorded ? ledger : Optional.empty());
     }
 }

@@ -1,6 +1,7 @@
 package dev.latchkey.server.serve;
 
 import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.SafetyOptions;
 import dev.latchkey.server.http.Access;
 import dev.latchkey.server.http.Tokens;
 import dev.latchkey.server.local.DataOption;
@@ -60,11 +61,8 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(names = "--no-ledger", description = "Keep no ledger, or leave it to other instances.")
     private boolean noLedger;
 
-    @Option(
-            names = "--replicas",
-            paramLabel = "N",
-            description = "Accept an order only once this many replicas of --redis have it. Default: 0.")
-    private Optional<Integer> replicas = Optional.empty();
+    @Mixin
+    private SafetyOptions safety = new SafetyOptions();
 
     @Option(
             names = "--key-prefix",
@@ -127,11 +125,14 @@ public final class ServeCommand implements Callable<Integer> {
         Optional<String> redisUrl = redis.or(() -> DataOption.variable("LATCHKEY_REDIS_URL"));
         if (noLedger && jdbc.isPresent()) {
             throw new IllegalArgumentException("--no-ledger and --jdbc contradict each other. Leave one out.");
-        } else if (redisUrl.isEmpty() && replicas.orElse(0) > 0) {
+        } else if (redisUrl.isEmpty() && safety.replicas().orElse(0) > 0) {
             throw new IllegalArgumentException("The local Redis has no replicas. Give --redis with --replicas.");
         }
         Map<String, Object> properties = new HashMap<>();
-        replicas.ifPresent(count -> properties.put("latchkey.replicas", count));
+        safety.replicas().ifPresent(count -> properties.put("latchkey.replicas", count));
+        if (safety.allowsEviction()) {
+            properties.put("latchkey.allow-eviction", true);
+        }
         keyPrefix.ifPresent(prefix -> properties.put("latchkey.key-prefix", prefix));
         return new Settings(
                 new Access(bind, port, tokens, maxCalls),

@@ -101,7 +101,7 @@ function select(name) {
 }
 
 function showSummary(summary) {
-  panels.summary(summary.sale, charts.record(summary.sale));
+  panels.summary(summary.sale, charts.record(summary.sale), summary.recoverCommand);
   panels.refusals(summary.refusals);
 }
 

@@ -69,7 +69,7 @@ function statusOf({ status, rules }) {
   return status === 'OPEN' && Date.parse(rules.closesAt) <= Date.now() ? 'CLOSED' : status;
 }
 
-export function summary(sale, rate) {
+export function summary(sale, rate, recoverCommand) {
   const { buyerLimit, opensAt, closesAt } = sale.rules;
   const status = statusOf(sale);
   Object.assign(byId('status'), { textContent: words(status), className: `chip ${status.toLowerCase()}` });
@@ -83,7 +83,8 @@ export function summary(sale, rate) {
   tile('held', count(sale.held), 'awaiting confirmation');
   tile('sold', count(sale.sold), sale.total ? `${Math.floor(100 * sale.sold / sale.total)}% of the stock` : '');
   tile('rate', rate === undefined ? '–' : count(Math.round(rate)), `${plural(sale.orders, 'order')} in all`);
-  warn('summary-trouble');
+  warn('summary-trouble', sale.suspensionReason
+    && `This sale is suspended. ${sale.suspensionReason} Bring it back with: ${recoverCommand}`);
 }
 
 export function refusals(counts) {
@@ -120,7 +121,7 @@ export function ledger({ state, lag, refused, stoppedReason }) {
   if (state === 'OK') {
     tile('lag', count(lag), lag ? 'events not yet in SQL' : 'SQL is up to date');
   } else {
-    tile('lag', stoppedReason ? 'Stopped' : '–', words(state));
+    tile('lag', stoppedReason ? 'Stopped' : '–', state === 'STALLED' ? `${plural(lag, 'event')} behind` : words(state));
   }
   warn('ledger-trouble', stoppedReason
     ?? (refused ? `The ledger's database has refused ${plural(refused, 'event')}; see its table latchkey_refused_events.` : null));

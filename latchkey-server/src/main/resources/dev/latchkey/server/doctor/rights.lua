@@ -15,14 +15,15 @@ local OWN_KEY = 'latchkey:v1:doctor'
 local COMMANDS = {
   'DEL key', 'DUMP key', 'EXISTS key', 'GET key', 'GETRANGE key 0 0', 'PEXPIRE key 1', 'PTTL key', 'SCAN 0',
   'SET key 0', 'STRLEN key', 'TYPE key', 'UNLINK key',
-  'HDEL key 0', 'HGET key 0', 'HINCRBY key 0 0', 'HKEYS key', 'HLEN key', 'HMGET key 0', 'HSCAN key 0', 'HSET key 0 0',
+  'HDEL key 0', 'HGET key 0', 'HINCRBY key 0 0', 'HKEYS key', 'HLEN key', 'HMGET key 0', 'HRANDFIELD key',
+  'HSCAN key 0', 'HSET key 0 0',
   'SADD key 0', 'SCARD key', 'SISMEMBER key 0', 'SMEMBERS key', 'SREM key 0',
   'ZADD key 0 0', 'ZRANGE key 0 0', 'ZRANGEBYLEX key - +', 'ZRANGEBYSCORE key 0 0', 'ZREM key 0',
   'ZREMRANGEBYSCORE key 0 0', 'ZSCORE key 0',
   'XACK key 0 0', 'XADD key * 0 0', 'XAUTOCLAIM key 0 0 0 0', 'XCLAIM key 0 0 0 0', 'XGROUP CREATE key 0 0',
   'XGROUP DELCONSUMER key 0 0', 'XGROUP DESTROY key 0', 'XGROUP SETID key 0 0', 'XINFO GROUPS key', 'XLEN key',
   'XPENDING key 0', 'XRANGE key - +', 'XREADGROUP GROUP 0 0 STREAMS key >', 'XREVRANGE key + -',
-  'EVALSHA 0 0', 'PING', 'TIME', 'WAIT 0 0',
+  'EVALSHA 0 0', 'INFO', 'PING', 'TIME', 'WAIT 0 0',
 }
 
 local function may(...)
@@ -51,6 +52,9 @@ for _, command in ipairs(COMMANDS) do
   if not may(unpack(words)) then
     lacking[#lacking + 1] = '+' .. string.lower(words[1])
   end
+end
+if not may('CLUSTER', 'NODES') then
+  lacking[#lacking + 1] = '+cluster|nodes'
 end
 if not (may('PUBLISH', 'latchkey:v1:wake:0', '0') and may('SUBSCRIBE', 'latchkey:v1:wake:0')) then
   lacking[#lacking + 1] = 'channels'

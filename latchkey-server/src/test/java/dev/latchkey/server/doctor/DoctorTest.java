@@ -29,7 +29,7 @@ class DoctorTest {
     @Test
     void eachDangerComesWithAFixThatCuresIt() {
         redis.call("CONFIG", "SET", "maxmemory", "1gb");
-        redis.call("CONFIG", "SET", "maxmemory-policy", "volatile-lru");
+        redis.call("CONFIG", "SET", "maxmemory-policy", "allkeys-lru");
 
         Cli sick = Cli.run("doctor", "--redis", redis.url()).exitsWith(1);
         assertThat(sick.out()).containsPattern("danger +eviction").containsPattern("danger +persistence");
@@ -46,13 +46,25 @@ class DoctorTest {
     }
 
     @Test
+    void evictionOfKeysThatExpireIsOnlyAWarningAndOnlyWithALimit() {
+        redis.call("CONFIG", "SET", "maxmemory-policy", "volatile-lru");
+        assertThat(levels(examine(redis.url()))).containsEntry("eviction", "OK");
+
+        redis.call("CONFIG", "SET", "maxmemory", "1gb");
+        assertThat(levels(examine(redis.url()))).containsEntry("eviction", "WARNING");
+    }
+
+    @Test
     void whatTheServerDeniesIsUnknown() throws Exception {
         String documented = Files.readAllLines(Path.of("../docs/lock.md")).stream()
                 .filter(line -> line.startsWith("ACL SETUSER"))
                 .findFirst()
                 .orElseThrow();
         redis.call(documented.split(" ", -1));
+        assertThat(levels(examine(asShop()))).containsEntry("eviction", "OK").containsEntry("rights", "OK");
 
+        redis.call("ACL", "SETUSER", "shop", "-info");
+        assertThat(rights().get("fix").asString()).endsWith("+info");
         assertThat(levels(examine(asShop()).exitsWith(0)))
                 .containsAllEntriesOf(Map.of(
                         "version", "UNKNOWN",
@@ -60,7 +72,7 @@ class DoctorTest {
                         "memory", "UNKNOWN",
                         "persistence", "UNKNOWN",
                         "replicas", "UNKNOWN",
-                        "rights", "OK"));
+                        "rights", "WARNING"));
     }
 
     @Test

@@ -40,7 +40,8 @@ abstract class ImportFixture {
     }
 
     Cli runImport(String... flags) {
-        return Cli.run("import", file, "--sale", "drop", "--redis", redis.url(), flags);
+        return Cli.run(
+                "import", file, "--sale", "drop", "--redis", redis.url(), "--data", file.resolveSibling("data"), flags);
     }
 
     /** Returns the totals that the import left in an empty Redis. */

@@ -79,7 +79,8 @@ class LoadingTest extends ImportFixture {
 
     @Test
     void theSampleIsTheExampleFile() {
-        Cli.run("import", "--sample", "--sale", "drop", "--redis", redis.url()).exitsWith(0);
+        Cli.run("import", "--sample", "--sale", "drop", "--redis", redis.url(), "--no-ledger")
+                .exitsWith(0);
         Map<String, Long> sample = totals();
         file = Path.of("../examples/sample-stock.csv");
         assertThat(imported()).isEqualTo(sample).containsEntry("BOOT-42", 100L);

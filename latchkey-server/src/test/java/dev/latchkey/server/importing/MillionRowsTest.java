@@ -53,7 +53,8 @@ class MillionRowsTest extends ImportFixture {
     private void importInSmallHeap(String format) throws Exception {
         Path log = file.resolveSibling("log");
         long startNanos = System.nanoTime();
-        Process process = Cli.process(List.of("-Xmx512m"), "import", file, "--sale", "drop", "--redis", redis.url())
+        Process process = Cli.process(
+                        List.of("-Xmx512m"), "import", file, "--sale", "drop", "--redis", redis.url(), "--no-ledger")
                 .redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();

@@ -118,7 +118,8 @@ class ListingTest {
         Path file = folder.resolve("levels.csv");
 
         run("export", "levels", "--output", file, separator);
-        Cli.run("import", file, "--sale", "copy", "--redis", redis.url()).exitsWith(0);
+        Cli.run("import", file, "--sale", "copy", "--redis", redis.url(), "--no-ledger")
+                .exitsWith(0);
 
         assertThat(Files.readString(file)).startsWith("\uFEFFsku");
         assertThat(latchkey.sale("copy").levels(Page.FIRST, 100)).isEqualTo(sale.levels(Page.FIRST, 100));

@@ -95,7 +95,7 @@ class RecoveryTest {
     @Test
     void anotherProcessRebuildsALostSaleFromTheOpenLedger() throws Exception {
         redis.call("FLUSHALL");
-        assertThat(run("reconcile").exitsWith(1).out()).contains("latchkey rebuild");
+        assertThat(run("reconcile").exitsWith(1).out()).contains("latchkey recover --sale drop");
 
         Path log = data.resolve("log");
         Process rebuild = Cli.process(List.of(), "rebuild", "--sale", "drop", "--data", data)

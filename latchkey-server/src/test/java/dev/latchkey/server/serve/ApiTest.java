@@ -297,6 +297,7 @@ class ApiTest {
                 "{'stock': {'A': null}}",
                 "{'stock': {'A': 1, 'A': 2}}",
                 "{'rules': {'opensAt': '2030-01-01T09:00:00'}}",
+                "{'status': 'SUSPENDED'}",
                 "{'buyerLimit': 1}"
             })
     void aBadSaleIsNotHalfCreated(String body) {
@@ -386,8 +387,10 @@ class ApiTest {
                         .get("/v1/sales/{sale}/orders/{orderId}")
                         .at("/put/responses")
                         .propertyNames())
-                .contains("200", "409", "429", "504");
+                .contains("200", "409", "429", "503", "504");
         assertThat(description.at("/components/schemas/NewOrder/required")).isEqualTo(tree("['buyer', 'lines']"));
+        assertThat(description.at("/components/schemas/Recovery/properties").propertyNames())
+                .contains("missingEvents", "displaced");
         assertThat(description.findValuesAsString("$ref"))
                 .allMatch(ref -> !description.at(ref.substring(1)).isMissingNode());
     }

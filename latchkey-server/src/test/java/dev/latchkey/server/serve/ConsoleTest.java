@@ -167,6 +167,14 @@ class ConsoleTest {
         shows("lag", "Stopped");
         shows("available", "–");
         photograph("sale-lost");
+        browser.get("about:blank");
+        browser.get(service.url());
+        shows("ledger-trouble", "recover");
+        assertThat(find("empty").isDisplayed()).isFalse();
+        latchkey.createSale("..", SaleRules.none());
+        shows("status", "Suspended");
+        shows("summary-trouble", "latchkey recover --sale='..'");
+        photograph("suspended");
         service.close();
         shows("trouble", "The service is unreachable");
     }

@@ -1,0 +1,143 @@
+package dev.latchkey.server.recovery;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.latchkey.Latchkey;
+import dev.latchkey.LatchkeyException;
+import dev.latchkey.server.cli.Errors;
+import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.cli.Progress;
+import dev.latchkey.server.cli.RedisOptions;
+import dev.latchkey.server.cli.SafetyOptions;
+import dev.latchkey.server.local.DataFolder;
+import dev.latchkey.sql.Recovery;
+import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.SaleStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** {@code latchkey recover}. */
+@Command(
+        name = "recover",
+        sortOptions = false,
+        description = {
+            "Brings a lost or suspended sale back to all that Redis and the ledger know.",
+            "It leaves the sale paused, and prints the orders to refund. If it is interrupted, run it again."
+        },
+        exitCodeListHeading = Exit.HEADING,
+        exitCodeList = {
+            "0:Each sale is whole, or would be.",
+            "1:The same, but there are orders to refund or events that neither side has.",
+            "2:A flag was refused, or a sale is unknown or is not the ledger's.",
+            Exit.FAILED_HELP
+        })
+public final class RecoverCommand implements Callable<Integer> {
+    @Option(names = "--sale", paramLabel = "NAME", description = "The sale.")
+    private Optional<String> sale = Optional.empty();
+
+    @Option(names = "--all", description = "Every sale that Redis or the ledger has. Healthy ones are left alone.")
+    private boolean all;
+
+    @Option(names = "--dry-run", description = "Show what would change, and write nothing.")
+    private boolean dryRun;
+
+    @Option(
+            names = "--resume",
+            description = "Take orders again at once. With --all, only in recovered sales that were open before.")
+    private boolean resume;
+
+    @Mixin
+    private LedgerOption database = new LedgerOption();
+
+    @Mixin
+    private RedisOptions redis = new RedisOptions();
+
+    @Mixin
+    private SafetyOptions safety = new SafetyOptions();
+
+    @Mixin
+    private Output output = new Output();
+
+    /** One sale's part of the JSON. It has both a recovery and an error if the sale came back and did not open. */
+    private record Result(String sale, Optional<RecoveryView> recovery, Optional<String> error) {}
+
+    private final List<Result> results = new ArrayList<>();
+    private int exitCode = Exit.OK;
+
+    @Override
+    public Integer call() {
+        if (all == sale.isPresent()) {
+            throw new IllegalArgumentException("Give either --sale NAME or --all.");
+        }
+        DataFolder folder = redis.data().folder();
+        try (Latchkey latchkey = safety.connect(redis.builder());
+                HikariDataSource pool = database.require(folder)) {
+            output.note("Recovering from " + database.describe(folder) + ".");
+            SqlLedger ledger = SqlLedger.on(pool);
+            List<String> recorded = ledger.sales();
+            for (String name : sale.map(List::of).orElseGet(() -> LedgerOption.salesOfBoth(latchkey, recorded))) {
+                recover(latchkey.sale(name), ledger, recorded.contains(name));
+            }
+        }
+        if (output.wantsJson()) {
+            output.json(results);
+        } else if (results.isEmpty()) {
+            output.note("There are no sales.");
+        }
+        if (dryRun) {
+            output.note("This was a dry run: nothing was written.");
+        }
+        return exitCode;
+    }
+
+    /** Reports a failure in place of throwing it, so that the other sales still come back. */
+    private void recover(Sale target, SqlLedger ledger, boolean recorded) {
+        Optional<RecoveryView> view = Optional.empty();
+        Optional<String> error = Optional.empty();
+        try (Progress progress = output.progress("Recovering '" + target.name() + "'")) {
+            if (!recorded && database.mayFollowAnother(redis)) {
+                throw new SaleConflictException("The local ledger has never followed this sale, so it may be another"
+                        + " Redis's. Give the sale's own ledger with --jdbc.");
+            }
+            Recovery recovery = dryRun ? ledger.previewRecovery(target) : ledger.recover(target);
+            view = Optional.of(RecoveryView.of(target, recovery, dryRun));
+            if (opens(view.get())) {
+                target.resume();
+                view = Optional.of(RecoveryView.of(target, recovery, false));
+            }
+        } catch (LatchkeyException | IllegalStateException e) {
+            error = Optional.of(Errors.messageOf(e));
+            exitCode = Math.max(exitCode, Errors.exitCodeOf(e));
+        }
+        report(new Result(target.name(), view, error));
+    }
+
+    private boolean opens(RecoveryView recovery) {
+        return resume && !dryRun && isPaused(recovery) && (!all || (recovery.needed() && recovery.wasOpen()));
+    }
+
+    private static boolean isPaused(RecoveryView recovery) {
+        return recovery.status().equals(Optional.of(SaleStatus.PAUSED));
+    }
+
+    private void report(Result result) {
+        results.add(result);
+        result.recovery.ifPresent(recovery -> {
+            if (!output.wantsJson()) {
+                recovery.print(result.sale, output);
+            }
+            if (recovery.needed() && !dryRun && isPaused(recovery)) {
+                output.note("To take orders again: " + Losses.command(result.sale) + " --resume");
+            }
+            exitCode = Math.max(exitCode, recovery.needsAttention() ? Exit.NO : Exit.OK);
+        });
+        result.error.ifPresent(message -> output.note("latchkey: Sale '" + result.sale + "' failed. " + message));
+    }
+}
