@@ -18,7 +18,7 @@ import picocli.CommandLine.Option;
         name = "doctor",
         description = {
             "Checks a Redis for what endangers locks and stock.",
-            "It gives the fix for each finding, and changes nothing. Use the URL that your applications use."
+            "It gives the fix for each finding, and changes no setting or data. Use the URL that your applications use."
         },
         exitCodeListHeading = Exit.HEADING,
         exitCodeList = {"0:No danger was found.", "1:A danger was found.", Exit.BAD_INPUT_HELP, Exit.FAILED_HELP})

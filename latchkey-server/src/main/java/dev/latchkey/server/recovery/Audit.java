@@ -66,7 +66,7 @@ record Audit(
 
     void print(Output output) {
         output.line("Sale '" + sale + "': " + (consistent ? "consistent" : "NEEDS ATTENTION"));
-        suspensionReason.ifPresent(reason -> output.line("  Suspended: " + reason));
+        suspensionReason.ifPresent(reason -> output.line("  Suspended because " + reason + "."));
         records.ifPresent(checked -> printRecords(output, checked));
         ledger.ifPresentOrElse(checked -> printLedger(output, checked), () -> output.line("  Ledger: not checked."));
         if (suspensionReason.isPresent()

@@ -10,6 +10,7 @@ import dev.latchkey.server.local.DataFolder;
 import dev.latchkey.server.local.DataOption;
 import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.sql.SqlSchema;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleConflictException;
@@ -20,7 +21,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import picocli.CommandLine.Option;
 
 /** The {@code --jdbc} flag, as a mixin. */
@@ -46,7 +49,7 @@ public final class LedgerOption {
     public void requireNotLost(Sale sale, RedisOptions redis) {
         DataFolder folder = redis.data().folder();
         try (HikariDataSource pool = open(folder).orElse(null)) {
-            if (pool != null && hasTables(pool) && knowsAsLost(SqlLedger.on(pool), sale)) {
+            if (pool != null && hasTables(pool) && knowsAsLost(pool, sale)) {
                 throw Losses.refusal(sale.name(), describe(folder));
             }
         } catch (SaleLostException e) {
@@ -62,11 +65,15 @@ public final class LedgerOption {
         }
     }
 
-    /** Writes nothing. A suspended sale counts as lost. */
-    static boolean knowsAsLost(SqlLedger ledger, Sale sale) {
+    /** Writes nothing to Redis. A suspended sale counts as lost. */
+    static boolean knowsAsLost(DataSource pool, Sale sale) {
+        SqlLedger ledger = SqlLedger.on(pool);
+        if (!ledger.sales().contains(sale.name())) {
+            return false;
+        }
+        SqlSchema.migrate(pool); // An earlier release made no table for displaced orders.
         try {
-            return ledger.sales().contains(sale.name())
-                    && ledger.previewRecovery(sale).needed();
+            return ledger.previewRecovery(sale).needed();
         } catch (NoSuchSaleException | SaleConflictException nothingRecordedOrEnded) {
             return false;
         }
@@ -90,10 +97,21 @@ public final class LedgerOption {
         return named().isEmpty() && !redis.isLocal();
     }
 
-    HikariDataSource require(DataFolder folder) {
+    /** Returns a ledger's database that has no sales, and lasts until it is closed. */
+    HikariDataSource openEmpty() {
+        if (jdbc.isPresent()) {
+            throw new IllegalArgumentException("--no-ledger and --jdbc contradict each other. Leave one out.");
+        }
+        HikariDataSource pool = connect("jdbc:h2:mem:" + UUID.randomUUID());
+        SqlSchema.migrate(pool);
+        return pool;
+    }
+
+    /** Takes any further way out that the command has, as a sentence after a space. */
+    HikariDataSource require(DataFolder folder, String otherwise) {
         return open(folder)
                 .orElseThrow(() -> new IllegalArgumentException("There is no ledger in " + folder.path()
-                        + ". Give its folder with --data, or its database with --jdbc."));
+                        + ". Give its folder with --data, or its database with --jdbc." + otherwise));
     }
 
     /** Connects, unless no database is named and the folder has none. It never creates the local one. */

@@ -44,6 +44,6 @@ public final class Losses {
     }
 
     private static String suspension(String sale, String reason) {
-        return "Sale '" + sale + "' is suspended. " + reason + " Bring it back with: " + command(sale);
+        return "Sale '" + sale + "' is suspended because " + reason + ". Bring it back with: " + command(sale);
     }
 }

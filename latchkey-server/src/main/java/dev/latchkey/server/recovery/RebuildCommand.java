@@ -53,7 +53,7 @@ public final class RebuildCommand implements Callable<Integer> {
     public Integer call() {
         DataFolder folder = redis.data().folder();
         try (Latchkey latchkey = safety.connect(redis.builder());
-                HikariDataSource pool = database.require(folder)) {
+                HikariDataSource pool = database.require(folder, "")) {
             Sale lost = latchkey.sale(sale);
             Audit audit = rebuild(lost, SqlLedger.on(pool));
             output.note("Rebuilt '" + sale + "' from " + database.describe(folder) + ".");

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import javax.sql.DataSource;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -58,7 +59,7 @@ public final class ReconcileCommand implements Callable<Integer> {
             } else if (!noLedger) {
                 output.note("There is no ledger in " + folder.path() + ". To check against one, give --jdbc.");
             }
-            audits = audit(latchkey, Optional.ofNullable(pool).map(SqlLedger::on));
+            audits = audit(latchkey, Optional.ofNullable(pool));
         }
         if (output.wantsJson()) {
             output.json(audits);
@@ -70,23 +71,24 @@ public final class ReconcileCommand implements Callable<Integer> {
         return audits.stream().allMatch(Audit::consistent) ? Exit.OK : Exit.NO;
     }
 
-    private List<Audit> audit(Latchkey latchkey, Optional<SqlLedger> ledger) {
-        List<String> recorded = ledger.map(SqlLedger::sales).orElse(List.of());
+    private List<Audit> audit(Latchkey latchkey, Optional<DataSource> pool) {
+        List<String> recorded = pool.map(SqlLedger::on).map(SqlLedger::sales).orElse(List.of());
         List<String> names = sale.map(List::of).orElseGet(() -> LedgerOption.salesOfBoth(latchkey, recorded));
         List<Audit> audits = new ArrayList<>();
         for (String name : names) {
             try (Progress progress = output.progress("Checking '" + name + "'")) {
-                audits.add(audit(latchkey.sale(name), ledger, recorded.contains(name)));
+                audits.add(audit(latchkey.sale(name), pool, recorded.contains(name)));
             }
         }
         return audits;
     }
 
     /** A local ledger that merely happens to be there must neither copy another Redis's sale nor suspend it. */
-    private Audit audit(Sale target, Optional<SqlLedger> ledger, boolean recorded) {
+    private Audit audit(Sale target, Optional<DataSource> pool, boolean recorded) {
+        Optional<SqlLedger> ledger = pool.map(SqlLedger::on);
         if (!database.mayFollowAnother(redis)) {
             return Audit.of(target, ledger);
-        } else if (recorded && LedgerOption.knowsAsLost(ledger.orElseThrow(), target)) {
+        } else if (recorded && LedgerOption.knowsAsLost(pool.orElseThrow(), target)) {
             output.note("By the local ledger, '" + target.name() + "' needs: " + Losses.command(target.name())
                     + ". If that ledger is another Redis's, give --jdbc or --no-ledger.");
             return Audit.ofLost(target);

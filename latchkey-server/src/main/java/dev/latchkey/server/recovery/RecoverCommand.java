@@ -12,9 +12,11 @@ import dev.latchkey.server.cli.SafetyOptions;
 import dev.latchkey.server.local.DataFolder;
 import dev.latchkey.sql.Recovery;
 import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.sql.SqlSchema;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.SaleSuspendedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -36,9 +38,12 @@ import picocli.CommandLine.Option;
             "0:Each sale is whole, or would be.",
             "1:The same, but there are orders to refund or events that neither side has.",
             "2:A flag was refused, or a sale is unknown or is not the ledger's.",
-            Exit.FAILED_HELP
+            Exit.FAILED_HELP,
+            "4:A sale stays suspended, since another ledger knows more."
         })
 public final class RecoverCommand implements Callable<Integer> {
+    private static final String PASSING_GROUP = "latchkey-recover";
+
     @Option(names = "--sale", paramLabel = "NAME", description = "The sale.")
     private Optional<String> sale = Optional.empty();
 
@@ -52,6 +57,9 @@ public final class RecoverCommand implements Callable<Integer> {
             names = "--resume",
             description = "Take orders again at once. With --all, only in recovered sales that were open before.")
     private boolean resume;
+
+    @Option(names = "--no-ledger", description = "The sale has no ledger: repair it from what is left in Redis.")
+    private boolean noLedger;
 
     @Mixin
     private LedgerOption database = new LedgerOption();
@@ -78,10 +86,14 @@ public final class RecoverCommand implements Callable<Integer> {
         }
         DataFolder folder = redis.data().folder();
         try (Latchkey latchkey = safety.connect(redis.builder());
-                HikariDataSource pool = database.require(folder)) {
-            output.note("Recovering from " + database.describe(folder) + ".");
+                HikariDataSource pool = noLedger
+                        ? database.openEmpty()
+                        : database.require(folder, " If there is none, give --no-ledger.")) {
+            output.note("Recovering from " + (noLedger ? "Redis alone" : database.describe(folder)) + ".");
             SqlLedger ledger = SqlLedger.on(pool);
             List<String> recorded = ledger.sales();
+            SqlSchema.migrate(
+                    pool); // Only after that read, so that a wrong database does not pass for an empty ledger.
             for (String name : sale.map(List::of).orElseGet(() -> LedgerOption.salesOfBoth(latchkey, recorded))) {
                 recover(latchkey.sale(name), ledger, recorded.contains(name));
             }
@@ -102,13 +114,18 @@ public final class RecoverCommand implements Callable<Integer> {
         Optional<RecoveryView> view = Optional.empty();
         Optional<String> error = Optional.empty();
         try (Progress progress = output.progress("Recovering '" + target.name() + "'")) {
-            if (!recorded && database.mayFollowAnother(redis)) {
+            if (!recorded && !noLedger && database.mayFollowAnother(redis)) {
                 throw new SaleConflictException("The local ledger has never followed this sale, so it may be another"
-                        + " Redis's. Give the sale's own ledger with --jdbc.");
+                        + " Redis's. Give the sale's own ledger with --jdbc, or --no-ledger if it has none.");
             }
-            Recovery recovery = dryRun ? ledger.previewRecovery(target) : ledger.recover(target);
+            Recovery recovery = dryRun
+                    ? ledger.previewRecovery(target)
+                    : noLedger ? recoverAlone(target, ledger) : ledger.recover(target);
             view = Optional.of(RecoveryView.of(target, recovery, dryRun));
-            if (opens(view.get())) {
+            if (!dryRun && view.get().status().equals(Optional.of(SaleStatus.SUSPENDED))) {
+                throw new SaleSuspendedException("It stays suspended, since another ledger knows more of it. Recover it"
+                        + " from that one too, with --jdbc.");
+            } else if (opens(view.get())) {
                 target.resume();
                 view = Optional.of(RecoveryView.of(target, recovery, false));
             }
@@ -117,6 +134,17 @@ public final class RecoverCommand implements Callable<Integer> {
             exitCode = Math.max(exitCode, Errors.exitCodeOf(e));
         }
         report(new Result(target.name(), view, error));
+    }
+
+    /** The empty ledger is thrown away, so it must not hold up a purge. It never overrules a real one that knows more. */
+    private static Recovery recoverAlone(Sale target, SqlLedger empty) {
+        Recovery preview = empty.previewRecovery(target);
+        if (!preview.needed()) {
+            return preview;
+        }
+        Recovery recovery = empty.withGroup(PASSING_GROUP).recover(target);
+        target.removeGroup(PASSING_GROUP);
+        return recovery;
     }
 
     private boolean opens(RecoveryView recovery) {
@@ -134,7 +162,8 @@ public final class RecoverCommand implements Callable<Integer> {
                 recovery.print(result.sale, output);
             }
             if (recovery.needed() && !dryRun && isPaused(recovery)) {
-                output.note("To take orders again: " + Losses.command(result.sale) + " --resume");
+                output.note("To take orders again: " + Losses.command(result.sale) + (noLedger ? " --no-ledger" : "")
+                        + " --resume");
             }
             exitCode = Math.max(exitCode, recovery.needsAttention() ? Exit.NO : Exit.OK);
         });

@@ -84,7 +84,7 @@ export function summary(sale, rate, recoverCommand) {
   tile('sold', count(sale.sold), sale.total ? `${Math.floor(100 * sale.sold / sale.total)}% of the stock` : '');
   tile('rate', rate === undefined ? '–' : count(Math.round(rate)), `${plural(sale.orders, 'order')} in all`);
   warn('summary-trouble', sale.suspensionReason
-    && `This sale is suspended. ${sale.suspensionReason} Bring it back with: ${recoverCommand}`);
+    && `This sale is suspended because ${sale.suspensionReason}. Bring it back with: ${recoverCommand}`);
 }
 
 export function refusals(counts) {

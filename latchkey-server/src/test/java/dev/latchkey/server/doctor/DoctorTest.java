@@ -33,7 +33,7 @@ class DoctorTest {
 
         Cli sick = Cli.run("doctor", "--redis", redis.url()).exitsWith(1);
         assertThat(sick.out()).containsPattern("danger +eviction").containsPattern("danger +persistence");
-        assertThat(redis.call("DBSIZE")).isEqualTo("0");
+        assertThat(redis.call("KEYS", "*").lines()).allMatch(key -> key.endsWith(":server"));
 
         Pattern.compile("CONFIG SET ([\\w-]+) (\\w+)")
                 .matcher(sick.out())

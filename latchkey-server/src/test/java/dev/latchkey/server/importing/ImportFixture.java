@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInstance;
@@ -24,8 +25,7 @@ abstract class ImportFixture {
     @AutoClose
     final LocalRedis redis = LocalRedis.start();
 
-    @AutoClose
-    final Latchkey latchkey = Latchkey.connect(redis.url());
+    Latchkey latchkey;
 
     Path file;
 
@@ -33,6 +33,24 @@ abstract class ImportFixture {
     void startEmpty(@TempDir Path folder) {
         file = folder.resolve("stock");
         redis.call("FLUSHALL");
+        latchkey = Latchkey.connect(redis.url());
+    }
+
+    @AfterEach
+    void disconnect() {
+        latchkey.close();
+    }
+
+    /** A client that knew the old sale would suspend the next one, so it goes too. */
+    private void empty() {
+        latchkey.close();
+        redis.call("FLUSHALL");
+        latchkey = Latchkey.connect(redis.url());
+    }
+
+    /** Every client leaves the server's marker. */
+    void assertNothingWasWritten() {
+        assertThat(redis.call("KEYS", "*").lines()).allMatch(key -> key.endsWith(":server"));
     }
 
     void save(String text) throws IOException {
@@ -46,17 +64,17 @@ abstract class ImportFixture {
 
     /** Returns the totals that the import left in an empty Redis. */
     Map<String, Long> imported(String... flags) {
-        redis.call("FLUSHALL");
+        empty();
         runImport(flags).exitsWith(0);
         return totals();
     }
 
     /** Returns the message. */
     String refused(String... flags) {
-        redis.call("FLUSHALL");
+        empty();
         Cli refusal = runImport(flags).exitsWith(2);
         assertThat(refusal.out()).isEmpty();
-        assertThat(redis.call("DBSIZE")).isEqualTo("0");
+        assertNothingWasWritten();
         return refusal.err();
     }
 

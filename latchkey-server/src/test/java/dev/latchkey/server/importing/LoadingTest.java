@@ -39,7 +39,7 @@ class LoadingTest extends ImportFixture {
     void aDryRunCreatesNoSale() throws Exception {
         save("SKU,Qty\nA,5\n");
         assertThat(runImport("--dry-run").exitsWith(0).out()).contains("Would create sale 'drop'", "A: 5");
-        assertThat(redis.call("DBSIZE")).isEqualTo("0");
+        assertNothingWasWritten();
     }
 
     @Test

@@ -163,6 +163,49 @@ class RecoverCommandTest {
     }
 
     @Test
+    void withNoLedgerAMissingKeyIsMadeAgainAndNothingHoldsUpThePurge() {
+        sell("drop", sale -> {});
+        redis.call("DEL", redis.call("KEYS", "*:sale:levels:drop"));
+        assertThat(run("reconcile", "--no-ledger").exitsWith(1).out()).contains("Suspended because", "recover");
+
+        run("recover", "--all", "--no-ledger", "--resume").exitsWith(0);
+
+        assertStatus("drop", SaleStatus.OPEN);
+        try (Latchkey shop = Latchkey.connect(redis.url())) {
+            shop.sale("drop").end();
+            shop.sale("drop").purge();
+            assertThat(shop.sales()).isEmpty();
+        }
+    }
+
+    @Test
+    void noLedgerDoesNotOverruleOneThatKnowsMore() {
+        record("drop", sale -> {});
+        redis.call("FLUSHALL");
+        sell("drop", sale -> {});
+        run("reconcile").exitsWith(1);
+
+        assertThat(run("recover", "--sale", "drop", "--no-ledger", "--resume")
+                        .exitsWith(4)
+                        .err())
+                .contains("another ledger");
+
+        run("recover", "--sale", "drop", "--resume").exitsWith(0);
+        assertThat(run("stock", "--sale", "drop", "--json").json().at("/0/sold").asInt())
+                .isEqualTo(6);
+    }
+
+    @Test
+    void aLedgerOfAnEarlierReleaseGetsItsMissingTable() throws Exception {
+        record("drop", sale -> {});
+        for (Object[] command : new Object[][] {{"import", "--sample"}, {"recover"}}) {
+            RecoveryTest.execute(database, "DROP TABLE latchkey_displaced_orders");
+            RecoveryTest.execute(database, "DELETE FROM latchkey_schema WHERE version = 3");
+            Cli.run(command, "--sale", "drop", "--data", data).exitsWith(0);
+        }
+    }
+
+    @Test
     void itNeedsOneKnownSaleOrAllAndALedger() {
         assertThat(run("recover").exitsWith(2).err()).contains("--sale NAME or --all");
         run("recover", "--all", "--sale", "drop").exitsWith(2);

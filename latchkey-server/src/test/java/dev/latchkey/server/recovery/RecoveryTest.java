@@ -171,7 +171,7 @@ class RecoveryTest {
         return pool;
     }
 
-    private static void execute(HikariDataSource pool, String sql) throws Exception {
+    static void execute(HikariDataSource pool, String sql) throws Exception {
         try (Connection connection = pool.getConnection();
                 Statement statement = connection.createStatement()) {
             statement.execute(sql);
