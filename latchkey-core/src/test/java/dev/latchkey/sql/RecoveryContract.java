@@ -25,6 +25,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+/** Noticing a loss, and mending it with {@code rebuild}. */
 abstract class RecoveryContract extends SqlFixture {
     RecoveryContract(Dialect dialect) {
         super(dialect);
@@ -33,16 +34,16 @@ abstract class RecoveryContract extends SqlFixture {
     @Test
     void aSaleThatLostItsTailStopsTheLedgerUntilItIsReplaced() throws Exception {
         buy("kept");
-        redis.call("SAVE");
+        stored.save();
         buy("lost");
         ledger.catchUp(sale);
-        crashRedis();
+        stored.goBack();
+        newcomersView().buy(boots("since", 3));
         assertStopped(LedgerStatus.State.EVENTS_LOST);
-        sale.buy(boots("since", 3));
         closeLater(ledger.follow(sale));
 
-        eventually(() ->
-                assertThat(logs.warningsAbout(name)).singleElement().asString().contains("has lost events"));
+        eventually(() -> assertThat(logs.warningsAbout("has lost events of sale '" + name))
+                .hasSize(1));
         assertStopped(LedgerStatus.State.EVENTS_LOST);
         assertThat(orderIds()).containsExactly("kept", "lost");
         assertThat(ledger.compare(sale).differences())
@@ -50,8 +51,9 @@ abstract class RecoveryContract extends SqlFixture {
                 .containsExactly("boot");
         assertThatThrownBy(() -> ledger.rebuild(sale)).hasMessageContaining("still has");
 
-        sale.end();
+        sale.pause();
         List<OrderRecord> saved = unrecorded();
+        sale.end();
         assertThatThrownBy(sale::purge).isInstanceOf(SaleConflictException.class);
         sale.removeGroup(SqlLedger.GROUP);
         sale.purge();
@@ -65,22 +67,24 @@ abstract class RecoveryContract extends SqlFixture {
     }
 
     @Test
-    void anotherEventUnderTheLastAppliedIdIsAGapToo() {
+    void anotherEventUnderTheLastAppliedIdIsAGapToo() throws Exception {
         // Redis numbers events on from an id that lies ahead of its clock, as after a failover to a slower one.
-        String stream = redis.call("SCAN", "0", "COUNT", "1000", "TYPE", "stream")
-                .lines()
-                .reduce((first, last) -> last)
-                .orElseThrow();
-        redis.call("XSETID", stream, Instant.now().plus(HOUR).toEpochMilli() + "-0");
-        redis.call("SAVE");
+        redis.call("XSETID", stored.key("events"), Instant.now().plus(HOUR).toEpochMilli() + "-0");
+        stored.save();
         buy("lost");
         ledger.catchUp(sale);
-        crashRedis();
-        buy("other");
+        stored.goBack();
+        newcomersView().buy(boots("other", 1));
 
         assertThat(ledger.status(sale).position())
                 .contains(sale.events(Page.FIRST, 4).items().get(3).id());
         assertStopped(LedgerStatus.State.EVENTS_LOST);
+
+        ledger.recover(sale);
+
+        assertThat(orderIds()).containsExactly("lost", "other");
+        assertThat(sale.stock("boot").sold()).isEqualTo(2);
+        assertAllRecorded();
     }
 
     @Test
@@ -97,9 +101,9 @@ abstract class RecoveryContract extends SqlFixture {
 
         Stream<String> lost =
                 sale.events(applied, 2_000).items().stream().skip(2).map(SaleEvent::id);
-        redis.call(Stream.concat(Stream.of("XDEL", redis.call("KEYS", "*:events:*")), lost)
-                .toArray(String[]::new));
-        sellSocks("since", 5);
+        redis.call(Stream.concat(Stream.of("XDEL", stored.key("events")), lost).toArray(String[]::new));
+        Sale afterwards = newcomersView();
+        IntStream.range(0, 5).forEach(i -> afterwards.buy(boots("since" + i, 1)));
         secondRead.release();
 
         assertThatThrownBy(() -> resultOf(catchingUp)).hasCauseInstanceOf(LedgerStoppedException.class);
@@ -166,10 +170,10 @@ abstract class RecoveryContract extends SqlFixture {
 
         assertAllRecorded();
         assertThat(ledger.compare(sale)).isEqualTo(new LedgerComparison(2_103, 0, List.of()));
-        redis.call("SAVE");
+        stored.save();
         sale.resume();
         ledger.catchUp(sale);
-        crashRedis();
+        stored.goBack();
         assertStopped(LedgerStatus.State.EVENTS_LOST);
     }
 

@@ -42,7 +42,7 @@ abstract class SchemaContract {
 
     @Test
     void afterFlywayThereIsNothingLeftToDo() throws Exception {
-        assertThat(flyway()).isEqualTo(2);
+        assertThat(flyway()).isEqualTo(3);
         assertComplete();
         database.execute("DROP TABLE latchkey_fences");
 
@@ -55,7 +55,7 @@ abstract class SchemaContract {
     void flywayCanTakeOverLater() throws Exception {
         SqlSchema.migrate(database.source());
 
-        assertThat(flyway()).isEqualTo(2);
+        assertThat(flyway()).isEqualTo(3);
         assertComplete();
     }
 
@@ -90,7 +90,8 @@ abstract class SchemaContract {
 
     private void assertComplete() throws SQLException {
         assertThat(database.rows("SELECT version FROM latchkey_schema ORDER BY version"))
-                .containsExactly("1", "2");
+                .containsExactly("1", "2", "3");
+        assertThat(database.rows("SELECT * FROM latchkey_displaced_orders")).isEmpty();
         assertThat(database.rows("SELECT * FROM latchkey_fences")).isEmpty();
         assertThat(SqlLedger.on(database.source()).sales()).isEmpty();
     }

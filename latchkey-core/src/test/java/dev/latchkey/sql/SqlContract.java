@@ -35,6 +35,27 @@ abstract class SqlContract {
     }
 
     @Nested
+    class Merging extends MergingContract {
+        Merging() {
+            super(database());
+        }
+    }
+
+    @Nested
+    class Repairing extends RepairingContract {
+        Repairing() {
+            super(database());
+        }
+    }
+
+    @Nested
+    class Interruption extends InterruptionContract {
+        Interruption() {
+            super(database(), Loss.TAIL);
+        }
+    }
+
+    @Nested
     class Fence extends FenceContract {
         Fence() {
             super(database());

@@ -2,7 +2,6 @@ package dev.latchkey.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
@@ -13,6 +12,7 @@ import dev.latchkey.stock.OrderState;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleInfo;
 import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.StoredSale;
 import dev.latchkey.testing.SingleServerFixture;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -31,12 +31,12 @@ abstract class SqlFixture extends SingleServerFixture {
     final SqlLedger ledger;
     final Latchkey client;
     final Sale sale;
+    final StoredSale stored = new StoredSale(redis, name);
 
     SqlFixture(Dialect dialect) {
         this.dialect = dialect;
         database = closeLater(new TestDatabase(dialect));
-        SqlSchema.migrate(database.source());
-        ledger = SqlLedger.on(database.source());
+        ledger = database.newLedger();
         client = connect(redis.url());
         sale = createSale(name);
     }
@@ -66,13 +66,17 @@ abstract class SqlFixture extends SingleServerFixture {
 
     /** Leaves an order in every state, a cart, an early cancel and an adjustment. */
     final void tradeInEveryWay() {
+        tradeInEveryWay(sale);
+    }
+
+    static void tradeInEveryWay(Sale sale) {
         sale.buy(Order.of("cart", "bob", List.of(new OrderLine("hat", 2), new OrderLine("boot", 1))));
         sale.reserve(boots("held", 2), HOUR);
         sale.reserve(boots("confirmed", 1), HOUR);
         sale.confirm("confirmed");
         sale.reserve(boots("cancelled", 1), HOUR);
         sale.cancel("cancelled");
-        buy("refunded");
+        sale.buy(boots("refunded", 1));
         sale.refund("refunded");
         sale.reserve(boots("expired", 1), Duration.ofMillis(1));
         eventually(() -> assertThat(sale.order("expired").orElseThrow().state()).isEqualTo(OrderState.EXPIRED));
@@ -115,11 +119,9 @@ abstract class SqlFixture extends SingleServerFixture {
         assertThat(ledger.status(sale).stoppedReason().orElseThrow()).contains(name);
     }
 
-    /** Redis starts again from its last {@code SAVE}, as a replica that was behind would. */
-    final void crashRedis() {
-        redis.kill();
-        redis.restart();
-        eventually(() -> assertThat(catchThrowable(sale::info)).isNull());
+    /** The sale as a client sees it that knows nothing of its past. */
+    final Sale newcomersView() {
+        return connect(redis.url()).sale(name);
     }
 
     final HikariDataSource pool(String url) {

@@ -17,7 +17,7 @@ import javax.sql.DataSource;
 import org.h2.tools.Server;
 
 /** An empty database, or schema, of one test's own. */
-final class TestDatabase implements AutoCloseable {
+public final class TestDatabase implements AutoCloseable {
     private final Dialect dialect;
     private final String name = "test_" + UUID.randomUUID().toString().replace("-", "");
     private final HikariDataSource pool = new HikariDataSource();
@@ -49,6 +49,17 @@ final class TestDatabase implements AutoCloseable {
         }
         pool.setJdbcUrl(url());
         pool.setMinimumIdle(0);
+    }
+
+    /** Returns an H2 database with no tables. */
+    public static TestDatabase h2() {
+        return new TestDatabase(Dialect.H2);
+    }
+
+    /** Creates the tables, and returns the ledger in them. */
+    public SqlLedger newLedger() {
+        SqlSchema.migrate(pool);
+        return SqlLedger.on(pool);
     }
 
     private URI server() {
@@ -83,7 +94,7 @@ final class TestDatabase implements AutoCloseable {
         };
     }
 
-    DataSource source() {
+    public DataSource source() {
         return pool;
     }
 
@@ -93,7 +104,7 @@ final class TestDatabase implements AutoCloseable {
         return connection;
     }
 
-    void execute(String statement) throws SQLException {
+    public void execute(String statement) throws SQLException {
         try (Connection connection = pool.getConnection()) {
             execute(connection, statement);
         }
@@ -106,7 +117,7 @@ final class TestDatabase implements AutoCloseable {
     }
 
     /** Each row's values as plain JDBC reads them, joined by bars. */
-    List<String> rows(String query) throws SQLException {
+    public List<String> rows(String query) throws SQLException {
         try (Connection connection = pool.getConnection();
                 Statement plain = connection.createStatement();
                 ResultSet results = plain.executeQuery(query)) {

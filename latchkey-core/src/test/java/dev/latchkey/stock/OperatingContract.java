@@ -147,7 +147,7 @@ abstract class OperatingContract extends StockFixture {
     }
 
     @Test
-    void noKeyOfASaleHasATtlAndPurgeLeavesNone() {
+    void noKeyOfASaleHasATtlAndPurgeLeavesOnlyANoteThatExpires() {
         sale.reserve(boots("a", 1), HOLD);
         sale.adjust("a", BOOT, 1);
         assertThat(onKeys("PTTL", "*" + name)).hasSize(8).containsOnly("-1");
@@ -156,7 +156,8 @@ abstract class OperatingContract extends StockFixture {
                 .hasMessageContaining("end()");
         sale.end();
         sale.purge();
-        eventually(() -> assertThat(onKeys("TYPE", "*")).isEmpty()); // With replicas, a witness key lasts a second.
+        assertThat(onKeys("PTTL", "*" + name)).hasSize(1);
+        assertThat(onKeys("PTTL", "*")).doesNotContain("-1");
         assertThat(client.sales()).isEmpty();
         assertThat(client.createSale(name, SaleRules.none()).order("a")).isEmpty();
     }

@@ -135,14 +135,6 @@ class StockFaultTest extends StockFixture {
     }
 
     @Test
-    void aSaleCanBeEndedAndPurgedToMakeRoomInAFullRedis() {
-        redis.call("CONFIG", "SET", "maxmemory", "1");
-        sale.end();
-        sale.purge();
-        assertThat(redis.call("DBSIZE")).isEqualTo("0");
-    }
-
-    @Test
     void afterAnEmptyRestartThereIsNoSaleAndLoadingDoesNotRefillIt() {
         sale.buy(boots("a", 10));
         redis.restart();
@@ -150,11 +142,11 @@ class StockFaultTest extends StockFixture {
         assertThatThrownBy(() -> restarted.load(Map.of(BOOT, 10L))).isInstanceOf(NoSuchSaleException.class);
         assertThatThrownBy(() -> restarted.buy(boots("b", 1))).isInstanceOf(NoSuchSaleException.class);
         assertThatThrownBy(() -> sale.buy(boots("b", 1))).isInstanceOf(NoSuchSaleException.class);
-        assertThat(redis.call("DBSIZE")).isEqualTo("0");
+        assertThat(redis.call("KEYS", "*:sale:*")).isEmpty();
     }
 
     @Test
-    void aRedisThatSyncsEveryWriteForgetsNothingInACrash() {
+    void aRedisThatSyncsEveryWriteForgetsNothingInACrashAndNeedsNoOperator() {
         LocalRedis durable = closeLater(LocalRedis.builder()
                 .config("appendonly", "yes")
                 .config("appendfsync", "always")
@@ -166,6 +158,7 @@ class StockFaultTest extends StockFixture {
         kept.reserve(boots("held", 1), HOLD);
         List<SaleEvent> events = all(kept::events, 10);
         durable.restart();
+        assertThat(kept.info().status()).isEqualTo(SaleStatus.OPEN);
         assertThat(all(kept::events, 10)).isEqualTo(events);
         assertThat(kept.buy(boots("sold", 1))).isEqualTo(repeated(ACCEPTED, SOLD));
         assertThat(kept.buy(boots("more", 1))).isEqualTo(refused(SOLD_OUT, BOOT));

@@ -4,6 +4,7 @@ import static dev.latchkey.stock.Outcome.Status.ACCEPTED;
 import static dev.latchkey.testing.Settings.DEFAULTS;
 import static java.time.Duration.ofHours;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.stock.Outcome.Status;
@@ -76,6 +77,14 @@ abstract class StockFixture extends LockFixture {
 
     static Outcome refused(Status status, String sku) {
         return new Outcome(status, Optional.empty(), Optional.of(sku), false);
+    }
+
+    /** Checks that the sale takes no order, and gives this reason. */
+    static void assertSuspended(Sale view, String reason) {
+        assertThatThrownBy(() -> view.buy(boots("while suspended", 1))).isInstanceOf(SaleSuspendedException.class);
+        SaleInfo info = view.info();
+        assertThat(info.status()).isEqualTo(SaleStatus.SUSPENDED);
+        assertThat(info.suspensionReason().orElseThrow()).contains(reason);
     }
 
     final void assertLevel(String sku, long available, long held, long sold) {

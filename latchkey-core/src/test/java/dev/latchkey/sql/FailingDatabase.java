@@ -1,0 +1,51 @@
+package dev.latchkey.sql;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import javax.sql.DataSource;
+
+/** Fails once: in place of a statement, or after a commit, as if its answer were lost. */
+final class FailingDatabase {
+    private int stepsLeft;
+
+    private FailingDatabase(int steps) {
+        stepsLeft = steps;
+    }
+
+    /** Lets this many statements and commits pass first. */
+    static DataSource after(int steps, DataSource database) {
+        return new FailingDatabase(steps).wrap(DataSource.class, database);
+    }
+
+    private <T> T wrap(Class<T> type, T real) {
+        return type.cast(Proxy.newProxyInstance(
+                type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
+                    if (method.getName().startsWith("execute")) {
+                        step();
+                    }
+                    Object result;
+                    try {
+                        result = method.invoke(real, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                    if (method.getName().equals("commit")) {
+                        step();
+                    } else if (result instanceof Connection connection) {
+                        return wrap(Connection.class, connection);
+                    } else if (result instanceof PreparedStatement statement) {
+                        return wrap(PreparedStatement.class, statement);
+                    }
+                    return result;
+                }));
+    }
+
+    private void step() throws SQLException {
+        if (stepsLeft-- == 0) {
+            throw new SQLException("The connection is lost.", "08006");
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package dev.latchkey.sql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.Interception;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.SaleSuspendedException;
+import dev.latchkey.testing.Background;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** A recovery that stops at any step lets no buyer in, and the next run gives what an undisturbed one does. */
+@Tag("full")
+abstract class InterruptionContract extends LossFixture {
+    enum Loss {
+        TAIL,
+        TAIL_AND_THEN_ITS_EVENTS,
+        TAIL_AND_THEN_ITS_ORDERS,
+        WHOLE
+    }
+
+    private record Result(Contents contents, SaleStatus status, List<String> displaced) {}
+
+    private final Loss loss;
+
+    InterruptionContract(Dialect dialect, Loss loss) {
+        super(dialect);
+        this.loss = loss;
+    }
+
+    @Test
+    void aFailureAtAnySqlStatementOrCommitIsMadeGoodByARerun() throws Exception {
+        Result undisturbed = rerun(suffer());
+        int steps = 0;
+        for (; ; steps++) {
+            Sale view = suffer();
+            SqlLedger failing = SqlLedger.on(FailingDatabase.after(steps, database.source()));
+
+            Throwable failure = catchThrowable(() -> failing.recover(view));
+
+            if (failure == null) {
+                break;
+            }
+            assertThat(failure).isInstanceOf(DatabaseException.class);
+            assertThat(rerun(view)).as("after %d steps", steps).isEqualTo(undisturbed);
+        }
+        assertThat(steps).isGreaterThan(20);
+    }
+
+    /** The first run is only stalled, and wakes up once the second has finished. */
+    @Test
+    void aRunThatStallsAtAnyRedisCallIsMadeGoodByARerunAndDoesNoHarmLater() throws Exception {
+        Result undisturbed = rerun(suffer());
+        Latchkey distant = connect(network.url());
+        int calls = 0;
+        for (; ; calls++) {
+            Sale view = suffer();
+            Interception call = network.holdRequest(view.name());
+            Background<Recovery> first = Background.call(() -> ledger.recover(distant.sale(view.name())));
+            for (int passed = 0; passed < calls && isCaught(call, first); passed++) {
+                Interception next = network.holdRequest(view.name());
+                call.release();
+                call = next;
+            }
+            if (!isCaught(call, first)) {
+                assertThat(first.result().needed()).isTrue();
+                break;
+            }
+
+            assertThat(rerun(view)).as("after %d calls", calls).isEqualTo(undisturbed);
+            call.release();
+
+            Throwable late = catchThrowable(first::result);
+            if (late != null) {
+                assertThat(late).hasCauseInstanceOf(SaleConflictException.class);
+            }
+            assertThat(rerun(view)).as("once call %d has arrived", calls).isEqualTo(undisturbed);
+        }
+        assertThat(calls).isGreaterThan(10);
+    }
+
+    /** Each side gets something of every kind, and together they oversell. */
+    private Sale suffer() {
+        Sale original = nextSale();
+        original.reserve(boots("confirmed", 1), HOUR);
+        original.reserve(Order.of("still held", "cy", "hat", 1), HOUR);
+        Sale view = diverge(
+                original,
+                lost -> {
+                    lost.updateRules(SaleRules.none().withBuyerLimit(20));
+                    lost.confirm("confirmed");
+                    lost.buy(boots("lost", 5));
+                    lost.reserve(boots("lost hold", 1), HOUR);
+                    lost.buy(Order.of("reused", "bob", "hat", 1));
+                    lost.adjust("delivery", "hat", 5);
+                },
+                since -> {
+                    since.load(Map.of("sock", 3L));
+                    since.adjust("more socks", "sock", 1);
+                    since.adjust("fire", "hat", -2);
+                    since.buy(Order.of("reused", "cy", "sock", 2));
+                    since.cancel("early");
+                    since.buy(boots("fits", 3));
+                    since.buy(boots("oversold", 3));
+                });
+        switch (loss) {
+            case TAIL -> {}
+            case TAIL_AND_THEN_ITS_EVENTS -> stored(view).lose(List.of("events"));
+            case TAIL_AND_THEN_ITS_ORDERS -> stored(view).lose(List.of("orders"));
+            case WHOLE -> stored(view).loseAll();
+        }
+        assertThat(ledger.status(view).state()).isNotEqualTo(LedgerStatus.State.OK);
+        return view;
+    }
+
+    private Result rerun(Sale view) throws SQLException {
+        Throwable keptOut = catchThrowable(
+                () -> assertThat(view.buy(Order.of("intruder", "dee", "hat", 1)).accepted())
+                        .isFalse());
+        if (keptOut != null) {
+            assertThat(keptOut).isInstanceOfAny(SaleSuspendedException.class, NoSuchSaleException.class);
+        }
+        Recovery recovery = ledger.recover(view);
+        assertWhole(view);
+        return new Result(Contents.of(view), view.info().status(), displaced(recovery));
+    }
+
+    /** Waits until the call has reached the proxy, or the run has ended without it. */
+    private static boolean isCaught(Interception call, Background<?> run) {
+        while (!run.isDone()) {
+            if (catchThrowable(() -> call.awaitCaught(Duration.ofMillis(10))) == null) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,284 @@
+package dev.latchkey.sql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.OrderState;
+import dev.latchkey.stock.Outcome;
+import dev.latchkey.stock.Page;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.StoredSale;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The losses that {@code recover} mends, and what becomes of the sale's readers. */
+abstract class RepairingContract extends LossFixture {
+    RepairingContract(Dialect dialect) {
+        super(dialect);
+    }
+
+    @Test
+    void aLostTailComesBackBesideWhatWasSoldSinceAndNoWitnessSuspendsItAgain() throws Exception {
+        buy("kept");
+        Sale view = diverge(sale, SqlFixture::tradeInEveryWay, since -> since.buy(boots("since", 1)));
+        Instant deadline = Instant.now().plus(HOUR);
+
+        assertThat(recover(view)).isEqualTo(new Recovery(true, true, 7, 1, 0, List.of()));
+
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.PAUSED);
+        assertThat(sale.order("held").orElseThrow().expiresAt().orElseThrow())
+                .isBetween(deadline.minus(PATIENCE), deadline.plus(PATIENCE));
+        sale.resume();
+        assertThat(sale.buy(boots("too many", 5)).status()).isEqualTo(Outcome.Status.SOLD_OUT);
+        assertThat(sale.buy(boots("the rest", 4)).accepted()).isTrue();
+        assertThat(sale.confirm("held").accepted()).isTrue();
+        ledger.catchUp(sale);
+        assertAllRecorded();
+    }
+
+    @Test
+    void aWhollyLostSaleComesBack() throws Exception {
+        Contents before = tradeUnderALimit(sale);
+        ledger.catchUp(sale);
+        redis.call("FLUSHALL");
+
+        assertThat(recover(sale)).isEqualTo(new Recovery(true, true, 7, 0, 0, List.of()));
+
+        assertThat(client.sales()).containsExactly(name);
+        assertGoesOnFrom(before, sale);
+    }
+
+    @Test
+    void aLostSaleThatWasCreatedAgainAndSoldOnIsJoinedWithItsPast() throws Exception {
+        sale.buy(boots("old", 7));
+        ledger.catchUp(sale);
+        stored.loseAll();
+        Sale again = newcomer.createSale(name, SaleRules.none());
+        again.load(Map.of("boot", 10L, "hat", 10L));
+        again.buy(boots("fits", 3));
+        again.buy(boots("oversold", 2));
+        assertThat(ledger.status(again).state()).isEqualTo(LedgerStatus.State.DIFFERENT_SALE);
+        assertThat(again.info().status()).isEqualTo(SaleStatus.SUSPENDED);
+
+        assertThat(displaced(recover(again))).containsExactly("oversold SOLD OVERSOLD");
+
+        assertThat(states(sale)).containsExactly("fits SOLD", "old SOLD", "oversold REFUNDED");
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.PAUSED);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void eachMissingKeyIsMadeAgain(boolean recorded) throws Exception {
+        for (String part : StoredSale.PARTS) {
+            assertMended(List.of(part), recorded);
+        }
+    }
+
+    /** With an empty ledger, a key that is lost together with the events may have had the only other copy. */
+    @Tag("full")
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void eachPairOfMissingKeysIsMadeAgain(boolean recorded) throws Exception {
+        for (String one : StoredSale.PARTS) {
+            for (String other : StoredSale.PARTS.subList(StoredSale.PARTS.indexOf(one) + 1, StoredSale.PARTS.size())) {
+                if (recorded || !other.equals("events") || one.equals("skus") || one.equals("buyers")) {
+                    assertMended(List.of(one, other), recorded);
+                }
+            }
+        }
+    }
+
+    @Test
+    @Tag("full")
+    void aLargeLossIsMendedInSteps() throws Exception {
+        sellSocks("kept", 1_100);
+        Sale view = diverge(sale, lost -> holdSocks(lost, "lost"), since -> holdSocks(since, "since"));
+
+        assertThat(recover(view)).isEqualTo(new Recovery(true, true, 2_100, 2_100, 0, List.of()));
+
+        assertThat(view.stock("sock").held()).isEqualTo(4_200);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void eventsThatOnlyAClientHasSeenAreCountedAsMissing(boolean whole) throws Exception {
+        stored.save();
+        buy("recorded");
+        ledger.catchUp(sale);
+        buy("unrecorded");
+        buy("unrecorded too");
+        if (whole) {
+            stored.loseAll();
+        } else {
+            stored.goBack();
+            IntStream.range(0, 5).forEach(i -> newcomer.sale(name).buy(boots("since" + i, 1)));
+        }
+
+        assertThat(recover(sale).missingEvents()).isEqualTo(2);
+
+        assertThat(sale.order("recorded")).isPresent();
+    }
+
+    @Test
+    void aDryRunWritesToNeitherSide() throws Exception {
+        Sale view = diverge(sale, lost -> lost.buy(boots("lost", 7)), since -> since.buy(boots("since", 7)));
+        List<Object> before = everythingStored();
+
+        Recovery foretold = ledger.previewRecovery(view);
+
+        assertThat(displaced(foretold)).containsExactly("since SOLD OVERSOLD");
+        assertThat(everythingStored()).isEqualTo(before);
+    }
+
+    @Test
+    void aHealthyOrPurgedSaleIsLeftAloneAndANameThatWasReusedIsRefused() {
+        buy("old");
+        assertThat(ledger.recover(sale)).isEqualTo(new Recovery(false, true, 0, 0, 0, List.of()));
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.OPEN);
+        sale.end();
+        ledger.catchUp(sale);
+        sale.purge();
+        assertThat(ledger.recover(sale).needed()).isFalse();
+        assertThat(client.sales()).isEmpty();
+
+        createSale(name);
+
+        assertThatThrownBy(() -> ledger.recover(sale)).isInstanceOf(SaleConflictException.class);
+        buy("new");
+        assertThatThrownBy(() -> ledger.recover(client.sale("misspelt"))).isInstanceOf(NoSuchSaleException.class);
+    }
+
+    @Test
+    void aGroupGoesOnFromItsPlaceAndCanTellRestoredOrdersFromNewOnes() throws Exception {
+        buy("kept");
+        sale.markHandled("mail", sale.events(Page.FIRST, 4).items().get(3).id());
+        Sale view = diverge(sale, lost -> lost.buy(boots("lost", 7)), since -> since.buy(boots("since", 7)));
+        Queue<String> seen = new ConcurrentLinkedQueue<>();
+        closeLater(view.consume("mail", event -> {
+            if (event instanceof SaleEvent.OrderEvent change) {
+                seen.add(event.getClass().getSimpleName() + " " + change.order().id() + " "
+                        + change.from().map(OrderState::name).orElse("new") + " " + change.to());
+            }
+        }));
+        closeLater(ledger.follow(view));
+
+        ledger.recover(view);
+        view.resume();
+        view.buy(boots("afterwards", 1));
+
+        eventually(() -> assertThat(seen)
+                .containsExactlyInAnyOrder(
+                        "Bought since new SOLD",
+                        "Restored since SOLD REFUNDED",
+                        "Restored lost new SOLD",
+                        "Bought afterwards new SOLD"));
+        awaitCaughtUp();
+        assertAllRecorded();
+    }
+
+    @Test
+    void aSecondLedgerThatKnowsMoreKeepsTheSaleSuspendedUntilItHasHadItsTurn() throws Exception {
+        TestDatabase itsDatabase = closeLater(TestDatabase.h2());
+        SqlLedger second = itsDatabase.newLedger().withGroup("second");
+        stored.save();
+        buy("in both");
+        ledger.catchUp(sale);
+        buy("in the second");
+        second.catchUp(sale);
+        stored.goBack();
+        Sale view = newcomer.sale(name);
+        assertThat(second.status(view).state()).isEqualTo(LedgerStatus.State.EVENTS_LOST);
+
+        ledger.recover(view);
+        assertThat(view.info().status()).isEqualTo(SaleStatus.SUSPENDED);
+        assertThatThrownBy(view::resume).hasMessageContaining("'second'");
+        second.recover(view);
+
+        assertThat(states(sale)).containsExactly("in both SOLD", "in the second SOLD");
+        ledger.catchUp(view);
+        assertWhole(view);
+        assertRecorded(view, second, itsDatabase);
+    }
+
+    @Test
+    void aSecondLedgerThatKnowsLessSimplyReadsOn() throws Exception {
+        TestDatabase itsDatabase = closeLater(TestDatabase.h2());
+        SqlLedger second = itsDatabase.newLedger().withGroup("second");
+        second.catchUp(sale);
+        Sale view = diverge(sale, SqlFixture::tradeInEveryWay, since -> since.buy(boots("since", 9)));
+
+        recover(view);
+        second.catchUp(view);
+
+        assertRecorded(view, second, itsDatabase);
+    }
+
+    private void assertMended(List<String> parts, boolean recorded) throws SQLException {
+        Sale damaged = createSale("without " + String.join(" and ", parts));
+        Contents before = tradeUnderALimit(damaged);
+        if (recorded) {
+            ledger.catchUp(damaged);
+        }
+        stored(damaged).lose(parts);
+
+        try {
+            Recovery recovery = ledger.recover(damaged);
+
+            assertThat(recovery)
+                    .extracting(Recovery::needed, Recovery::wasOpen, Recovery::missingEvents, Recovery::displaced)
+                    .containsExactly(true, true, 0L, List.of());
+            assertWhole(damaged);
+            assertGoesOnFrom(before, damaged);
+        } catch (AssertionError | RuntimeException e) {
+            throw new AssertionError(damaged.name() + ": " + e.getMessage(), e);
+        }
+    }
+
+    private static Contents tradeUnderALimit(Sale traded) {
+        traded.updateRules(SaleRules.none().withBuyerLimit(4));
+        tradeInEveryWay(traded);
+        return Contents.of(traded);
+    }
+
+    /** Tries what only the adjustments, the buyers' counts and the deadlines can show. */
+    private static void assertGoesOnFrom(Contents before, Sale mended) {
+        assertThat(Contents.of(mended)).isEqualTo(before);
+        mended.resume();
+        assertThat(mended.adjust("delivery", "hat", 5).repeat()).isTrue();
+        assertThat(mended.buy(boots("past ann's limit", 2)).status()).isEqualTo(Outcome.Status.BUYER_LIMIT);
+        assertThat(mended.buy(boots("within it", 1)).accepted()).isTrue();
+        assertThat(mended.order("held").orElseThrow().expiresAt().orElseThrow())
+                .isAfter(Instant.now().plus(HOUR.dividedBy(2)));
+    }
+
+    private static void holdSocks(Sale side, String prefix) {
+        assertThat(IntStream.range(0, 2_100)
+                        .mapToObj(i -> side.reserveAsync(Order.of(prefix + i, "bob", "sock", 1), HOUR))
+                        .toList())
+                .allMatch(outcome -> outcome.join().accepted());
+    }
+
+    private List<Object> everythingStored() throws SQLException {
+        List<Object> all = new ArrayList<>(List.of(redis.info("persistence").get("rdb_changes_since_last_save")));
+        for (String table : List.of("sales", "levels", "orders", "displaced_orders")) {
+            all.add(database.rows("SELECT * FROM latchkey_" + table));
+        }
+        return all;
+    }
+}

@@ -1,0 +1,126 @@
+package dev.latchkey.stock;
+
+import static dev.latchkey.stock.OrderState.HELD;
+import static dev.latchkey.stock.OrderState.SOLD;
+import static dev.latchkey.stock.Outcome.Status.ACCEPTED;
+import static dev.latchkey.testing.Settings.DEFAULTS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.sql.LedgerStatus;
+import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.sql.TestDatabase;
+import dev.latchkey.testing.SingleServer;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.junit.jupiter.api.Test;
+
+/** What must work on a Redis that refuses new orders for lack of memory. */
+abstract class FullRedisContract extends StockFixture {
+    final LocalRedis redis = primaries().get(0);
+
+    FullRedisContract() {
+        super(SingleServer.start());
+    }
+
+    @Test
+    void aNewClientReadsEventsAndRepeatsAcceptedOrders() {
+        sale.adjust("delivery", HAT, 1);
+        tradeUntilFull();
+
+        Sale newcomer = otherServer();
+
+        assertThat(all(newcomer::events, 2)).hasSize(6);
+        assertThat(newcomer.buy(boots("sold", 1))).isEqualTo(repeated(ACCEPTED, SOLD));
+        assertThat(newcomer.reserve(boots("held", 2), HOLD)).isEqualTo(repeated(ACCEPTED, HELD));
+        assertThat(newcomer.adjust("delivery", HAT, 1).repeat()).isTrue();
+        assertLevel(BOOT, 7, 2, 1);
+    }
+
+    @Test
+    void aNewGroupConsumesEveryEventAndTheSaleCanThenBePurged() {
+        tradeUntilFull();
+        sale.end();
+        Queue<SaleEvent> seen = new ConcurrentLinkedQueue<>();
+
+        try (Subscription consumer = sale.consume("mail", seen::add)) {
+            eventually(() -> assertThat(seen).containsExactlyElementsOf(events()));
+        }
+        sale.markHandled("reader", List.copyOf(seen).get(seen.size() - 1).id());
+
+        assertPurged();
+    }
+
+    @Test
+    void theLedgerGoesOnAndNothingIsPurgedBeforeItHasAll() throws Exception {
+        TestDatabase database = closeLater(TestDatabase.h2());
+        SqlLedger ledger = database.newLedger();
+        ledger.catchUp(sale);
+        tradeUntilFull();
+        sale.end();
+        assertThatThrownBy(sale::purge)
+                .isInstanceOf(SaleConflictException.class)
+                .hasMessageNotContaining("removeGroup");
+
+        ledger.catchUp(otherServer());
+
+        assertThat(database.rows("SELECT order_id FROM latchkey_orders")).containsExactlyInAnyOrder("sold", "held");
+        assertPurged();
+        assertThat(ledger.status(sale).state()).isEqualTo(LedgerStatus.State.PURGED);
+    }
+
+    @Test
+    void aLedgerThatCannotAdvanceIsStalledForEveryServerUntilItCan() throws Exception {
+        TestDatabase database = closeLater(TestDatabase.h2());
+        SqlLedger ledger = database.newLedger();
+        tradeUntilFull();
+        database.execute("ALTER TABLE latchkey_order_lines RENAME TO elsewhere");
+        closeLater(ledger.followAll(client));
+        SqlLedger onlooker = SqlLedger.on(database.source());
+        Sale itsView = otherServer();
+
+        eventually(() -> assertThat(onlooker.status(itsView).state()).isEqualTo(LedgerStatus.State.STALLED));
+        LedgerStatus stalled = onlooker.status(itsView);
+        assertThat(stalled.stoppedReason().orElseThrow()).containsIgnoringCase("latchkey_order_lines");
+        assertThat(stalled.lag()).isPositive();
+
+        database.execute("ALTER TABLE elsewhere RENAME TO latchkey_order_lines");
+        eventually(() -> assertThat(onlooker.status(itsView))
+                .extracting(LedgerStatus::state, LedgerStatus::lag)
+                .containsExactly(LedgerStatus.State.OK, 0L));
+    }
+
+    @Test
+    void aLossStillSuspendsTheSaleWhichCanStillBePurged() {
+        StoredSale stored = new StoredSale(redis, name);
+        stored.save();
+        sale.buy(boots("lost", 1));
+        stored.goBack();
+        fill();
+
+        assertSuspended(sale, "a client has seen");
+        sale.end();
+        assertPurged();
+    }
+
+    private void tradeUntilFull() {
+        sale.buy(boots("sold", 1));
+        sale.reserve(boots("held", 2), HOLD);
+        fill();
+        assertThatThrownBy(() -> sale.buy(boots("new", 1))).hasMessageContaining("maxmemory");
+    }
+
+    private void fill() {
+        redis.call("CONFIG", "SET", "maxmemory", "1");
+    }
+
+    private void assertPurged() {
+        Latchkey operator = newStockClient(DEFAULTS);
+        operator.sale(name).purge();
+        assertThat(redis.call("KEYS", "*:sale:*")).isEmpty();
+        assertThat(operator.sales()).isEmpty();
+    }
+}

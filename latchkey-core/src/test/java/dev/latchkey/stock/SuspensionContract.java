@@ -1,0 +1,267 @@
+package dev.latchkey.stock;
+
+import static dev.latchkey.stock.OrderState.HELD;
+import static dev.latchkey.stock.OrderState.SOLD;
+import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.sql.LedgerStatus;
+import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.sql.TestDatabase;
+import dev.latchkey.testing.Failures;
+import dev.latchkey.testing.SingleServer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What suspends a sale, what it does while suspended, and how that ends. */
+abstract class SuspensionContract extends StockFixture {
+    private final LocalRedis redis = primaries().get(0);
+    private final StoredSale stored = new StoredSale(redis, name);
+
+    SuspensionContract() {
+        super(SingleServer.start());
+    }
+
+    @Test
+    void aLateClientSuspendsTheSaleAfterNewOrdersHaveOvertakenItsSequenceNumber() {
+        loseAnOrder();
+        Sale newcomer = otherServer();
+        assertThat(atOnce(ids("since", 5), id -> newcomer.buyAsync(boots(id, 1))))
+                .allMatch(Outcome::accepted);
+
+        assertSuspended(sale, "a client has seen 4 of its events, and Redis has only 3");
+        assertSuspended(newcomer, "a client has seen");
+    }
+
+    @ParameterizedTest
+    @FieldSource("dev.latchkey.stock.StoredSale#PARTS")
+    void aMissingKeySuspendsTheSaleAndResumeDoesNotHideIt(String part) {
+        sale.buy(boots("sold", 1));
+        sale.reserve(boots("held", 1), HOLD);
+        sale.adjust("delivery", HAT, 1);
+
+        stored.lose(List.of(part));
+
+        Sale newcomer = otherServer();
+        assertThatThrownBy(() -> newcomer.buy(boots("sold", 1))).isInstanceOf(SaleSuspendedException.class);
+        assertSuspended(newcomer, "(" + part + ")");
+        assertResumeNamesRecover(newcomer);
+        newcomer.pause();
+        assertThatThrownBy(() -> newcomer.load(Map.of(BOOT, 10L))).isInstanceOf(SaleSuspendedException.class);
+        assertResumeNamesRecover(newcomer);
+        assertSuspended(sale, part);
+    }
+
+    @Test
+    void keysThatASaleHasEmptiedOrNeverHadAreNotMissing() {
+        sale.reserve(boots("a", 1), HOLD);
+        sale.confirm("a");
+        sale.refund("a");
+        Sale empty = client.createSale("empty", SaleRules.none());
+
+        assertThat(client.suspendedSales()).isEmpty();
+        assertThat(empty.cancel("early").accepted()).isTrue();
+        assertThat(sale.buy(boots("b", 1)).accepted()).isTrue();
+    }
+
+    @Test
+    void orderCallsThrowAndChangeNothingWhileReadsWork() {
+        sale.buy(boots("sold", 1));
+        sale.reserve(boots("held", 2), HOLD);
+        List<SaleEvent> before = events();
+        client.createSale("bystander", SaleRules.none());
+        loseAnOrder();
+        runOut(List.of("held"));
+
+        List<ThrowingCallable> orderCalls = List.of(
+                () -> sale.buy(boots("new", 1)),
+                () -> sale.buy(boots("sold", 1)),
+                () -> sale.reserve(boots("new", 1), HOLD),
+                () -> sale.confirm("held"),
+                () -> sale.cancel("held"),
+                () -> sale.refund("sold"),
+                () -> sale.adjust("delivery", BOOT, 1));
+        assertThat(orderCalls)
+                .allSatisfy(call -> assertThatThrownBy(call)
+                        .isInstanceOf(SaleSuspendedException.class)
+                        .hasMessageContainingAll(name, "a client has seen", "recover"));
+        assertThat(Failures.of(sale.buyAsync(boots("new", 1)))).isInstanceOf(SaleSuspendedException.class);
+
+        assertLevel(BOOT, 7, 2, 1);
+        assertThat(states()).isEqualTo(Map.of("sold", SOLD, "held", HELD));
+        assertThat(events()).isEqualTo(before);
+        assertBooksAgree();
+        assertThat(client.suspendedSales())
+                .isEqualTo(Map.of(name, sale.info().suspensionReason().orElseThrow()));
+    }
+
+    @Test
+    void everyDeadlineMovesOnceByTheLengthOfTheSuspensionAndTheLedgerFollows() {
+        SqlLedger ledger = closeLater(TestDatabase.h2()).newLedger();
+        sale.load(Map.of("SOCK", 1_100L));
+        atOnce(ids("held", 1_100), id -> sale.reserveAsync(Order.of(id, "bob", "SOCK", 1), HOLD));
+        Map<String, Instant> before = deadlines();
+        ledger.catchUp(sale);
+        Instant start = redisTime();
+        loseAnOrder();
+        assertSuspended(sale, "a client has seen");
+        ledger.catchUp(sale);
+        letPass(ofMillis(200));
+
+        sale.resume();
+
+        List<SaleEvent.HoldsExtended> extensions = events(SaleEvent.HoldsExtended.class);
+        assertThat(extensions).hasSize(1);
+        Duration by = extensions.get(0).by();
+        assertThat(by).isBetween(ofMillis(200), Duration.between(start, redisTime()));
+        before.replaceAll((id, deadline) -> deadline.plus(by));
+        assertThat(deadlines()).hasSize(1_100).isEqualTo(before);
+        ledger.catchUp(sale);
+        List<OrderRecord> unrecorded = new ArrayList<>();
+        ledger.forEachUnrecorded(sale, unrecorded::add);
+        assertThat(unrecorded).isEmpty();
+    }
+
+    @Test
+    void anAcceptedLossNeverSuspendsAgainButTheNextLossDoes() {
+        Sale late = otherServer();
+        stored.save();
+        sale.buy(boots("lost", 1));
+        late.buy(boots("lost too", 1));
+        stored.goBack();
+        assertSuspended(sale, "a client has seen");
+
+        sale.resume();
+
+        assertThat(late.buy(boots("a", 1))).isEqualTo(accepted(SOLD));
+        assertThat(sale.buy(boots("b", 1))).isEqualTo(accepted(SOLD));
+        assertThat(sale.info().suspensionReason()).isEmpty();
+        loseAnOrder();
+        assertSuspended(sale, "a client has seen");
+    }
+
+    @Test
+    void pausingOrEndingDoesNotLiftASuspensionAndAnEndOutlastsIt() {
+        sale.reserve(boots("held", 1), HOLD);
+        loseAnOrder();
+        sale.pause();
+        sale.updateRules(SaleRules.none().withBuyerLimit(9));
+        sale.end();
+        assertSuspended(sale, "a client has seen");
+
+        sale.resume();
+
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.ENDED);
+        assertThat(sale.confirm("held")).isEqualTo(accepted(SOLD));
+    }
+
+    @Test
+    void resumeRefusesWithALedgerThatKnowsMoreWhetherOrNotItHasLooked() {
+        SqlLedger ledger = closeLater(TestDatabase.h2()).newLedger();
+        ledger.catchUp(sale);
+        stored.save();
+        sale.buy(boots("lost", 1));
+        ledger.catchUp(sale);
+        stored.goBack();
+
+        assertResumeNamesRecover(sale);
+        assertThat(ledger.status(sale).state()).isEqualTo(LedgerStatus.State.EVENTS_LOST);
+        assertThatThrownBy(sale::resume).hasMessageContainingAll("has orders", "recover");
+        assertSuspended(sale, "a client has seen");
+    }
+
+    @Test
+    void resumeAcceptsOnceAFollowerHasFoundThatItKnowsNoMore() {
+        SqlLedger ledger = closeLater(TestDatabase.h2()).newLedger();
+        ledger.catchUp(sale);
+        loseAnOrder();
+        assertSuspended(sale, "a client has seen");
+        closeLater(ledger.follow(otherServer()));
+
+        sale.resume();
+
+        assertThat(sale.buy(boots("a", 1))).isEqualTo(accepted(SOLD));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aPurgedNameCanBeReusedAlthoughAnIdleClientRemembersIt(boolean asksInBetween) {
+        Sale idle = otherServer();
+        idle.buy(boots("old", 1));
+        sale.end();
+        sale.purge();
+        if (asksInBetween) {
+            assertThatThrownBy(idle::info).isInstanceOf(NoSuchSaleException.class);
+        }
+
+        client.createSale(name, SaleRules.none()).load(Map.of(BOOT, 1L));
+
+        assertThat(idle.buy(boots("old", 1))).isEqualTo(accepted(SOLD));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aLostSaleThatIsCreatedAgainIsSuspended(boolean noticedBefore) {
+        sale.buy(boots("sold", 10));
+        stored.loseAll();
+        if (noticedBefore) {
+            assertThatThrownBy(sale::info).isInstanceOf(NoSuchSaleException.class);
+        }
+
+        Sale again = newStockClient(DEFAULTS).createSale(name, SaleRules.none());
+        again.load(Map.of(BOOT, 10L, HAT, 5L, "SOCK", 1L, "SCARF", 1L));
+
+        assertSuspended(noticedBefore ? again : sale, noticedBefore ? "lost an earlier sale" : "a client has seen");
+    }
+
+    /** The replica has itself restarted and keeps no append-only file, but its data came from the primary. */
+    @Test
+    @Tag("full")
+    void aPromotionAloneNeverSuspends() {
+        sale.buy(boots("before", 1));
+        LocalRedis replica = closeLater(Replicas.of(redis));
+        replica.restart();
+        Replicas.awaitInStep(redis, replica);
+        redis.kill();
+
+        replica.call("REPLICAOF", "NO", "ONE");
+
+        Sale promoted =
+                closeLater(DEFAULTS.connect(Latchkey.builder(replica.url()))).sale(name);
+        assertThat(promoted.buy(boots("after", 1))).isEqualTo(accepted(SOLD));
+        assertThat(promoted.stock(BOOT).sold()).isEqualTo(2);
+    }
+
+    /** Only {@link #client} knows of the order. */
+    private void loseAnOrder() {
+        stored.save();
+        assertThat(sale.buy(boots("lost", 1)).accepted()).isTrue();
+        stored.goBack();
+    }
+
+    private Map<String, Instant> deadlines() {
+        return all(sale::orders, 1000).stream()
+                .collect(Collectors.toMap(
+                        OrderRecord::id, order -> order.expiresAt().orElseThrow()));
+    }
+
+    private static void assertResumeNamesRecover(Sale view) {
+        assertThatThrownBy(view::resume)
+                .isInstanceOf(SaleConflictException.class)
+                .hasMessageContaining("Run recover");
+    }
+}
