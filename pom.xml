@@ -157,7 +157,7 @@
           </configuration>
         </plugin>
         <plugin>
-          <!-- Run by .ci/api, which builds the old jars into the folder api.baseline. -->
+          <!-- Run by .ci/api, with the old jars in the folder api.baseline. -->
           <groupId>com.github.siom79.japicmp</groupId>
           <artifactId>japicmp-maven-plugin</artifactId>
           <version>0.23.1</version>
@@ -171,6 +171,7 @@
               <excludes>
                 <exclude>dev.latchkey.internal</exclude>
               </excludes>
+              <postAnalysisScript>${maven.multiModuleProjectDirectory}/.ci/api-growth.groovy</postAnalysisScript>
               <onlyModified>true</onlyModified>
               <ignoreMissingClasses>true</ignoreMissingClasses>
               <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
