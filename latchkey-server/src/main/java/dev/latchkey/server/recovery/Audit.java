@@ -3,6 +3,7 @@ package dev.latchkey.server.recovery;
 import static dev.latchkey.server.cli.Output.count;
 
 import dev.latchkey.server.cli.Output;
+import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.sql.LedgerComparison;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.RefusedEvent;
@@ -28,7 +29,7 @@ record Audit(
         Optional<Ledger> ledger) {
     private static final int SHOWN = 20;
 
-    /** The levels are compared only if Redis has the sale. */
+    /** The levels are compared only if Redis has the sale and the ledger is not stalled. */
     record Ledger(LedgerStatus status, Optional<LedgerComparison> levels, List<RefusedEvent> firstRefused) {
         boolean consistent() {
             return status.stoppedReason().isEmpty()
@@ -43,7 +44,7 @@ record Audit(
                 .orElse(true);
         Optional<Reconciliation> records = inRedis ? Optional.of(sale.reconcile()) : Optional.empty();
         Optional<Ledger> compared = ledger.map(each -> {
-            Optional<LedgerComparison> levels = inRedis ? Optional.of(each.compare(sale)) : Optional.empty();
+            Optional<LedgerComparison> levels = inRedis ? compare(each, sale) : Optional.empty();
             return new Ledger(each.status(sale), levels, each.refused(sale, SHOWN));
         });
         Optional<String> suspension = inRedis ? sale.info().suspensionReason() : Optional.empty();
@@ -51,6 +52,18 @@ record Audit(
                 && records.map(Reconciliation::consistent).orElse(true)
                 && compared.map(Ledger::consistent).orElse(true);
         return new Audit(sale.name(), consistent, suspension, records, compared);
+    }
+
+    /** A stalled ledger cannot catch up, and its status says why. */
+    private static Optional<LedgerComparison> compare(SqlLedger ledger, Sale sale) {
+        try {
+            return Optional.of(ledger.compare(sale));
+        } catch (DatabaseException e) {
+            if (ledger.status(sale).state() != LedgerStatus.State.STALLED) {
+                throw e;
+            }
+            return Optional.empty();
+        }
     }
 
     /** Checks what Redis has of a sale that is known to need a recovery. */

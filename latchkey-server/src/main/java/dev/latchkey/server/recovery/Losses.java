@@ -26,8 +26,8 @@ public final class Losses {
 
     /** Returns the refusal to create or load a sale that a ledger, such as "the ledger in /data", knows as lost. */
     public static SaleLostException refusal(String sale, String ledger) {
-        return new SaleLostException("Redis has lost all or part of sale '" + sale + "', which " + ledger
-                + " has. Nothing was loaded, since that would put sold units on sale again. Bring it back with: "
+        return new SaleLostException("Sale '" + sale + "' is lost or suspended in Redis, and " + ledger
+                + " has it. Nothing was loaded, since that could put sold units on sale again. Bring it back with: "
                 + command(sale));
     }
 

@@ -196,10 +196,11 @@ class RecoverCommandTest {
     }
 
     @Test
-    void aLedgerOfAnEarlierReleaseGetsItsMissingTable() throws Exception {
+    void aLedgerOfAnEarlierReleaseServes() throws Exception {
         record("drop", sale -> {});
-        for (Object[] command : new Object[][] {{"import", "--sample"}, {"recover"}}) {
-            RecoveryTest.execute(database, "DROP TABLE latchkey_displaced_orders");
+        redis.call("FLUSHALL");
+        for (Object[] command : new Object[][] {{"rebuild"}, {"import", "--sample"}, {"recover"}}) {
+            RecoveryTest.execute(database, "DROP TABLE IF EXISTS latchkey_displaced_orders");
             RecoveryTest.execute(database, "DELETE FROM latchkey_schema WHERE version = 3");
             Cli.run(command, "--sale", "drop", "--data", data).exitsWith(0);
         }

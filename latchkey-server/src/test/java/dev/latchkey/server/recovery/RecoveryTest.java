@@ -1,12 +1,14 @@
 package dev.latchkey.server.recovery;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.server.Cli;
 import dev.latchkey.server.local.DataFolder;
+import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
 import dev.latchkey.stock.Order;
@@ -86,6 +88,15 @@ class RecoveryTest {
     }
 
     @Test
+    void aStalledLedgerIsFound() throws Exception {
+        sale.buy(Order.of("later", "bob", "BOOT", 1));
+        execute(database, "DROP TABLE latchkey_order_lines");
+        assertThatThrownBy(() -> SqlLedger.on(database).catchUp(sale)).isInstanceOf(DatabaseException.class);
+
+        assertThat(run("reconcile").exitsWith(1).out()).contains("NEEDS ATTENTION", "1 event behind");
+    }
+
+    @Test
     void aMissingOrderRecordIsFound() {
         redis.call("HDEL", redis.call("KEYS", "*:sale:orders:drop"), "order");
         assertThat(run("reconcile", "--no-ledger").exitsWith(1).out())
@@ -143,10 +154,14 @@ class RecoveryTest {
             execute(admin, "CREATE DATABASE " + name);
         }
         String url = server.replaceFirst("/\\w*\\?", "/" + name + "?");
+        run("import", "--sample", "--dry-run", "--jdbc", url).exitsWith(0);
         record(url).close();
         redis.call("FLUSHALL");
 
+        run("import", "--sample", "--sale", "drop", "--jdbc", url).exitsWith(4);
         run("rebuild", "--sale", "drop", "--jdbc", url, "--resume").exitsWith(0);
+        redis.call("FLUSHALL");
+        run("recover", "--sale", "drop", "--jdbc", url, "--resume").exitsWith(0);
 
         assertThat(sale.stock("BOOT")).isEqualTo(BOOTS);
         assertThat(sale.info().status()).isEqualTo(SaleStatus.OPEN);
