@@ -186,12 +186,12 @@ public final class Latchkey implements Locks {
     }
 
     @Override
-    public void drain() {
-        locks.drain();
+    public boolean awaitLeases(Duration maxWait) throws InterruptedException {
+        return locks.awaitLeases(maxWait);
     }
 
     /**
-     * Stops the consumers of events, waits for open leases as {@link #drain()} says, lets order calls in flight end, and
+     * Stops the consumers of events, waits for open leases as {@link Locks#close()} says, lets order calls in flight end, and
      * then disconnects.
      */
     @Override

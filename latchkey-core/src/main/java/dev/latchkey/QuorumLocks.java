@@ -73,8 +73,8 @@ public final class QuorumLocks implements Locks {
     }
 
     @Override
-    public void drain() {
-        locks.drain();
+    public boolean awaitLeases(Duration maxWait) throws InterruptedException {
+        return locks.awaitLeases(maxWait);
     }
 
     @Override

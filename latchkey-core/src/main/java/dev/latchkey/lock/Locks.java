@@ -1,5 +1,6 @@
 package dev.latchkey.lock;
 
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
 
@@ -27,17 +28,21 @@ public interface Locks extends AutoCloseable {
     }
 
     /**
-     * Refuses new acquisitions and fails the waiters, with {@link IllegalStateException}, and then waits for the open
-     * leases, which stay renewed. Fenced and stock calls work meanwhile and afterwards. Call it before shutting down
-     * anything that holders need.
+     * Waits until the leases that are open now have ended, apart from those that this thread took with a blocking call. It
+     * refuses nothing and frees nothing. Call it before shutting down anything that holders need.
      *
-     * <p>Leases that this thread took with a blocking call are freed at once, as losses. Any other that is still open
-     * when the builder's {@code shutdownWait} has passed since the first call is reported lost, and its key is left to
-     * expire. An interrupt does not end the wait, and stays set.
+     * @return false if some are still open when the time is up
      */
-    void drain();
+    boolean awaitLeases(Duration maxWait) throws InterruptedException;
 
-    /** Does what {@link #drain} does, and then stops this client's threads and connections. A second call does nothing. */
+    /**
+     * Refuses new acquisitions and fails the waiters, with {@link IllegalStateException}, waits for the open leases, and
+     * then stops this client's threads and connections. Meanwhile the leases stay renewed, and fenced and stock calls work.
+     *
+     * <p>Leases that this thread took with a blocking call are freed at once, as losses. Any other that is still open after
+     * the builder's {@code shutdownWait} is reported lost, and its key is left to expire. An interrupt does not end the
+     * wait, and stays set. A second call does nothing.
+     */
     @Override
     void close();
 }

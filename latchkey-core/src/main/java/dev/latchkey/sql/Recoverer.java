@@ -9,7 +9,6 @@ import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -26,8 +25,21 @@ import javax.sql.DataSource;
 record Recoverer(DataSource database, String group, Sale sale) {
     private static final int BEGIN_TRIES = 5;
 
-    /** The two sides at one moment. */
-    private record Sides(Position position, Salvage.State redis) {
+    /**
+     * The two sides at one moment.
+     *
+     * @param lacksOrders whether Redis's sums show more units taken than any surviving order accounts for
+     */
+    private record Sides(Position position, Salvage.State redis, boolean lacksOrders) {
+        long knownEvents() {
+            return Math.max(redis.knownEvents(), lacksOrders ? keptEvents() + 1 : 0);
+        }
+
+        Repair.Source source(String group) {
+            Optional<String> lost = Optional.of(position.lastEventId()).filter(unused -> !inStep());
+            return new Repair.Source(group, lost, knownEvents(), keptEvents());
+        }
+
         boolean inStep() {
             return position.atStart() || redis.hasLedgersEvent();
         }
@@ -64,7 +76,7 @@ record Recoverer(DataSource database, String group, Sale sale) {
             // Reading first means that a missing table stops the recovery before it has changed anything.
             List<DisplacedOrder> stored =
                     new Displacements(database, sides.position().saleId()).read();
-            Optional<Repair> repair = Repair.begin(sale, sides.redis(), sides.keptEvents());
+            Optional<Repair> repair = Repair.begin(sale, sides.redis(), sides.source(group));
             if (repair.isPresent()) {
                 return write(repair.get(), sides.position(), stored, true);
             }
@@ -81,13 +93,15 @@ record Recoverer(DataSource database, String group, Sale sale) {
             throw new SaleConflictException("Redis still has sale '" + sale.name()
                     + "'. If it has lost part of it, run recover, which keeps what either side knows.");
         }
-        Repair repair = Repair.begin(sale, sides.redis(), sides.keptEvents()).orElseThrow(this::changedMeanwhile);
+        Repair repair = Repair.begin(sale, sides.redis(), sides.source(group)).orElseThrow(this::changedMeanwhile);
         var unused = write(repair, sides.position(), List.of(), false);
     }
 
     private Sides look() {
         Position position = Position.read(database, sale.name());
-        return new Sides(position, new Salvage(sale).state(position.lastEventId()));
+        Salvage.State redis = new Salvage(sale).state(position.lastEventId());
+        long units = redis.unitsWithoutOrders();
+        return new Sides(position, redis, units > 0 && units > new Tables(database, position.saleId()).unitsTaken());
     }
 
     private boolean isNeeded(Sides sides) {
@@ -142,13 +156,17 @@ record Recoverer(DataSource database, String group, Sale sale) {
                 sql -> new Displacements(database, tables.saleId())
                         .store(sql, union.displaced(), sides.redis().since()));
         writeRedis(repair, union, redis, tables, position, rules);
-        List<SaleEvent> events = new ArrayList<>(union.eventsForLedger());
-        events.add(new SaleEvent.RulesChanged(RedisSide.idAt(sides.redis().since()), rules));
-        position = writeTables(position, events);
+        position = writeTables(position, union.eventsForLedger());
 
         Repair.End end = repair.end();
-        Sides last = new Sides(Position.NONE, new Salvage(sale).state(Page.FIRST)); // A late client may have spoken.
-        var unused = move(position, position.at(1, end.events(), end.firstEventId(), end.lastEvent()), sql -> {});
+        Sides last =
+                new Sides(Position.NONE, new Salvage(sale).state(Page.FIRST), false); // A late client may have spoken.
+        // The settings move with the position, after which Redis's own no longer count as the later ones.
+        String eventId = end.lastEvent().id();
+        Changes settings = new Changes(
+                position,
+                List.of(new SaleEvent.RulesChanged(eventId, rules), new SaleEvent.StatusChanged(eventId, status)));
+        var unused = move(position, position.at(1, end.events(), end.firstEventId(), end.lastEvent()), settings::write);
         repair.finish(group, end, keepsEnd && status == SaleStatus.ENDED ? status : SaleStatus.PAUSED, rules);
         new Recorder(database, group, sale).catchUp();
         return report(union, status, last, stored);
@@ -165,7 +183,7 @@ record Recoverer(DataSource database, String group, Sale sale) {
         if (frozen.equals(Position.NONE) || (!seen.equals(Position.NONE) && frozen.saleId() != seen.saleId())) {
             throw changedMeanwhile();
         }
-        return new Sides(frozen, new Salvage(sale).state(frozen.lastEventId()));
+        return new Sides(frozen, new Salvage(sale).state(frozen.lastEventId()), false);
     }
 
     private static void writeRedis(
@@ -223,7 +241,7 @@ record Recoverer(DataSource database, String group, Sale sale) {
                 before == SaleStatus.OPEN,
                 union.fromLedger(),
                 union.fromRedis(),
-                Math.max(0, sides.redis().knownEvents() - sides.keptEvents()),
+                Math.max(0, sides.knownEvents() - sides.keptEvents()),
                 Displacements.together(stored, union.displaced()));
     }
 

@@ -11,6 +11,7 @@ import dev.latchkey.stock.StockLevel;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,10 @@ final class RedisSide {
     private final Tables ledger;
     private final Position position;
     private final String unknownEventId;
+
+    /** The SKUs whose totals were loaded or restored after the ledger's last event. */
+    private final Set<String> setLater = new HashSet<>();
+
     private long sharedByEvents;
     private long sharedByRecords;
 
@@ -71,7 +76,10 @@ final class RedisSide {
         }
         if (state.exists()) {
             redis.eachPageOfOrders(side::noteRecords);
-            redis.eachPageOfAdjustments(side::noteAdjustments);
+            // An adjustment without an event came in with a restored total, which the ledger has if it read that far.
+            redis.eachPageOfAdjustments(page -> side.noteAdjustments(page.stream()
+                    .filter(each -> state.firstEventId().isEmpty() || side.setLater.contains(each.sku()))
+                    .toList()));
             redis.eachPageOfLevels(levels -> side.noteTotals(
                     levels.stream().collect(Collectors.toMap(StockLevel::sku, StockLevel::total, Math::max))));
         }
@@ -103,9 +111,9 @@ final class RedisSide {
                 compare(recorded, record, event.id());
             });
             if (event instanceof SaleEvent.Loaded loaded) {
-                totals.put(loaded.sku(), toldTotals.merge(loaded.sku(), loaded.total(), Long::sum));
+                totals.put(loaded.sku(), setTotal(event, loaded.sku(), loaded.total()));
             } else if (event instanceof SaleEvent.TotalRestored restored) {
-                totals.put(restored.sku(), toldTotals.merge(restored.sku(), restored.delta(), Long::sum));
+                totals.put(restored.sku(), setTotal(event, restored.sku(), restored.delta()));
             } else if (event instanceof SaleEvent.Adjusted adjustment) {
                 totals.put(adjustment.sku(), toldTotals.merge(adjustment.sku(), adjustment.delta(), Long::sum));
                 adjusted.add(adjustment);
@@ -116,6 +124,13 @@ final class RedisSide {
         noteTotals(totals);
         noteAdjustments(adjusted);
         return records;
+    }
+
+    private long setTotal(SaleEvent event, String sku, long delta) {
+        if (position.isBefore(event)) {
+            setLater.add(sku);
+        }
+        return toldTotals.merge(sku, delta, Long::sum);
     }
 
     private void noteSettings(SaleEvent event) {

@@ -71,6 +71,14 @@ record Tables(DataSource database, long saleId) {
                 .orElse(SaleStatus.OPEN);
     }
 
+    long unitsTaken() {
+        return query(
+                        "SELECT COALESCE(SUM(held + sold), 0) FROM latchkey_levels WHERE sale_id = ?",
+                        Sql.Row::number,
+                        saleId)
+                .get(0);
+    }
+
     long orderCount() {
         return query("SELECT COUNT(*) FROM latchkey_orders WHERE sale_id = ?", Sql.Row::number, saleId)
                 .get(0);

@@ -29,6 +29,8 @@ final class Grant {
     /** How to end it. */
     Release release;
 
+    int reclaimsInFlight;
+
     private final long stepNanos;
     private final long sliceEndNanos;
     private final long lastToken;
@@ -38,7 +40,7 @@ final class Grant {
     private long renewalSentNanos;
     private long seenNanos;
 
-    /** The client's lease sets the pace of checks, which for a fixed lease only look for a dead thread. */
+    /** The client's lease sets the pace of checks, which for a fixed lease only look for a dead thread or a removed key. */
     Grant(Claim claim, Claim.Granted granted, Release release, long clientLeaseNanos) {
         long sentNanos = Math.max(claim.sentNanos(), granted.sentNanos());
         this.seenNanos = sentNanos;

@@ -1,7 +1,5 @@
 package dev.latchkey.internal.lock;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.redis.IndependentServers;
@@ -10,7 +8,6 @@ import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.threads.Audience;
 import dev.latchkey.internal.threads.Callbacks;
 import dev.latchkey.internal.threads.Scheduler;
-import dev.latchkey.internal.threads.Signal;
 import dev.latchkey.internal.threads.Spinner;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.LockListener;
@@ -23,7 +20,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,6 +30,7 @@ public final class LockClient implements Locks {
     private static final int MAX_LOCKS_IN_USE = 1_000_000;
     private static final int MAX_LOCKS_TOGETHER = 1_000;
     private static final int MAX_SHARED_LOCKS = 1_000;
+    private static final long LEASE_POLL_MILLIS = 5;
 
     final LockSettings settings;
     final Scheduler scheduler;
@@ -47,8 +44,6 @@ public final class LockClient implements Locks {
     private final Duration maxLease;
     private final Map<String, LockDriver> inUse = new ConcurrentHashMap<>();
     private final Map<String, Outsiders> shared = new ConcurrentHashMap<>();
-    private final Signal drained = new Signal();
-    private final AtomicLong drainEndNanos = new AtomicLong(Scheduler.NEVER);
     private volatile boolean closed;
     private volatile boolean stoppedWaiting;
 
@@ -150,9 +145,6 @@ public final class LockClient implements Locks {
 
     void retire(LockDriver driver) {
         inUse.remove(driver.name, driver);
-        if (closed && inUse.isEmpty()) {
-            drained.raise();
-        }
     }
 
     private void wake(String key) {
@@ -190,23 +182,43 @@ public final class LockClient implements Locks {
     }
 
     @Override
-    public void drain() {
-        closed = true;
-        drainEndNanos.compareAndSet(
-                Scheduler.NEVER, scheduler.nowNanos() + settings.shutdownWait().toNanos());
-        inUse.values().forEach(LockDriver::shutDown);
-        long millisLeft = NANOSECONDS.toMillis(drainEndNanos.get() - scheduler.nowNanos());
-        if (!inUse.isEmpty() && millisLeft > 0) {
-            LOG.info("Waiting up to {} ms for {} open leases to be closed.", millisLeft, inUse.size());
-            drained.await(millisLeft);
+    public boolean awaitLeases(Duration maxWait) throws InterruptedException {
+        long endNanos = scheduler.nowNanos() + Waits.nanos(maxWait);
+        List<Hold> open = inUse.values().stream()
+                .flatMap(driver -> driver.holdOfAnotherThread().stream())
+                .toList();
+        if (!open.isEmpty() && scheduler.nowNanos() < endNanos) {
+            LOG.info("Waiting for {} open leases to be closed.", open.size());
         }
-        stoppedWaiting = true;
-        inUse.values().forEach(LockDriver::stopWaitingForHolder);
+        for (Hold hold : open) {
+            while (hold.status == Hold.Status.OPEN && !hold.waiter.orphaned.getAsBoolean()) {
+                if (scheduler.nowNanos() >= endNanos) {
+                    return false;
+                }
+                Thread.sleep(LEASE_POLL_MILLIS);
+            }
+        }
+        return true;
+    }
+
+    private void awaitLeasesUninterruptibly(long endNanos) {
+        try {
+            var unused = awaitLeases(Duration.ofNanos(endNanos - scheduler.nowNanos()));
+        } catch (InterruptedException e) {
+            awaitLeasesUninterruptibly(endNanos);
+            Thread.currentThread().interrupt();
+        }
     }
 
     @Override
     public void close() {
-        drain();
+        closed = true;
+        inUse.values().forEach(LockDriver::shutDown);
+        awaitLeasesUninterruptibly(
+                scheduler.nowNanos() + settings.shutdownWait().toNanos());
+        inUse.values().forEach(LockDriver::shutDown); // Frees the holds of threads that have died meanwhile.
+        stoppedWaiting = true;
+        inUse.values().forEach(LockDriver::stopWaitingForHolder);
         store.awaitReleases();
     }
 }

@@ -8,6 +8,7 @@ import dev.latchkey.lock.LeaseLostException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
@@ -149,6 +150,11 @@ final class LockDriver implements LockState.Effects {
         step(state::serverChanged);
     }
 
+    /** Returns the present hold, unless the calling thread took it. */
+    Optional<Hold> holdOfAnotherThread() {
+        return query(now -> state.hold().filter(hold -> !Thread.currentThread().equals(hold.waiter.taker)));
+    }
+
     /** Must run on the closing thread. */
     void shutDown() {
         step(now -> state.shutDown(Thread.currentThread()));
@@ -243,6 +249,7 @@ final class LockDriver implements LockState.Effects {
                 keys,
                 grant.release.owner(),
                 millis,
+                grant.terms.renewed(),
                 grant.seenNanos(),
                 result -> step(now -> state.reclaimEnded(grant, result, now))));
     }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.latchkey.internal.lock.Hold.Status;
 import dev.latchkey.internal.redis.Failure;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +51,7 @@ final class LockState {
         /** Must lead to one call of {@link #renewalEnded}. */
         void renew(Grant grant);
 
-        /** Must lead to one call of {@link #reclaimEnded}. The key is to live for this long at least. */
+        /** Must lead to one call of {@link #reclaimEnded}, or on a quorum to none. The key is to live for this long at least. */
         void reclaim(Grant grant, long millis);
 
         void release(Release release);
@@ -241,6 +242,7 @@ final class LockState {
 
     /** A reclaim waits for no replica, so it extends no validity. */
     void reclaimEnded(Grant grant, Renewal result, long now) {
+        grant.reclaimsInFlight--;
         loseIfOver(now);
         if (hold != null && hold.grant.equals(grant)) {
             switch (result) {
@@ -254,6 +256,7 @@ final class LockState {
 
     private void reclaim(long now) {
         if (hold != null) {
+            hold.grant.reclaimsInFlight++;
             effects.reclaim(hold.grant, hold.grant.reclaimMillis(now));
         }
     }
@@ -304,6 +307,10 @@ final class LockState {
 
     boolean isIdle() {
         return hold == null && bid == null && line.isEmpty();
+    }
+
+    Optional<Hold> hold() {
+        return Optional.ofNullable(hold);
     }
 
     int waiters() {
@@ -410,6 +417,10 @@ final class LockState {
             }
         } else {
             held.grant.scheduleCheckAfter(now);
+            // A fixed lease must learn of a removed key too, or a later failover would have it put back.
+            if (held.grant.reclaimsInFlight == 0) {
+                reclaim(now);
+            }
         }
     }
 

@@ -80,9 +80,7 @@ final class QuorumStore implements LockStore {
 
     /** No server of a quorum has a grace period. The restart guard keeps it from voting instead. */
     @Override
-    public void reclaim(ReclaimRequest request) {
-        throw new AssertionError("A quorum announces no change of server.");
-    }
+    public void reclaim(ReclaimRequest request) {}
 
     @Override
     public Optional<Failure> obstacle() {

@@ -16,9 +16,11 @@ import java.util.function.Consumer;
  * Packs a request for {@code reclaim.lua}, which puts a held lock's key back on a server that has lost it.
  *
  * @param millis for how long the key must live at least
+ * @param renewed whether the lease is, so that a key which is there may lack its latest renewals
  * @param seenNanos when Redis was last known to have the key
  */
-record ReclaimRequest(Keys.OfLock keys, String owner, long millis, long seenNanos, Consumer<Renewal> onEnd)
+record ReclaimRequest(
+        Keys.OfLock keys, String owner, long millis, boolean renewed, long seenNanos, Consumer<Renewal> onEnd)
         implements Batcher.Request {
     static Call newCall(Layout layout, int slot) {
         return new Call(layout.reclaim, slot).withBackup().postscript((server, nowNanos) -> {
@@ -33,7 +35,7 @@ record ReclaimRequest(Keys.OfLock keys, String owner, long millis, long seenNano
     @Override
     public void writeTo(Call call) {
         call.key(keys.lock()).key(keys.deadlines());
-        call.arg(owner).arg(millis).arg(NANOSECONDS.toMicros(seenNanos));
+        call.arg(owner).arg(millis).arg(renewed).arg(NANOSECONDS.toMicros(seenNanos));
     }
 
     @Override

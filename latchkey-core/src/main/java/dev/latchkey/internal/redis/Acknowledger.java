@@ -73,17 +73,24 @@ final class Acknowledger {
                 return;
             } else if (!wire.connection().isOpen()) {
                 covered.forEach(Pending::broken);
-            } else if (policy.mayGoOnAlone()) {
-                covered.forEach(Pending::acknowledged);
-            } else {
-                List<Pending> left = holdUp(
-                        covered,
-                        "No replica of " + wire.incarnation().server + " answers, and no majority of the Sentinels or"
-                                + " of the cluster's primaries confirms it as the primary. It may be cut off.");
-                scheduler.after(CONFIRMATION_POLL_NANOS, () -> proceed(left));
+            } else if (!settle(covered, 0)) {
                 return;
             }
         }
+    }
+
+    /** Lets the calls count and returns true, or else arranges to look at them again. */
+    private boolean settle(List<Pending> covered, long acknowledging) {
+        if (policy.mayCount(acknowledging)) {
+            covered.forEach(Pending::acknowledged);
+            return true;
+        }
+        List<Pending> left = holdUp(
+                covered,
+                "Not all replicas of " + wire.incarnation().server + " answer, and no majority of the Sentinels or of"
+                        + " the cluster's primaries confirms it as the primary. It may be cut off.");
+        scheduler.after(CONFIRMATION_POLL_NANOS, () -> proceed(left));
+        return false;
     }
 
     private synchronized List<Pending> take(List<Pending> stillWaiting) {
@@ -101,8 +108,9 @@ final class Acknowledger {
             if (error != null) {
                 proceed(failed(covered, Objects.toString(Diagnosis.errorReply(error), "")));
             } else if (policy.isEnough(wanted, count, sentNanos)) {
-                covered.forEach(Pending::acknowledged);
-                proceed(List.of());
+                if (settle(covered, count)) {
+                    proceed(List.of());
+                }
             } else {
                 proceed(holdUp(
                         covered,

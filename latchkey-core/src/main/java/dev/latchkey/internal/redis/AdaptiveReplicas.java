@@ -15,8 +15,8 @@ import org.slf4j.LoggerFactory;
  * and after one and a half to none. It rises when {@code INFO} shows that more replicas have caught up with a moment
  * after the last shortfall.
  *
- * <p>A primary that hears from no replica may be the cut-off side of a partition, and about to be replaced. So writes
- * count without replicas only while the topology keeps confirming the primary, with news from after the silence began.
+ * <p>A replica that is silent may be on the other side of a partition, and about to be promoted. So writes count without
+ * it only while the topology keeps confirming the primary, with news from after the silence began.
  */
 final class AdaptiveReplicas implements ReplicaPolicy {
     private static final Logger LOG = LoggerFactory.getLogger(AdaptiveReplicas.class);
@@ -60,7 +60,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
 
     @Override
     public boolean applies() {
-        return !waitDenied && (required > 0 || topology.canReplace(server, hasReplicated));
+        return !waitDenied && (required > 0 || topology.successors(server, hasReplicated) > 0);
     }
 
     @Override
@@ -69,8 +69,8 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     }
 
     @Override
-    public boolean mayGoOnAlone() {
-        if (waitDenied || !topology.canReplace(server, hasReplicated)) {
+    public boolean mayCount(long acknowledging) {
+        if (waitDenied || acknowledging >= topology.successors(server, hasReplicated)) {
             return true;
         }
         long confirmedNanos = topology.confirmedNanos(server);
@@ -88,7 +88,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
 
     @Override
     public boolean isEnough(int wanted, long acknowledging, long sentNanos) {
-        if (acknowledging == 0) {
+        if (acknowledging < wanted) {
             var unused = topology.confirmedNanos(server); // Has the answer ready by the end of the pause.
         }
         return settle(wanted, (int) acknowledging, sentNanos);

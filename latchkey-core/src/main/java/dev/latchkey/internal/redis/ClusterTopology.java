@@ -63,7 +63,7 @@ final class ClusterTopology implements Topology {
     private long lastConsultNanos;
     private boolean closed;
 
-    private record Shard(Home home, boolean hasReplica) {}
+    private record Shard(Home home, int replicas) {}
 
     /** Starts from the seed's answer to {@code CLUSTER SLOTS}. */
     ClusterTopology(Dialer dialer, Scheduler scheduler, Server seed, List<Object> slots) {
@@ -158,16 +158,17 @@ final class ClusterTopology implements Topology {
                 .async()
                 .clusterSlots()
                 .toCompletableFuture()
-                .thenApply(slots -> Optional.ofNullable(shardsOf(primary, slots).get(primary))
-                        .map(Shard::home)
-                        .orElse(new Home(0, "importing")));
+                .thenCompose(slots -> Optional.ofNullable(
+                                shardsOf(primary, slots).get(primary))
+                        .map(shard -> CompletableFuture.completedFuture(shard.home()))
+                        .orElseGet(() -> ClusterVotes.ownId(connection).thenApply(id -> new Home(0, id))));
     }
 
     @Override
-    public boolean canReplace(Server primary, boolean hasReplicated) {
+    public int successors(Server primary, boolean hasReplicated) {
         // A replica that has failed is left out of the slots, but may be back and reach the others.
         Shard shard = shards.get(primary);
-        return hasReplicated || (shard != null && shard.hasReplica());
+        return Math.max(hasReplicated ? 1 : 0, shard == null ? 0 : shard.replicas());
     }
 
     @Override
@@ -188,7 +189,7 @@ final class ClusterTopology implements Topology {
             Home home = new Home(((Long) range.get(1)).intValue(), new String((byte[]) node.get(NODE_ID), UTF_8));
             found.merge(
                     serverOf(asked, node),
-                    new Shard(home, range.size() > FIRST_NODE + 1),
+                    new Shard(home, range.size() - FIRST_NODE - 1),
                     (one, other) -> one.home().slot() > other.home().slot() ? one : other);
         }
         return found;

@@ -8,14 +8,17 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 
 /**
  * What a cluster's primaries say of each other's health in {@code CLUSTER NODES}. They are asked only while some call
- * wants to know, which is while a primary has no replica that answers.
+ * wants to know, which is while a primary has a replica that is silent.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A question that fails is asked again at the next heartbeat.
 final class ClusterVotes {
     private static final long INTEREST_NANOS = SECONDS.toNanos(5);
+    private static final Pattern FAILING = Pattern.compile("\\bfail\\b");
     private static final int ID = 0;
     private static final int FLAGS = 2;
     private static final int PING_SENT = 4;
@@ -33,6 +36,20 @@ final class ClusterVotes {
 
     ClusterVotes(Scheduler scheduler) {
         this.scheduler = scheduler;
+    }
+
+    /** Asks a node for its id. */
+    static CompletableFuture<String> ownId(StatefulRedisConnection<byte[], byte[]> connection) {
+        return connection
+                .async()
+                .clusterNodes()
+                .toCompletableFuture()
+                .handle((nodes, denied) -> Objects.toString(nodes, "")
+                        .lines()
+                        .filter(line -> line.contains(" myself,"))
+                        .map(line -> line.split(" ", 2)[ID])
+                        .findAny()
+                        .orElse("unknown"));
     }
 
     void askIfWanted(Server voter, StatefulRedisConnection<byte[], byte[]> connection) {
@@ -58,7 +75,7 @@ final class ClusterVotes {
         nodes.lines().map(line -> line.split(" ", -1)).forEach(node -> {
             if (node.length > LINK
                     && node[FLAGS].contains("master")
-                    && !node[FLAGS].contains("fail")
+                    && !FAILING.matcher(node[FLAGS]).find()
                     && node[LINK].equals("connected")) {
                 boolean awaitsPong = !node[PING_SENT].equals("0") && !node[FLAGS].contains("myself");
                 vouched.put(node[ID], awaitsPong ? earlier.getOrDefault(node[ID], Majority.NO_VOTE) : sentNanos);

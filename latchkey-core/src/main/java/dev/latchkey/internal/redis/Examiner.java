@@ -3,6 +3,7 @@ package dev.latchkey.internal.redis;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.latchkey.internal.threads.Scheduler;
+import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.StatefulRedisConnection;
 import java.time.Duration;
 import java.util.HashMap;
@@ -25,7 +26,7 @@ final class Examiner {
     private final Safeguards safeguards;
     private final Listener onNew;
 
-    /** The latest incarnation at each address. Without shards there is one entry, whatever the address. */
+    /** The latest incarnation at each address. */
     private final Map<Server, Incarnation> latest = new HashMap<>();
 
     private volatile long roundTripNanos;
@@ -74,7 +75,11 @@ final class Examiner {
         return connection.async().info().toCompletableFuture().handle((text, error) -> {
             roundTripNanos = scheduler.nowNanos() - sentNanos;
             if (error == null) {
-                return ServerInfo.parse(text);
+                ServerInfo info = ServerInfo.parse(text);
+                if (info.isLoading()) { // It does not show its append-only file until it has loaded that.
+                    throw new RedisCommandExecutionException("LOADING Redis is loading its data.");
+                }
+                return info;
             }
             String errorReply = Diagnosis.errorReply(error);
             if (errorReply == null || Diagnosis.isPassing(errorReply) || errorReply.startsWith("NOAUTH")) {
@@ -87,13 +92,14 @@ final class Examiner {
     private CompletableFuture<Incarnation> identify(
             Server server, StatefulRedisConnection<byte[], byte[]> connection, ServerInfo info) {
         Incarnation known = latestAt(server);
-        if (known != null && isSame(known, server, info)) {
+        if (known != null && info.continues(known.info())) {
             return CompletableFuture.completedFuture(known);
         } else if (info.runId().isEmpty() || info.isReplica()) {
             return CompletableFuture.completedFuture(adopt(server, "", info, Grace.NONE));
         }
         return topology.home(server, connection)
-                .thenCompose(home -> Grace.agree(connection, home, info, known != null, scheduler)
+                .thenCompose(home -> Grace.agree(
+                                connection, home, info, known != null || hasMetPredecessor(server), scheduler)
                         .thenApply(grace -> adopt(server, home.nodeId(), info, grace)));
     }
 
@@ -103,14 +109,14 @@ final class Examiner {
         Incarnation known;
         synchronized (this) {
             known = latestAt(server);
-            if (known != null && isSame(known, server, info)) {
+            if (known != null && info.continues(known.info())) {
                 return known;
             }
             made = new Incarnation(server, nodeId, info, grace, policy(server, info), safeguards.allowEviction());
-            latest.put(place(server), made);
+            latest.put(server, made);
         }
         made.warnOfMissingProtections();
-        onNew.met(made, known != null && known.server.equals(server));
+        onNew.met(made, known != null);
         return made;
     }
 
@@ -120,15 +126,12 @@ final class Examiner {
                 : new ReplicaPolicy.Strict(safeguards.replicas().orElse(0));
     }
 
-    private static boolean isSame(Incarnation known, Server server, ServerInfo info) {
-        return known.server.equals(server) && info.continues(known.info());
+    synchronized @Nullable Incarnation latestAt(Server server) {
+        return latest.get(server);
     }
 
-    private synchronized @Nullable Incarnation latestAt(Server server) {
-        return latest.get(place(server));
-    }
-
-    private Server place(Server server) {
-        return topology.isSharded() ? server : Server.CLIENTS_OWN;
+    /** Without shards, any other server that has been met had this one's place. */
+    private synchronized boolean hasMetPredecessor(Server server) {
+        return !topology.isSharded() && latest.keySet().stream().anyMatch(other -> !other.equals(server));
     }
 }

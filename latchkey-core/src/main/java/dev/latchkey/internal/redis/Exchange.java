@@ -133,11 +133,11 @@ final class Exchange {
             Incarnation server = wire.incarnation();
             Failure evicting = call.refusesEviction() ? server.evictionRefusal() : null;
             long graceNanos = call.waitsForGrace() ? server.grace().endNanos() - sentNanos : 0;
-            if (!wire.connection().isOpen()) {
-                reconnect();
-            } else if (server.info().isReplica()) {
+            if (server.info().isReplica()) {
                 // If it has been promoted since, only a new connection learns of its grace.
                 refused("READONLY It is a replica.");
+            } else if (!wire.connection().isOpen()) {
+                reconnect();
             } else if (evicting != null) {
                 fail(evicting);
             } else if (graceNanos <= 0) {

@@ -29,7 +29,7 @@ public record Grace(long noticedNanos, long endNanos, long endMillis) {
     private static final long MILLIS = 2_500;
 
     private static final Script GRACE = Script.beside(Grace.class, "grace.lua");
-    private static final Set<String> NOT_SERVING = Set.of("LOADING", "BUSY", "CLUSTERDOWN");
+    private static final Set<String> NOT_SERVING = Set.of("LOADING", "BUSY", "CLUSTERDOWN", "NOREPLICAS");
 
     /** Returns whether the grace had yet to end at this time. */
     public boolean covers(long nanos) {
@@ -48,7 +48,8 @@ public record Grace(long noticedNanos, long endNanos, long endMillis) {
             boolean replacesAnother,
             Scheduler scheduler) {
         long unmarkedMillis = unmarkedMillis(info, replacesAnother);
-        byte[][] arguments = Stream.of(info.runId(), info.promotionId(), MILLIS, unmarkedMillis, "NONE")
+        byte[][] arguments = Stream.of(
+                        info.runId(), info.promotionId(), MILLIS, unmarkedMillis, replacesAnother ? 1 : 0, "NONE")
                 .map(argument -> argument.toString().getBytes(UTF_8))
                 .toArray(byte[][]::new);
         byte[][] keys = {Keys.serverMarker(home.slot(), home.nodeId())};

@@ -78,7 +78,8 @@ public final class Incarnation {
                 : null;
     }
 
-    boolean evictsLeases() {
+    /** Returns whether it has been seen with a policy that evicts keys with a TTL. */
+    public boolean evictsLeases() {
         return evictsLeases;
     }
 

@@ -1,6 +1,7 @@
 package dev.latchkey.internal.redis;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.latchkey.internal.threads.Scheduler;
 import io.lettuce.core.RedisURI;
@@ -30,6 +31,7 @@ import org.slf4j.LoggerFactory;
 public final class IndependentServers implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(IndependentServers.class);
     private static final Duration STRAGGLERS = Duration.ofSeconds(1);
+    private static final long EVICTION_POLL_NANOS = SECONDS.toNanos(1);
 
     private final List<Server> servers;
     private final Scheduler scheduler;
@@ -93,7 +95,19 @@ public final class IndependentServers implements AutoCloseable {
                 .toList();
         sessions.addAll(opened);
         opened.forEach(Session::follow);
+        followEvictionPolicy(opened);
         return opened;
+    }
+
+    private void followEvictionPolicy(List<Session> followed) {
+        scheduler.after(EVICTION_POLL_NANOS, () -> followEvictionPolicy(followed));
+        followed.stream()
+                .flatMap(session -> session.routeTo(session.topology.primaryOf(0)).link.ifOpen().stream())
+                .filter(wire -> !wire.incarnation().id().isEmpty())
+                .forEach(wire -> wire.connection().async().info("memory").thenAccept(text -> {
+                    var unused =
+                            wire.incarnation().update(wire.incarnation().info().updatedBy(text));
+                }));
     }
 
     /** Waits for the first sessions to connect. Throws if a server refuses or is unfit, or no majority answers. */

@@ -9,6 +9,7 @@ import io.lettuce.core.api.StatefulRedisConnection;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
@@ -134,7 +135,7 @@ final class Link<C> {
         });
         boolean wanted;
         synchronized (this) {
-            wanted = !closed && ready.equals(lastDial) && !ready.isDone();
+            wanted = !closed && ready == lastDial && !ready.isDone();
             if (wanted) {
                 open = new Open<>(connection, ready, new AtomicInteger());
             }
@@ -155,12 +156,15 @@ final class Link<C> {
         CompletableFuture<C> stuck = null;
         synchronized (this) {
             current = open;
-            if (current == null
-                    && lastDial != null
-                    && !lastDial.isDone()
-                    && scheduler.nowNanos() - lastDialNanos > STUCK_DIAL_NANOS) {
-                stuck = lastDial;
-                lastDial = CompletableFuture.failedFuture(new TimeoutException());
+            if (current == null && lastDial != null && !lastDial.isDone()) {
+                long nanosLeft = lastDialNanos + STUCK_DIAL_NANOS - scheduler.nowNanos();
+                if (nanosLeft > 0) {
+                    CompletableFuture<C> young = lastDial;
+                    scheduler.after(nanosLeft, () -> leaveIfStill(young, outdated));
+                } else {
+                    stuck = lastDial;
+                    lastDial = CompletableFuture.failedFuture(new TimeoutException());
+                }
             }
         }
         if (stuck != null) {
@@ -168,6 +172,20 @@ final class Link<C> {
         } else if (current != null && outdated.test(current.connection())) {
             drop(current.connection());
         }
+    }
+
+    private void leaveIfStill(CompletableFuture<C> dialled, Predicate<C> outdated) {
+        synchronized (this) {
+            if (dialled != lastDial) {
+                return;
+            }
+        }
+        leaveIf(outdated);
+    }
+
+    /** Returns the open connection, if there is one, without dialling. */
+    Optional<C> ifOpen() {
+        return Optional.ofNullable(open).map(Open::connection);
     }
 
     /** Closes this connection if it is still the link's. The next caller gets a new one. */

@@ -24,6 +24,7 @@ public final class Redis implements AutoCloseable {
     private final Dialer dialer;
     private final Topology topology;
     private final Scheduler scheduler;
+    private final Set<Server> firstPrimaries;
     private final Examiner examiner;
     private final Session main;
     private final List<Session> sessions = new CopyOnWriteArrayList<>();
@@ -38,6 +39,7 @@ public final class Redis implements AutoCloseable {
         this.dialer = dialer;
         this.topology = topology;
         this.scheduler = scheduler;
+        this.firstPrimaries = topology.primaries();
         this.examiner = new Examiner(dialer, topology, scheduler, safeguards, this::met);
         this.main = newSession(timeout);
     }
@@ -140,7 +142,7 @@ public final class Redis implements AutoCloseable {
                     .ifPresent(watch ->
                             watch.link.leaveIf(wire -> !wire.incarnation().equals(incarnation)));
         }
-        if (!incarnation.info().isReplica()) {
+        if (!incarnation.info().isReplica() && (atSameAddress || !firstPrimaries.contains(incarnation.server))) {
             announceChange();
         }
     }
@@ -158,7 +160,7 @@ public final class Redis implements AutoCloseable {
         sessions.forEach(Session::follow);
         subscribers.forEach(Subscriber::follow);
         Set<Server> primaries = topology.primaries();
-        for (Server watched : watches.keySet()) {
+        for (Server watched : List.copyOf(watches.keySet())) {
             Watch former = primaries.contains(watched) ? null : watches.remove(watched);
             if (former != null) {
                 var unused = former.link.shut();

@@ -7,10 +7,11 @@ interface ReplicaPolicy {
     /** Returns whether a write may have to wait at all. */
     boolean applies();
 
-    /** Returns how many replicas to wait for now. At 0, a write counts once {@link #mayGoOnAlone} allows it. */
+    /** Returns how many replicas to wait for now. */
     int required();
 
-    default boolean mayGoOnAlone() {
+    /** Returns whether a write that this many replicas have is safe from a partition, as far as can be known now. */
+    default boolean mayCount(long acknowledging) {
         return true;
     }
 

@@ -185,14 +185,16 @@ final class SentinelTopology implements Topology {
     }
 
     @Override
-    public boolean canReplace(Server primary, boolean hasReplicated) {
-        return votes.hasReplicas();
+    public int successors(Server primary, boolean hasReplicated) {
+        return votes.replicas();
     }
 
     @Override
     public long confirmedNanos(Server primary) {
         RedisURI uri = Objects.requireNonNull(primary.uri());
-        return primary.equals(primaryOf(0)) ? votes.confirmedNanos(uri.getHost(), uri.getPort()) : Majority.NO_VOTE;
+        return primary.equals(primaryOf(0))
+                ? votes.confirmedNanos(uri.getHost(), uri.getPort(), scheduler.nowNanos())
+                : Majority.NO_VOTE;
     }
 
     @Override

@@ -21,7 +21,7 @@ record ServerInfo(Map<String, String> fields) {
         return DENIED.updatedBy(text);
     }
 
-    /** Returns this with the sections that the text has replaced. The text must include the one on replication. */
+    /** Returns this with the sections that the text has replaced, and with only the replicas that it lists. */
     ServerInfo updatedBy(String text) {
         Map<String, String> updated = new HashMap<>(fields);
         updated.keySet().removeIf(name -> name.startsWith("slave"));
@@ -41,6 +41,10 @@ record ServerInfo(Map<String, String> fields) {
 
     boolean isReplica() {
         return text("role").equals("slave");
+    }
+
+    boolean isLoading() {
+        return text("loading").equals("1");
     }
 
     boolean isClusterNode() {

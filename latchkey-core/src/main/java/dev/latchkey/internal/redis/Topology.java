@@ -44,9 +44,9 @@ interface Topology {
     /** Lends an idle connection to a primary, at each of its heartbeats, for questions about the others. */
     default void consult(Server primary, StatefulRedisConnection<byte[], byte[]> connection) {}
 
-    /** Returns whether others can promote a replica in this primary's place, and can be asked if they are about to. */
-    default boolean canReplace(Server primary, boolean hasReplicated) {
-        return false;
+    /** Returns how many replicas others could promote in this primary's place, if those others can be asked about it. */
+    default int successors(Server primary, boolean hasReplicated) {
+        return 0;
     }
 
     /** Returns the latest time as of which a majority of those others is known to have been in touch with this primary. */

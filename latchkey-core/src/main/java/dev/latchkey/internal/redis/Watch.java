@@ -18,9 +18,11 @@ final class Watch {
     private static final int ROUND_TRIPS_PER_DIAL = 8;
 
     private static final int BEATS_PER_FULL_INFO = 4;
+    private static final int BEATS_PER_REDIAL = 6;
 
     final Link<Wire> link;
 
+    private final Examiner examiner;
     private final Topology topology;
     private final Scheduler scheduler;
     private final Runnable onDoubt;
@@ -28,19 +30,15 @@ final class Watch {
 
     /** The task runs when what the client holds must be checked although no new incarnation has been met. */
     Watch(Server server, Examiner examiner, Topology topology, Scheduler scheduler, Runnable onDoubt) {
+        this.examiner = examiner;
         this.topology = topology;
         this.scheduler = scheduler;
         this.onDoubt = onDoubt;
         this.link = new Link<>(
-                timeout -> dial(server, examiner, timeout),
-                Wire::connection,
-                this::beat,
-                scheduler,
-                PATIENCE,
-                topology::suspect);
+                timeout -> dial(server, timeout), Wire::connection, this::beat, scheduler, PATIENCE, topology::suspect);
     }
 
-    private CompletableFuture<Wire> dial(Server server, Examiner examiner, Duration timeout) {
+    private CompletableFuture<Wire> dial(Server server, Duration timeout) {
         long nanos = Math.max(timeout.toNanos(), ROUND_TRIPS_PER_DIAL * examiner.roundTripNanos());
         return examiner.open(server, Duration.ofNanos(nanos)).thenApply(wire -> {
             if (wire.incarnation().id().isEmpty() && beats.get() > 0) {
@@ -68,13 +66,22 @@ final class Watch {
             topology.suspect();
         }
         // A former primary's address may lead to its successor by now.
-        if (info.isReplica() || !info.continues(incarnation.info())) {
+        if (info.isReplica()
+                || !info.continues(incarnation.info())
+                || !incarnation.equals(examiner.latestAt(incarnation.server))) {
             link.drop(wire);
             return;
         }
         incarnation.replicas.observe(info, sentNanos);
         if (incarnation.update(info)) {
             onDoubt.run();
+        }
+        // A primary behind a plain address that has lost its replicas may have been replaced by one. Dialling finds
+        // out.
+        if (topology instanceof Topology.Fixed
+                && incarnation.replicas.isUnreplicated()
+                && beats.get() % BEATS_PER_REDIAL == 0) {
+            link.drop(wire);
         }
     }
 }

@@ -45,14 +45,25 @@ public final class Repair {
     }
 
     /**
-     * Starts to repair a sale, unless it has changed since it was seen.
+     * What a ledger brings to a repair.
      *
-     * @param keptEvents how many of the events that clients have seen are accounted for, with the ledger's
+     * @param lostEventId its last event, if Redis lacks that
+     * @param knownEvents how many events the sale is known to have had
+     * @param keptEvents how many of those Redis or this ledger has
      */
-    public static Optional<Repair> begin(Sale sale, Salvage.State seen, long keptEvents) {
+    public record Source(String group, Optional<String> lostEventId, long knownEvents, long keptEvents) {}
+
+    /** Starts to repair a sale, unless it has changed since it was seen. */
+    public static Optional<Repair> begin(Sale sale, Salvage.State seen, Source ledger) {
         RedisSale stored = RedisSale.of(sale);
         Repair repair = new Repair(stored.calls);
-        Call begin = repair.step("begin", 0).arg(seen.id()).arg(seen.revision()).arg(keptEvents);
+        Call begin = repair.step("begin", 0)
+                .arg(seen.id())
+                .arg(seen.revision())
+                .arg(ledger.knownEvents())
+                .arg(ledger.keptEvents())
+                .arg(ledger.group())
+                .arg(ledger.lostEventId().orElse(""));
         boolean begun = stored.client.register(
                 sale.name(), () -> repair.send(begin.unlessEvicting()).nextFlag());
         return begun ? Optional.of(repair) : Optional.empty();

@@ -35,6 +35,7 @@ public final class Salvage {
      * @param knownEvents how many events a client has seen, if Redis lacks some of those
      * @param keptEvents how many of those are accounted for
      * @param damaged whether some of its keys are, or were, missing
+     * @param unitsWithoutOrders the units held or sold by its sums, if both its orders and its events are lost
      */
     public record State(
             boolean exists,
@@ -49,7 +50,8 @@ public final class Salvage {
             Instant purgedAt,
             long knownEvents,
             long keptEvents,
-            boolean damaged) {}
+            boolean damaged,
+            long unitsWithoutOrders) {}
 
     /** Reads nothing yet. */
     public Salvage(Sale sale) {
@@ -72,7 +74,8 @@ public final class Salvage {
                 Instant.EPOCH.plusMillis(TimeUnit.MICROSECONDS.toMillis(reply.nextLong())),
                 reply.nextLong(),
                 reply.nextLong(),
-                reply.nextFlag());
+                reply.nextFlag(),
+                reply.nextLong());
     }
 
     /** Passes on all events, oldest first. */

@@ -64,8 +64,9 @@ final class SeenPoints {
     Call call(Keys.OfSale sale, Script script) {
         return sale.call(script).postscript((server, nowNanos) -> {
             Seen carried = seen.getOrDefault(sale, Seen.NOTHING);
-            String flags =
-                    (server.startedFromSnapshot() ? "s" : "") + (server.grace().covers(nowNanos) ? "g" : "");
+            String flags = (server.startedFromSnapshot() ? "s" : "")
+                    + (server.grace().covers(nowNanos) ? "g" : "")
+                    + (server.evictsLeases() ? "e" : "");
             String points = nowNanos - carried.atNanos() < MEMORY_NANOS ? carried.text() : "";
             return new Postscript.Written(
                     List.of(server.id(), flags, points), (answer, settled) -> note(sale, carried, answer, settled));

@@ -17,13 +17,6 @@ end
 
 -- include "backup.lua"
 
--- A late copy may ask for a shorter lease than the one in use.
-local function extend_if_shorter(lock, owner, lease_millis)
-  if redis.call('PTTL', lock) < tonumber(lease_millis) then
-    extend(lock, owner, lease_millis)
-  end
-end
-
 -- Cuts what another program may have stored to a length fit for a message.
 local function shown(holder)
   return string.sub(holder, 1, 320)

@@ -24,7 +24,10 @@ local function claim(lock, queue, deadlines, counter, owner, lease_millis, wante
   if BACKUP or redis.call('EXISTS', lock, deadlines) > 0 then
     local holder = holder_of(lock)
     if holder == owner then
-      extend_if_shorter(lock, owner, lease_millis) -- A repeat.
+      -- A repeat. A late copy may ask for a shorter lease than the one in use, so never shorten.
+      if redis.call('PTTL', lock) < tonumber(lease_millis) then
+        extend(lock, owner, lease_millis)
+      end
       return GRANTED, reserve_tokens(counter, wanted)
     end
     if is_buried(deadlines, owner) then

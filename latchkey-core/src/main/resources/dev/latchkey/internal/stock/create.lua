@@ -13,18 +13,13 @@ elseif sale_id then
   return { OK, 0 }
 end
 
-local purged, known = read_gone()
 redis.call('HSET', META, 'id', id, 'status', 'open', 'rules', rules, 'revision', 0, 'total', 0, 'held', 0, 'sold', 0,
-  'format', '2', 'parts', '', 'purged', digits(purged), 'accepted', digits(purged))
+  'format', '2', 'parts', '')
 if server ~= '' then
   redis.call('HSET', META, 'server', server)
 end
-redis.call('DEL', GONE)
 sale_exists, sale_status, epochs = true, 'open', ''
-begin_epoch(purged)
+begin_epoch((read_gone()))
 add_event('created', id, rules)
-if known then
-  suspend('Redis lost an earlier sale of this name, whose sold units this one would sell again')
-  redis.call('HSET', META, 'known', digits(known), 'kept', '0')
-end
+inherit_gone()
 return { OK, 1, rules }

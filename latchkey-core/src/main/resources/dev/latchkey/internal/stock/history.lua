@@ -5,7 +5,7 @@
 -- written after a loss never passes for the lost one that had its number.
 --
 -- ARGV  ends with the server's id, its flags ("s" it started from a snapshot at best, "g" it is in its
---       grace period), and the points that the client has seen, each as "EPOCH:NUMBER "
+--       grace period, "e" it evicts keys with a TTL), and the points that the client has seen, each as "EPOCH:NUMBER "
 -- ->    the reply ends with the sale's point, or "suspended", or "purged", or "" if there is no sale
 local seen_points = table.remove(ARGV)
 local server_flags = table.remove(ARGV)
@@ -54,19 +54,42 @@ local function suspend(reason)
   end
 end
 
--- Returns when the sale was purged, and if it was lost after that, how many events it is known to have had.
+-- Returns when the sale was purged. If it was lost after that, also returns how many events it is known
+-- to have had, and "EVENT GROUP" of a ledger that has it or "".
 local function read_gone()
-  local purged, known = string.match(redis.call('GET', GONE) or '', '^(%d+) ?(%d*)$')
-  return tonumber(purged) or 0, tonumber(known)
+  local purged, known, ledger = string.match(redis.call('GET', GONE) or '', '^(%d+) ?(%d*) ?(.*)$')
+  return tonumber(purged) or 0, tonumber(known), ledger or ''
+end
+
+local function write_gone(value)
+  write_even_if_full()
+  redis.call('SET', GONE, value)
+  if not string.find(server_flags, 'e', 1, true) then
+    redis.call('PEXPIRE', GONE, GONE_MILLIS)
+  end
 end
 
 -- Leaves word that a sale which existed at this time is gone, unless it has been purged since.
-local function note_gone(micros, events)
-  local purged, known = read_gone()
+local function note_gone(micros, events, ledger)
+  local purged, known, noted_ledger = read_gone()
   was_purged = micros < purged
-  if not was_purged and events > (known or -1) then
-    write_even_if_full()
-    redis.call('SET', GONE, digits(purged) .. ' ' .. digits(events), 'PX', GONE_MILLIS)
+  if not was_purged and (events > (known or -1) or (ledger and noted_ledger == '')) then
+    write_gone(digits(purged) .. ' ' .. digits(math.max(events, known or 0)) .. ' ' .. (ledger or noted_ledger))
+  end
+end
+
+-- Lets a new sale take over what is known of the last one of its name.
+local function inherit_gone()
+  local purged, known, ledger = read_gone()
+  redis.call('HSET', META, 'purged', digits(purged), 'accepted', digits(purged))
+  redis.call('DEL', GONE)
+  if known then
+    suspend('Redis lost an earlier sale of this name, whose sold units this one would sell again')
+    redis.call('HSET', META, 'known', digits(known), 'kept', '0')
+  end
+  local event_id, group = string.match(ledger, '^(%S+) (.*)$')
+  if group then
+    redis.call('HSET', META, 'ledger:' .. group, 'ahead ' .. event_id)
   end
 end
 
@@ -136,6 +159,7 @@ local function migrate()
   write_even_if_full()
   redis.call('HSET', META, 'epochs', epochs)
   expect_present_parts()
+  inherit_gone()
 end
 
 local function check_history()
@@ -157,7 +181,8 @@ local function check_history()
     end
   end
   -- Without its events a sale can still have all its orders, and points say nothing about those.
-  for epoch, number in string.gmatch(sequence > 0 and seen_points or '', '(%d+):(%d+)') do
+  local has_only_orders = sequence == 0 and redis.call('EXISTS', ORDERS) == 1
+  for epoch, number in string.gmatch(has_only_orders and '' or seen_points, '(%d+):(%d+)') do
     number = tonumber(number)
     if number > sequence or (epoch_of(number) or epoch) ~= epoch then
       note_loss(tonumber(epoch), number)

@@ -1,10 +1,10 @@
 -- What a ledger tells Redis about a sale. META has these fields for each ledger's group:
 --
---   ledger:GROUP     "ahead" if it has events that Redis lacks; else the start of the suspension in
---                    which it last found that it has none, or 0
+--   ledger:GROUP     "ahead EVENT" if its last event is one that Redis lacks; else the start of the
+--                    suspension in which it last found that it has none, or 0
 --   advanced:GROUP   when it last moved on, and to which event
 --   stalled:GROUP    the revision at which it last failed to move on, and why
---   recovered:GROUP  the event at which its last recovery left it
+--   recovered:GROUP  the lost event that its last recovery made good
 --
 -- KEYS  see sale.lua
 -- ARGV  group, and then one of
@@ -29,26 +29,20 @@ local function get(name)
   return redis.call('HGET', META, name .. ':' .. group)
 end
 
-local function has_event()
-  return event_id == '0-0' or #redis.call('XRANGE', EVENTS, event_id, event_id) > 0
-end
-
-local function is_before(one, other)
-  local millis, serial = string.match(one, '^(%d+)-(%d+)$')
-  local other_millis, other_serial = string.match(other, '^(%d+)-(%d+)$')
-  return tonumber(millis) < tonumber(other_millis) or (millis == other_millis and tonumber(serial) < tonumber(other_serial))
+local function has_event(id)
+  return id == '0-0' or #redis.call('XRANGE', EVENTS, id, id) > 0
 end
 
 -- The ledger may have read from a former primary, or before a recovery, so its word is checked here.
 if verb == 'ahead' then
   local micros = string.match(event_id, '^%d+') * 1000
   if not sale_id then
-    note_gone(micros, 0)
-  elseif sale_exists and not recovery and (ARGV[4] == '1' or not has_event())
+    note_gone(micros, 0, event_id .. ' ' .. group)
+  elseif sale_exists and not recovery and (ARGV[4] == '1' or not has_event(event_id))
       and micros >= (tonumber(redis.call('HGET', META, 'purged')) or 0)
-      and not is_before(event_id, get('recovered') or '0-0') then
+      and event_id ~= get('recovered') then
     suspend('the ledger has recorded event ' .. event_id .. ', which Redis lacks')
-    set('ledger', 'ahead')
+    set('ledger', 'ahead ' .. event_id)
   end
   return { OK }
 elseif not sale_exists then
@@ -57,9 +51,13 @@ elseif verb == 'join' then
   set_position(group, '0-0')
   set('ledger', get('ledger') or '0')
 elseif verb == 'at' then
-  if has_event() then
+  if has_event(event_id) then
     set_position(group, event_id)
-    set('ledger', redis.call('HGET', META, 'since') or '0')
+    -- Another database under the same group cannot take back what one has said.
+    local ahead_at = string.match(get('ledger') or '', '^ahead (.*)$')
+    if not ahead_at or has_event(ahead_at) then
+      set('ledger', redis.call('HGET', META, 'since') or '0')
+    end
     if string.match(get('advanced') or '', ' (.*)$') ~= event_id then
       set('advanced', digits(now_millis()) .. ' ' .. event_id)
     end

@@ -1,14 +1,14 @@
 -- Ends a suspension. Needs sale.lua.
 local HOLDS_PER_STEP = 500
 
--- Returns a ledger's group, other than this one, that knows more than Redis. Failing that, returns nil
+-- Returns a ledger's group that knows more than Redis. Failing that, returns nil
 -- and one that has not looked since the suspension began. See ledger.lua.
-local function doubting_ledger(except)
+local function doubting_ledger()
   local fields, since, unchecked = redis.call('HGETALL', META), redis.call('HGET', META, 'since'), nil
   for i = 1, #fields, 2 do
     local group = string.match(fields[i], '^ledger:(.*)$')
-    if group and group ~= except then
-      if fields[i + 1] == 'ahead' then
+    if group then
+      if string.find(fields[i + 1], '^ahead ') then
         return group
       end
       unchecked = fields[i + 1] ~= since and group or unchecked

@@ -14,6 +14,13 @@ end
 
 return unless_recovering(function(reply)
   local last = last_event_id()
+  -- Without the events there are no groups, and no telling how far a ledger has come.
+  for _, field in ipairs(sequence == 0 and redis.call('HKEYS', META) or {}) do
+    local ledger = string.match(field, '^ledger:(.*)$')
+    if ledger then
+      return append(reply, ledger, 1)
+    end
+  end
   for _, fields in ipairs(sequence > 0 and redis.call('XINFO', 'GROUPS', EVENTS) or {}) do
     local group = {}
     for i = 1, #fields, 2 do
@@ -26,6 +33,6 @@ return unless_recovering(function(reply)
   write_even_if_full()
   local purged = begin_epoch(tonumber(redis.call('HGET', META, 'lost_epoch')) or 0)
   redis.call('UNLINK', unpack(KEYS))
-  redis.call('SET', GONE, purged, 'PX', GONE_MILLIS)
+  write_gone(purged)
   sale_exists, was_purged = false, true
 end)

@@ -1,12 +1,13 @@
 -- The steps of writing a sale's union with its ledger into Redis. None removes anything that only Redis
 -- knows, so a recovery that is interrupted can begin again. Two fields of META outlast that:
 --
---   recounting  some key was missing, so levels, sums and buyers' counts are added up from nothing
+--   recounting  some key was missing or may be, so levels, sums and buyers' counts are added up from nothing
 --   retelling   the events were missing, so every SKU and order gets a new one; otherwise only changes do
 --
 -- KEYS  see sale.lua
 -- ARGV  the recovery's id, the step's number, and then one of
---         "begin", sale id and revision as seen, events accounted for  -> OK, and 1, or 0 if it has changed
+--         "begin", sale id and revision as seen, events known, events accounted for, the ledger's
+--           group, its last event if Redis lacks that or ""            -> OK, and 1, or 0 if it has changed
 --         "refill", each: id, state, deadline, contents                puts back records that the events have
 --         "reset", rules
 --         "totals", each: SKU, total, its total by the events or ""
@@ -25,22 +26,30 @@ local revision, steps_done, recounting, retelling, last_recovery =
   unpack(redis.call('HMGET', META, 'revision', 'step', 'recounting', 'retelling', 'last_recovery'))
 
 -- A sale that was wholly lost stays out of sight until the end.
-local function begin(kept)
+local function begin(known, kept, group, lost_event)
+  local stored_known = redis.call('HGET', META, 'known') or select(2, read_gone()) or 0
   if sale_exists then
     restore_meta()
     suspend('a recovery has begun')
   else
-    local known = redis.call('HGET', META, 'known') or digits(select(2, read_gone()) or 0)
+    
     write_even_if_full()
     redis.call('UNLINK', unpack(KEYS))
     redis.call('HSET', META, 'id', id, 'rules', SEP .. SEP, 'total', 0, 'held', 0, 'sold', 0,
-      'epochs', '', 'parts', '', 'known', known)
+      'epochs', '', 'parts', '')
   end
   write_even_if_full()
-  redis.call('HSET', META, 'status', 'rebuilding', 'recovery', id, 'step', 0, 'kept', kept)
+  redis.call('HSET', META, 'status', 'rebuilding', 'recovery', id, 'step', 0,
+    'known', digits(math.max(tonumber(known), tonumber(stored_known))), 'kept', kept)
+  if lost_event ~= '' then
+    redis.call('HSET', META, 'recovered:' .. group, lost_event)
+    if redis.call('HGET', META, 'ledger:' .. group) == 'ahead ' .. lost_event then
+      redis.call('HSET', META, 'ledger:' .. group, '0')
+    end
+  end
   redis.call('HINCRBY', META, 'revision', 1)
   redis.call('HDEL', META, 'extending')
-  if missing or not sale_exists then
+  if missing or recovery or not sale_exists then
     redis.call('HSET', META, 'recounting', '1')
   end
   if sequence == 0 or not sale_exists then
@@ -115,10 +124,9 @@ local function set_order(order_id, state, deadline, contents)
   end
 end
 
--- A second ledger that knows more keeps the sale suspended until it has been recovered from that too.
+-- Another ledger that knows more keeps the sale suspended until it has been recovered from that too.
 local function finish(group, position, status, rules)
-  write_even_if_full()
-  local stays_suspended = doubting_ledger(group)
+  local stays_suspended = doubting_ledger()
   if not stays_suspended then
     if extend_holds() then
       return { AGAIN }
@@ -126,8 +134,8 @@ local function finish(group, position, status, rules)
     lift_suspension()
   end
   redis.call('HDEL', META, 'recovery', 'step', 'recounting', 'retelling', 'stalled:' .. group)
-  redis.call('HSET', META, 'last_recovery', id, 'rules', rules, 'status', stays_suspended and 'suspended' or status,
-    'ledger:' .. group, '0', 'recovered:' .. group, position)
+  redis.call('HSET', META, 'last_recovery', id, 'rules', rules, 'status', stays_suspended and 'suspended' or status)
+  redis.call('HSETNX', META, 'ledger:' .. group, '0')
   redis.call('HINCRBY', META, 'revision', 1)
   if stays_suspended then
     redis.call('HSET', META, 'status_before', status)
@@ -150,7 +158,7 @@ if step == 'begin' then
     if ARGV[FIRST] ~= (sale_id or '') or ARGV[FIRST + 1] ~= (revision or '') then
       return { OK, 0 }
     end
-    begin(ARGV[FIRST + 2])
+    begin(unpack(ARGV, FIRST + 2))
   end
   return { OK, 1 }
 elseif id ~= recovery then
@@ -163,7 +171,11 @@ elseif number <= tonumber(steps_done) then
   return { OK }
 elseif number > steps_done + 1 then
   return { NO_SALE } -- A failover has lost a step.
-elseif step == 'finish' then
+end
+
+-- A recovery that stopped at maxmemory would leave a sale that can be neither used nor purged.
+write_even_if_full()
+if step == 'finish' then
   return finish(unpack(ARGV, FIRST))
 elseif step == 'reset' then
   reset(ARGV[FIRST])

@@ -5,7 +5,8 @@
 --         -> OK, exists (1 or 0), sale id, revision, suspended (1 or 0), since when or else the time,
 --            status and rules or two "" if META was lost, first event or "" if the events are lost,
 --            has the ledger's event (1 or 0), when an earlier sale of the name was purged in µs,
---            events known to have existed, how many of those are accounted for, keys missing (1 or 0)
+--            events known to have existed, how many of those are accounted for, keys missing (1 or 0),
+--            the units held or sold if both the orders and the events are lost
 --       "events", the event to start from
 --         -> OK, the next event or "", and for each: id, type, subject, data
 --       "orders" | "levels" | "adjustments", HSCAN cursor
@@ -30,7 +31,8 @@ if verb == 'state' then
   append(reply, has_meta and sale_status or '', has_meta and sale_rules or '', first and first[1] or '')
   append(reply, flag(first and #redis.call('XRANGE', EVENTS, from, from) > 0), tonumber(purged) or 0)
   append(reply, tonumber(known) or select(2, read_gone()) or 0, tonumber(kept) or first and sequence or 0)
-  append(reply, flag(missing or recounting))
+  local has_no_orders = sale_exists and not recovery and sequence == 0 and redis.call('EXISTS', ORDERS) == 0
+  append(reply, flag(missing or recounting), has_no_orders and units_held + units_sold or 0)
 elseif verb == 'events' then
   local entries, next_id = read_range('XRANGE', from, '+', STEP)
   append(reply, next_id)
