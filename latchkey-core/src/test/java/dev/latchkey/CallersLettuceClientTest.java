@@ -43,7 +43,7 @@ class CallersLettuceClientTest extends SingleServerFixture {
         network.cut();
         assertStaysValid(lease, ofMillis(3500));
         awaitSubscribers(1);
-        eventually(() -> assertThat(otherConnections()).isEqualTo(3));
+        eventually(() -> assertThat(otherConnections()).isEqualTo(4));
     }
 
     @Test

@@ -47,7 +47,7 @@ class ConnectingTest extends SingleServerFixture {
     void everyConnectionSignsInAsTheAclUser() throws Exception {
         connect(urlOfUser(PASSWORD, "~*", "&*", "+@all")).lock(name).acquire(PATIENCE);
         eventually(() -> assertThat(redis.call("CLIENT", "LIST").lines().filter(line -> line.contains("user=shop")))
-                .hasSize(3));
+                .hasSize(4));
     }
 
     @Test

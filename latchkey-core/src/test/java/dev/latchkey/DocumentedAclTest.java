@@ -10,9 +10,8 @@ import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.Subscription;
+import dev.latchkey.testing.DocumentedAcl;
 import dev.latchkey.testing.LockFixture;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -22,19 +21,38 @@ import org.junit.jupiter.api.Test;
 class DocumentedAclTest {
     @Test
     void theManualsAclUserCanLockFenceAndSell() throws Exception {
-        String command = Files.readAllLines(Path.of("../docs/lock.md")).stream()
-                .filter(line -> line.startsWith("ACL SETUSER"))
-                .findFirst()
-                .orElseThrow();
-        try (LocalRedis redis = LocalRedis.start()) {
-            redis.call((command + " ~stock").split(" ", -1));
-            String url = "redis://shop:password@127.0.0.1:" + redis.port();
-            try (Latchkey first = Latchkey.connect(url);
-                    Latchkey second = Latchkey.connect(url)) {
-                lockAndFence(first, second);
-                sell(first);
-            }
+        try (LocalRedis redis = LocalRedis.builder()
+                        .config("user", DocumentedAcl.user())
+                        .start();
+                Latchkey first = Latchkey.connect(DocumentedAcl.signedIn(redis.url()));
+                Latchkey second = Latchkey.connect(DocumentedAcl.signedIn(redis.url()))) {
+            lockAndFence(first, second);
+            sell(first);
             assertThat(redis.call("ACL", "LOG")).doesNotContain("lua").doesNotContain("channel");
+        }
+    }
+
+    @Test
+    void theManualsAclUserMissesNoProtection() throws Exception {
+        try (LocalRedis redis = LocalRedis.builder()
+                        .config("user", DocumentedAcl.user())
+                        .config("maxmemory", "100mb")
+                        .config("maxmemory-policy", "volatile-lru")
+                        .config("repl-diskless-sync-delay", "0")
+                        .start();
+                Latchkey client = Latchkey.connect(DocumentedAcl.signedIn(redis.url()));
+                LocalRedis replica = LocalRedis.start();
+                Lease lease = client.lock("product").acquire(LockFixture.PATIENCE)) {
+            redis.restartEmpty();
+            LockFixture.eventually(
+                    () -> assertThat(redis.call("KEYS", "*")).contains("lock:product", ":held", ":server"));
+            replica.call("REPLICAOF", "127.0.0.1", Integer.toString(redis.port()));
+            LockFixture.eventually(() -> {
+                client.fencedValue("stock").set(lease, "1");
+                assertThat(redis.info("commandstats")).containsKey("cmdstat_wait");
+            });
+            assertThat(client.protection().missing()).isEmpty();
+            assertThat(redis.call("ACL", "LOG")).isEmpty();
         }
     }
 

@@ -91,7 +91,11 @@ class MonitoringTest extends SingleServerFixture {
             assertThatThrownBy(client::ping).isInstanceOf(RedisUnavailableException.class);
         }
         eventually(() -> assertThatNoException().isThrownBy(client::ping));
-        assertThat(redis.call("DBSIZE")).isEqualTo("0");
+        assertThat(redis.call("KEYS", "*").lines())
+                .as("the marker of the grace period")
+                .singleElement()
+                .asString()
+                .endsWith(":server");
     }
 
     @Test

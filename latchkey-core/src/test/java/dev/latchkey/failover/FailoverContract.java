@@ -14,12 +14,11 @@ import dev.latchkey.localredis.ReplicatedTopology;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.FencedValue;
 import dev.latchkey.lock.Lease;
-import dev.latchkey.lock.StaleTokenException;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.testing.LockFixture;
-import dev.latchkey.testing.SingleServer;
+import dev.latchkey.testing.Replicated;
 import java.time.Duration;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -104,19 +103,12 @@ abstract class FailoverContract<T extends ReplicatedTopology> extends LockFixtur
 
     @Test
     @Tag("full")
-    void byDefaultAGrantCanBeLostAndAFenceElsewhereRefusesTheOlderHolder() throws Exception {
-        FencedValue elsewhere =
-                closeLater(closeLater(SingleServer.start()).connect(DEFAULTS)).fencedValue("stock");
-        servers.cutReplication(servers.replicasOf(primary).get(0));
-        Lease older = newClientsLock().acquire(PATIENCE);
-        elsewhere.set(older, "1");
-
-        servers.killAndFailOver(primary);
-
-        Lease newer = newClientsLock().acquire(PATIENCE);
-        assertThat(older.isValid()).as("both hold the lock").isTrue();
-        assertThat(elsewhere.get(newer)).contains("1");
-        assertThatThrownBy(() -> elsewhere.set(older, "0")).isInstanceOf(StaleTokenException.class);
+    void byDefaultAPromotionAfterStalledReplicationGivesNothingTwice() throws Exception {
+        StalledReplication.assertNothingIsGivenTwice(
+                () -> closeLater(DEFAULTS.connect(Latchkey.builder(servers.url()))),
+                name,
+                () -> servers.cutReplication(servers.replicasOf(primary).get(0)),
+                () -> servers.killAndFailOver(primary));
     }
 
     @Test

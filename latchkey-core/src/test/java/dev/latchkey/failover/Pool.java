@@ -7,9 +7,12 @@ import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalSentinels;
 import dev.latchkey.localredis.LocalServers;
 import dev.latchkey.localredis.LocalTopology;
+import dev.latchkey.testing.Quorum;
+import dev.latchkey.testing.Replicated;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Supplier;
 
@@ -31,14 +34,22 @@ final class Pool<T extends LocalTopology> {
         this.start = start;
     }
 
+    static Replicated sentinels() {
+        return sentinels(OptionalInt.empty());
+    }
+
     static Replicated sentinels(int replicas) {
+        return sentinels(OptionalInt.of(replicas));
+    }
+
+    private static Replicated sentinels(OptionalInt replicas) {
         LocalSentinels group = SENTINELS.take();
         return new Replicated(group, replicas, () -> SENTINELS.takeBack(group));
     }
 
     static Replicated cluster() {
         LocalCluster cluster = CLUSTERS.take();
-        return new Replicated(cluster, 0, () -> CLUSTERS.takeBack(cluster));
+        return new Replicated(cluster, OptionalInt.empty(), () -> CLUSTERS.takeBack(cluster));
     }
 
     static Quorum quorum() {

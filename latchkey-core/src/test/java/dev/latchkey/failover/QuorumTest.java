@@ -28,6 +28,7 @@ import dev.latchkey.sql.SqlSchema;
 import dev.latchkey.testing.Background;
 import dev.latchkey.testing.Failures;
 import dev.latchkey.testing.LockFixture;
+import dev.latchkey.testing.Quorum;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -60,8 +61,12 @@ class QuorumTest extends LockFixture {
         return closeLater(FaultProxy.to(server(index).port()));
     }
 
+    private static QuorumLocks.Builder builder(List<String> urls) {
+        return QuorumLocks.builder(urls).shutdownWait(DEFAULTS.shutdownWait());
+    }
+
     private DistributedLock lockThrough(String... urls) {
-        return closeLater(QuorumLocks.builder(List.of(urls))
+        return closeLater(builder(List.of(urls))
                         .lease(DEFAULTS.lease())
                         .timeout(PATIENCE)
                         .restartGuard(false)
@@ -236,7 +241,7 @@ class QuorumTest extends LockFixture {
 
     @Test
     void theGuardKeepsARestartedServerFromGivingASecondHolder() throws Exception {
-        QuorumLocks.Builder guarded = QuorumLocks.builder(servers.urls()).lease(ofSeconds(4));
+        QuorumLocks.Builder guarded = builder(servers.urls()).lease(ofSeconds(4));
         DistributedLock rival = closeLater(guarded.connect()).lock(name);
         DistributedLock lock = closeLater(guarded.connect()).lock(name);
         onceGranted(rival).close();
@@ -264,7 +269,7 @@ class QuorumTest extends LockFixture {
     @Test
     void theErrorNamesTheGuardAndItsTimeEvenWhenAnotherServerIsDown() {
         QuorumLocks.Builder guarded =
-                QuorumLocks.builder(servers.urls()).maxLease(ofMinutes(10)).timeout(SHORT_TIMEOUT);
+                builder(servers.urls()).maxLease(ofMinutes(10)).timeout(SHORT_TIMEOUT);
         String explanation = "(?s).*restart guard.*for another [56]\\d{5} ms.*restartGuard\\(false\\).*";
         assertThatThrownBy(closeLater(guarded.connect()).lock(name)::tryAcquire)
                 .isInstanceOf(RedisUnavailableException.class)
@@ -314,8 +319,7 @@ class QuorumTest extends LockFixture {
     void aDuplicateThatWasDownAtTheStartGetsNoVote() {
         FaultProxy alias = proxyTo(0);
         alias.refuse();
-        QuorumLocks.Builder builder =
-                QuorumLocks.builder(List.of(server(0).url(), server(1).url(), alias.url()));
+        QuorumLocks.Builder builder = builder(List.of(server(0).url(), server(1).url(), alias.url()));
         DistributedLock lock = closeLater(
                         builder.restartGuard(false).timeout(SHORT_TIMEOUT).connect())
                 .lock(name);
@@ -328,7 +332,7 @@ class QuorumTest extends LockFixture {
 
     @Test
     void noLeaseMayBeLongerThanTheMaximum() {
-        QuorumLocks.Builder builder = QuorumLocks.builder(servers.urls()).restartGuard(false);
+        QuorumLocks.Builder builder = builder(servers.urls()).restartGuard(false);
         DistributedLock lock = closeLater(builder.connect()).lock(name);
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> lock.withFixedLease(ofSeconds(31)))

@@ -43,16 +43,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ReplicaTest extends SingleServerFixture {
     private static final Order ORDER = Order.of("a", "ann", "BOOT", 1);
 
-    private final LocalRedis replica = closeLater(LocalRedis.start());
+    private final LocalRedis replica = startReplica();
 
     ReplicaTest() {
-        redis.call("CONFIG", "SET", "repl-diskless-sync-delay", "0");
-        replica.call("REPLICAOF", "127.0.0.1", Integer.toString(redis.port()));
-        connect(redis.url()).createSale(name, SaleRules.none()).load(Map.of("BOOT", 1L));
-        redis.call("SET", "in step", "yes");
-        eventually(() -> assertThat(replica.call("GET", "in step")).isEqualTo("yes"));
-        // A primary streams to a new replica only after its first acknowledgement, which can take a second.
-        acknowledged(DEFAULTS).lock("warm-up").tryAcquire().orElseThrow().close();
+        acknowledged(DEFAULTS).createSale(name, SaleRules.none()).load(Map.of("BOOT", 1L));
     }
 
     private Latchkey acknowledged(Settings settings) {
@@ -126,6 +120,9 @@ class ReplicaTest extends SingleServerFixture {
     @Test
     void noEventIsHandedOutBeforeTheReplicaHasIt() throws Exception {
         Sale sale = acknowledged(IMPATIENT).sale(name);
+        Sale unacknowledged = closeLater(
+                        DEFAULTS.connect(Latchkey.builder(redis.url()).replicas(0)))
+                .sale(name);
         CompletableFuture<SaleEvent> last = new CompletableFuture<>();
         int before = sale.events(Page.FIRST, 10).items().size();
         AtomicInteger seen = new AtomicInteger();
@@ -136,7 +133,7 @@ class ReplicaTest extends SingleServerFixture {
         }));
         eventually(() -> assertThat(seen).hasValue(before));
         replica.freeze();
-        assertThat(connect(redis.url()).sale(name).buy(ORDER).accepted()).isTrue();
+        assertThat(unacknowledged.buy(ORDER).accepted()).isTrue();
         assertThatThrownBy(() -> sale.events(Page.FIRST, 10)).isInstanceOf(RedisUnavailableException.class);
         assertThat(last).isNotDone();
         replica.thaw();
@@ -190,7 +187,7 @@ class ReplicaTest extends SingleServerFixture {
     @Test
     void aUserWhoMayNotWaitIsToldSo() {
         String url = urlOfUser("s3cret", "~*", "&*", "+@all", "-wait");
-        Latchkey client = closeLater(Latchkey.builder(url).replicas(1).connect());
+        Latchkey client = closeLater(DEFAULTS.connect(Latchkey.builder(url).replicas(1)));
         assertRefusal(client.lock(name)::tryAcquire, LatchkeyException.class, "NOPERM", "s3cret");
         awaitKeyGone();
     }

@@ -8,6 +8,6 @@ import org.junit.jupiter.api.Tag;
 class SentinelLockTest extends FairLockContract implements Pooled {
     @Override
     protected Topology startTopology() {
-        return Pool.sentinels(0);
+        return Pool.sentinels();
     }
 }

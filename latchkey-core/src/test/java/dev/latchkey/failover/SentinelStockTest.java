@@ -8,6 +8,6 @@ import org.junit.jupiter.api.Tag;
 class SentinelStockTest extends StockContract implements Pooled {
     @Override
     protected Topology startTopology() {
-        return Pool.sentinels(0);
+        return Pool.sentinels();
     }
 }

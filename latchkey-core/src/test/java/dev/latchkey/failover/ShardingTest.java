@@ -19,6 +19,7 @@ import dev.latchkey.stock.Reconciliation;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.testing.LockFixture;
+import dev.latchkey.testing.Replicated;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

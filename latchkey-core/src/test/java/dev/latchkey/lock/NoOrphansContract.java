@@ -126,7 +126,7 @@ abstract class NoOrphansContract extends LockFixture {
     }
 
     @Test
-    void closingTheClientEndsItsLeasesAsLossesAndFreesThem() throws Exception {
+    void closingTheClientEndsTheClosingThreadsLeasesAsLossesAndFreesThem() throws Exception {
         Locks client = newClient();
         Lease lease = client.lock(name).acquire(PATIENCE);
         CompletableFuture<String> loss = lossOf(lease);
@@ -169,10 +169,13 @@ abstract class NoOrphansContract extends LockFixture {
     }
 
     private long mostCopiesLeftByClosing(String infix) {
-        Locks client = newClient();
+        Locks client = newClient(DEFAULTS.withShutdownWait(PATIENCE));
         List<CompletableFuture<Lease>> attempts = IntStream.range(0, RACES)
                 .mapToObj(i -> client.lock(name + infix + i).acquireAsync(PATIENCE))
                 .toList();
+        attempts.forEach(attempt -> {
+            var unused = attempt.thenAccept(Lease::close);
+        });
         client.close();
         eventually(() -> assertThat(attempts).allMatch(Future::isDone));
         Map<String, Long> copies = primaries().stream()

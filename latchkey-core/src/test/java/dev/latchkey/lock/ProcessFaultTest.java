@@ -1,5 +1,6 @@
 package dev.latchkey.lock;
 
+import static dev.latchkey.testing.Settings.DEFAULTS;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
@@ -75,6 +76,26 @@ class ProcessFaultTest extends SingleServerFixture {
         doomed.stream().skip(1).forEach(ChildProcess::kill);
         held.close();
         resultWithin(ofSeconds(3), living);
+    }
+
+    @Test
+    void aTerminatedProcessKeepsItsLockUntilItsJobHasEnded() throws Exception {
+        ChildProcess job = closeLater(ChildProcess.start(
+                ChildProcess.javaCommand(RemoteHolder.QUICK_START, TerminatedJob.class, redis.url(), name)));
+        DistributedLock lock = newClientsLock();
+        job.awaitLine("working", PATIENCE);
+
+        assertThat(ProcessHandle.of(job.pid()).orElseThrow().destroy())
+                .as("SIGTERM was sent")
+                .isTrue();
+        job.awaitLine("closing", PATIENCE);
+        assertThat(lock.tryAcquire(ofSeconds(1))).as("a second holder").isEmpty();
+
+        job.send("the job's result");
+        resultWithin(ofSeconds(1), lock.acquireAsync(PATIENCE));
+        assertThat(redis.call("GET", RemoteHolder.VALUE_KEY)).isEqualTo("the job's result");
+        assertThat(timeOf(() -> eventually(() -> assertThat(job.isAlive()).isFalse())))
+                .isLessThan(DEFAULTS.timeout());
     }
 
     /** Needs libfaketime where Debian's package puts it. */

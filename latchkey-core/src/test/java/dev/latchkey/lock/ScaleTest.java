@@ -44,7 +44,9 @@ class ScaleTest extends SingleServerFixture {
 
         String keyspace = redis.call("INFO", "keyspace");
         List<String> left = redis.call("KEYS", "*").lines().toList();
-        assertThat(left).hasSizeBetween(1, SLOTS).allMatch(each -> each.endsWith(":token"));
+        assertThat(left)
+                .hasSizeBetween(2, SLOTS + 1)
+                .allMatch(each -> each.endsWith(":token") || each.endsWith(":server"));
         assertThat(keyspace).contains("keys=%d,expires=%d,".formatted(left.size(), left.size()));
     }
 
@@ -63,7 +65,7 @@ class ScaleTest extends SingleServerFixture {
         }
 
         assertThat(libraryThreads()).hasSizeLessThan(before.size() + 30);
-        assertThat(otherConnections()).isLessThanOrEqualTo(2 * 3);
+        assertThat(otherConnections()).isLessThanOrEqualTo(2 * 4);
         assertThat(leases).allMatch(Lease::isValid);
         assertThat(waits).noneMatch(Future::isDone);
     }

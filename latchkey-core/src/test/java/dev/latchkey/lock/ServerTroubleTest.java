@@ -2,6 +2,7 @@ package dev.latchkey.lock;
 
 import static dev.latchkey.testing.Settings.DEFAULTS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
@@ -54,11 +55,11 @@ class ServerTroubleTest extends SingleServerFixture {
     }
 
     @Test
-    void aRestartEndsLeasesAndTheClientGoesOnWithHigherTokens() throws Exception {
-        DistributedLock lock = newClientsLock(DEFAULTS.withLease(SHORT_LEASE));
+    void afterARestartTheClientGoesOnWithHigherTokens() throws Exception {
+        DistributedLock lock = newClientsLock();
         Lease before = lock.acquire(PATIENCE);
+        before.close();
         redis.restart();
-        resultOf(lossOf(before));
         assertThat(lock.acquire(PATIENCE).token()).isGreaterThan(before.token());
         awaitSubscribers(1);
     }
@@ -73,7 +74,8 @@ class ServerTroubleTest extends SingleServerFixture {
         assertThat(taken).isLessThan(SHORT_TIMEOUT.plus(SLACK));
 
         redis.restart();
-        assertThat(lock.tryAcquire()).isPresent();
+        // Its timeout is shorter than the grace period.
+        eventually(() -> assertThatNoException().isThrownBy(() -> lock.acquire(PATIENCE)));
     }
 
     @Test

@@ -20,9 +20,10 @@ public final class RemoteHolder implements AutoCloseable {
     /** The key of the fenced value that {@code get} and {@code set} use. */
     public static final String VALUE_KEY = "stock";
 
+    public static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx64m");
+
     private static final String QUIT = "quit";
     private static final String ANSWER = "answer: ";
-    private static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx64m");
 
     private final ChildProcess process;
 

@@ -66,6 +66,18 @@ public abstract class SingleServerFixture extends LockFixture {
         return "redis://shop:" + password + "@127.0.0.1:" + redis.port();
     }
 
+    /** Starts a replica, and returns once writes reach it. */
+    protected final LocalRedis startReplica() {
+        LocalRedis replica = closeLater(LocalRedis.start());
+        redis.call("CONFIG", "SET", "repl-diskless-sync-delay", "0");
+        replica.call("REPLICAOF", "127.0.0.1", Integer.toString(redis.port()));
+        eventually(() -> assertThat(replica.info("replication")).containsEntry("master_link_status", "up"));
+        // A primary streams to a new replica only after its first acknowledgement, which can take a second.
+        redis.call("SET", "in step", replica.toString());
+        eventually(() -> assertThat(replica.call("GET", "in step")).isEqualTo(replica.toString()));
+        return replica;
+    }
+
     /** The connections that Redis has, apart from the one that asks. */
     protected final long otherConnections() {
         return redis.call("CLIENT", "LIST").lines().count() - 1;

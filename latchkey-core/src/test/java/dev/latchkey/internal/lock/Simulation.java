@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.latchkey.internal.redis.Failure;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
@@ -15,6 +16,10 @@ import java.util.Set;
 /**
  * Clients of one lock, a key with a TTL, and a network that delays, reorders, repeats and loses. Each promise is checked
  * at the moment it could break. The scripts themselves are tested against real Redis.
+ *
+ * <p>Now and then the server is replaced by one that may lack the key. Its grace lasts until every client has heard of it
+ * and has no reclaim or grant under way. So no client is out of touch, and a key is missing afterwards only if its holder
+ * failed to ask for it.
  */
 final class Simulation {
     enum Seen {
@@ -25,13 +30,22 @@ final class Simulation {
         ABANDONED_AFTER_ADMISSION,
         LATE_CLAIM_REFUSED,
         RENEWED,
-        SHUT_DOWN
+        PUT_BACK,
+        LATE_PUT_BACK_REFUSED,
+        FORGOTTEN,
+        GRANTED_BY_A_PREDECESSOR,
+        FREED_AT_SHUTDOWN,
+        RENEWED_AT_SHUTDOWN,
+        LEFT_TO_EXPIRE
     }
 
     private static final Duration LEASE = Duration.ofMillis(300);
     private static final Duration TIMEOUT = Duration.ofMillis(200);
     private static final long[] WAITS_MILLIS = {0, 5, 100, 5_000};
     private static final long[] PAUSES_MICROS = {1, 1, 50, 50, 500, 4_000, 40_000, 120_000};
+
+    private static final Thread CLOSER = new Thread("closer");
+    private static final List<Thread> TAKERS = Arrays.asList(CLOSER, new Thread("worker"), null);
 
     private final Random random;
     private final Claim.Rival rivals;
@@ -49,6 +63,13 @@ final class Simulation {
     private long counter;
     private final Set<String> queue = new HashSet<>();
     private final Set<String> buried = new HashSet<>();
+    private final Set<String> leftToExpire = new HashSet<>();
+
+    private long serverStarted;
+    private boolean inGrace;
+
+    /** The notices of a change, the reclaims and the grants that are under way. A grace outlasts them all. */
+    private int awaited;
 
     Simulation(Random random, int clientCount) {
         this.random = random;
@@ -81,6 +102,8 @@ final class Simulation {
             deliverOne();
         } else if (dice < 83) {
             client.state.woken(now);
+        } else if (dice < 84) {
+            replaceServer();
         } else if (dice < 99 || random.nextInt(5) > 0) {
             now += PAUSES_MICROS[random.nextInt(PAUSES_MICROS.length)] * 1000;
             // A client whose timer is skipped is a frozen process.
@@ -94,6 +117,34 @@ final class Simulation {
         if (!network.isEmpty()) {
             network.remove(random.nextInt(network.size())).run();
         }
+        inGrace &= awaited > 0;
+    }
+
+    private void replaceServer() {
+        serverStarted = now;
+        inGrace = true;
+        if (random.nextInt(4) > 0) {
+            keyOwner = null;
+        }
+        clients.forEach(client -> sendAwaited(() -> client.state.serverChanged(now)));
+    }
+
+    private void afterGrace(Runnable request) {
+        network.add(() -> {
+            if (inGrace) {
+                afterGrace(request);
+            } else {
+                request.run();
+            }
+        });
+    }
+
+    private void sendAwaited(Runnable message) {
+        awaited++;
+        network.add(() -> {
+            awaited--;
+            message.run();
+        });
     }
 
     private void checkValidity() {
@@ -104,7 +155,9 @@ final class Simulation {
                 assertThat(seenInvalid.contains(hold))
                         .as("an invalid lease turned valid")
                         .isFalse();
-                assertThat(holder()).as("the key of a valid lease").isEqualTo(hold.grant.release.owner());
+                if (!inGrace) {
+                    assertThat(holder()).as("the key of a valid lease").isEqualTo(hold.grant.release.owner());
+                }
             } else {
                 seenInvalid.add(hold);
             }
@@ -125,9 +178,9 @@ final class Simulation {
         }
         assertThat(clients).allMatch(client -> client.state.isIdle());
         assertThat(queue).as("places in the queue").isEmpty();
-        if (holder() != null) {
+        if (holder() != null && !leftToExpire.contains(keyOwner)) {
             assertThat(holds)
-                    .as("only a fixed lease that ran out may be left to expire")
+                    .as("a key that is left belongs to a fixed lease that ran out")
                     .anyMatch(hold -> hold.grant.release.owner().equals(keyOwner)
                             && !hold.grant.terms.renewed()
                             && hold.isLost());
@@ -160,6 +213,22 @@ final class Simulation {
         return new Claim.Refused(keyOwner, MILLISECONDS.toNanos(30), rivals);
     }
 
+    private boolean putBack(String owner, long millis, long seenNanos) {
+        long expires = now + MILLISECONDS.toNanos(millis);
+        if (owner.equals(holder())) {
+            keyExpires = Math.max(keyExpires, expires);
+        } else if (holder() == null && inGrace && seenNanos < serverStarted) {
+            if (buried.contains(owner)) {
+                seen.add(Seen.LATE_PUT_BACK_REFUSED);
+            } else {
+                keyOwner = owner;
+                keyExpires = expires;
+                seen.add(Seen.PUT_BACK);
+            }
+        }
+        return owner.equals(holder());
+    }
+
     private <T> T pick(List<T> choices) {
         return choices.get(random.nextInt(choices.size()));
     }
@@ -190,7 +259,7 @@ final class Simulation {
                     : Terms.fixed(Duration.ofMillis(random.nextBoolean() ? 20 : 500));
             long waitNanos = MILLISECONDS.toNanos(WAITS_MILLIS[random.nextInt(WAITS_MILLIS.length)]);
             boolean dies = random.nextInt(10) == 0;
-            Waiter waiter = new Waiter(terms, waitNanos, "thread", Thread.currentThread(), () -> dies);
+            Waiter waiter = new Waiter(terms, waitNanos, "thread", pick(TAKERS), () -> dies);
             waiting.add(waiter);
             state.arrive(waiter, now);
         }
@@ -236,10 +305,35 @@ final class Simulation {
 
         void shutDown() {
             closed = true;
-            state.shutDown(Thread.currentThread());
+            List<Hold> valid = validHolds();
+            state.shutDown(CLOSER);
             assertThat(waiting).isEmpty();
-            assertThat(open).noneMatch(hold -> hold.isSurelyValid(now));
-            seen.add(Seen.SHUT_DOWN);
+            for (Hold hold : valid) {
+                boolean idle = CLOSER.equals(hold.waiter.taker) || hold.waiter.orphaned.getAsBoolean();
+                assertThat(hold.isSurelyValid(now))
+                        .as("a lease goes on at shutdown")
+                        .isEqualTo(!idle);
+                if (idle) {
+                    seen.add(Seen.FREED_AT_SHUTDOWN);
+                }
+            }
+            network.add(this::stopWaiting);
+        }
+
+        void stopWaiting() {
+            for (Hold hold : open) {
+                if (!hold.isLost()) {
+                    leftToExpire.add(hold.grant.release.owner());
+                    seen.add(Seen.LEFT_TO_EXPIRE);
+                }
+            }
+            state.stopWaitingForHolder();
+            assertThat(open).as("the leases that outlast the wait").allMatch(toldOfLoss::contains);
+            assertThat(validHolds()).isEmpty();
+        }
+
+        List<Hold> validHolds() {
+            return open.stream().filter(hold -> hold.isSurelyValid(now)).toList();
         }
 
         @Override
@@ -253,7 +347,8 @@ final class Simulation {
             int fate = random.nextInt(20);
             boolean resent = fate < 3;
             if (fate < 4) {
-                network.add(() -> execute(claim)); // A copy whose reply is lost. It runs at any later time.
+                // A copy whose reply is lost. It runs at any later time.
+                afterGrace(() -> execute(claim));
             }
             if (fate == 3) {
                 network.add(() -> {
@@ -262,10 +357,14 @@ final class Simulation {
                 });
                 return;
             }
-            network.add(() -> {
+            afterGrace(() -> {
                 Claim.Answer answer = execute(claim);
-                network.add(() -> {
+                long answered = now;
+                sendAwaited(() -> {
                     claimInFlight = false;
+                    if (answer instanceof Claim.Granted && answered < serverStarted) {
+                        seen.add(Seen.GRANTED_BY_A_PREDECESSOR);
+                    }
                     if (answer instanceof Claim.Refused) {
                         refusedClaimSent = claim.sentNanos();
                     } else {
@@ -291,20 +390,61 @@ final class Simulation {
                 boolean ours = grant.release.owner().equals(holder());
                 if (ours) {
                     keyExpires = now + grant.terms.leaseNanos();
-                    seen.add(Seen.RENEWED);
+                    seen.add(closed ? Seen.RENEWED_AT_SHUTDOWN : Seen.RENEWED);
                 }
-                Renewal end = random.nextInt(5) == 0 ? Renewal.UNKNOWN : ours ? Renewal.RENEWED : Renewal.LOST;
-                network.add(() -> state.renewalEnded(grant, end, now));
+                Renewal ifMissing = inGrace ? Renewal.FORGOTTEN : Renewal.LOST;
+                Renewal end = random.nextInt(5) == 0 ? Renewal.UNKNOWN : ours ? Renewal.RENEWED : ifMissing;
+                network.add(() -> renewalEnded(grant, end));
             });
+        }
+
+        private void renewalEnded(Grant grant, Renewal end) {
+            List<Hold> valid = validHolds();
+            state.renewalEnded(grant, end, now);
+            if (end == Renewal.FORGOTTEN) {
+                assertThat(validHolds())
+                        .as("the leases left after a renewal in the grace")
+                        .containsAll(valid.stream()
+                                .filter(hold -> !hold.waiter.orphaned.getAsBoolean())
+                                .toList());
+                seen.add(Seen.FORGOTTEN);
+            }
         }
 
         @Override
         public void reclaim(Grant grant, long millis) {
-            throw new AssertionError("No server has changed.");
+            assertThat(open)
+                    .as("what is put back is held")
+                    .anyMatch(hold -> hold.grant.equals(grant) && !hold.isLost());
+            assertThat(millis).isBetween(1L, grant.terms.leaseMillis() + 1);
+            String owner = grant.release.owner();
+            long seenNanos = grant.seenNanos();
+            if (random.nextInt(5) == 0) {
+                network.add(() -> putBack(owner, millis, seenNanos)); // It times out, and runs at any later time.
+                sendAwaited(() -> reclaimEnded(grant, Renewal.UNKNOWN));
+                return;
+            }
+            sendAwaited(() -> {
+                Renewal end = putBack(owner, millis, seenNanos) ? Renewal.RENEWED : Renewal.LOST;
+                sendAwaited(() -> reclaimEnded(grant, end));
+            });
+        }
+
+        private void reclaimEnded(Grant grant, Renewal end) {
+            long validUntil = grant.validUntilNanos();
+            state.reclaimEnded(grant, end, now);
+            assertThat(grant.validUntilNanos())
+                    .as("the validity after a reclaim")
+                    .isEqualTo(validUntil);
         }
 
         @Override
         public void release(Release release) {
+            if (leftToExpire.contains(release.owner())) {
+                assertThat(open)
+                        .as("a key is freed under a holder that may be at work")
+                        .noneMatch(hold -> hold.grant.release.owner().equals(release.owner()));
+            }
             network.add(() -> {
                 if (release.owner().equals(holder())) {
                     keyOwner = null;
@@ -326,8 +466,7 @@ final class Simulation {
                 admit(admitted.hold());
             } else if (verdict instanceof Waiter.TurnedAway) {
                 assertThat(now).isGreaterThanOrEqualTo(waiter.deadlineNanos());
-                boolean heldHere = open.stream().anyMatch(hold -> hold.isSurelyValid(now));
-                assertThat(heldHere || refusedClaimSent >= waiter.deadlineNanos())
+                assertThat(!validHolds().isEmpty() || refusedClaimSent >= waiter.deadlineNanos())
                         .as("turned away on evidence")
                         .isTrue();
                 seen.add(Seen.TURNED_AWAY);

@@ -1,17 +1,15 @@
-package dev.latchkey.failover;
+package dev.latchkey.testing;
 
 import static java.time.Duration.ofDays;
 
 import dev.latchkey.QuorumLocks;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalServers;
-import dev.latchkey.testing.Settings;
-import dev.latchkey.testing.Topology;
 import java.util.List;
 
 /** Independent servers, trusted from their start. */
-record Quorum(LocalServers servers, Runnable onClose) implements Topology {
-    static Quorum of(LocalServers servers) {
+public record Quorum(LocalServers servers, Runnable onClose) implements Topology {
+    public static Quorum of(LocalServers servers) {
         return new Quorum(servers, servers::close);
     }
 
@@ -19,10 +17,14 @@ record Quorum(LocalServers servers, Runnable onClose) implements Topology {
     public QuorumLocks connect(Settings settings) {
         QuorumLocks.Builder builder = QuorumLocks.builder(servers.urls());
         settings.maxHold().ifPresent(builder::maxHold);
+        if (settings.allowEviction()) {
+            builder.allowEviction(true);
+        }
         return builder.lease(settings.lease())
                 .timeout(settings.timeout())
                 .maxLease(ofDays(30))
                 .restartGuard(false)
+                .shutdownWait(settings.shutdownWait())
                 .connect();
     }
 

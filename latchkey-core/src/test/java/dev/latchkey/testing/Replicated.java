@@ -1,23 +1,24 @@
-package dev.latchkey.failover;
+package dev.latchkey.testing;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalSentinels;
 import dev.latchkey.localredis.ReplicatedTopology;
-import dev.latchkey.testing.Settings;
-import dev.latchkey.testing.Topology;
 import java.util.List;
+import java.util.OptionalInt;
 
-/** A Sentinel group or a cluster, whose clients wait for this many replicas. */
-record Replicated(ReplicatedTopology servers, int replicas, Runnable onClose) implements Topology {
-    Replicated(ReplicatedTopology servers) {
-        this(servers, 0, servers::close);
+/** A Sentinel group or a cluster, whose clients are built with this choice of replicas, or with the default. */
+public record Replicated(ReplicatedTopology servers, OptionalInt replicas, Runnable onClose) implements Topology {
+    public Replicated(ReplicatedTopology servers) {
+        this(servers, OptionalInt.empty(), servers::close);
     }
 
     @Override
     public Latchkey connect(Settings settings) {
-        return settings.connect(Latchkey.builder(servers.url()).replicas(replicas));
+        Latchkey.Builder builder = Latchkey.builder(servers.url());
+        replicas.ifPresent(builder::replicas);
+        return settings.connect(builder);
     }
 
     @Override

@@ -1,0 +1,158 @@
+package dev.latchkey.failover;
+
+import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.localredis.LocalCluster;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.localredis.LocalSentinels;
+import dev.latchkey.localredis.ReplicatedTopology;
+import dev.latchkey.lock.DistributedLock;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.testing.DocumentedAcl;
+import dev.latchkey.testing.LockFixture;
+import dev.latchkey.testing.Replicated;
+import dev.latchkey.testing.Settings;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+
+/**
+ * A primary that hears from no replica goes on only while a majority confirms it. No failover is due in these tests, so
+ * the primary itself would take writes throughout.
+ */
+@Tag("full")
+@Execution(CONCURRENT)
+class MinorityTest {
+    /** Longer than the pause after which a confirmed primary goes on. */
+    private static final Settings SETTINGS = DEFAULTS.withTimeout(ofSeconds(3));
+
+    abstract static class Contract<T extends ReplicatedTopology> extends LockFixture {
+        final T servers;
+        final LocalRedis primary;
+
+        Contract(T servers) {
+            super(new Replicated(servers));
+            this.servers = servers;
+            this.primary = servers.primaryOf(key);
+        }
+
+        /** Enough of the Sentinels, or of the other primaries, to leave no majority. */
+        abstract List<LocalRedis> majority();
+
+        String url() {
+            return servers.url();
+        }
+
+        /** A cluster's nodes vouch for it until they next ping it, which is also when its failure timeout begins. */
+        @Test
+        void aPrimaryThatTheOthersCannotReachStopsBeforeItCanBeReplaced() throws Exception {
+            Latchkey client = settledClient(url());
+            Sale sale = client.createSale("{" + key + "}", SaleRules.none());
+            sale.load(Map.of("BOOT", 1L));
+            servers.partition(primary);
+            awaitRefusal(client.lock(name));
+            assertThatThrownBy(() -> sale.buy(Order.of("a", "ann", "BOOT", 1)))
+                    .isInstanceOf(OutcomeUnknownException.class);
+        }
+
+        @Test
+        void aPrimaryThatIsCutOffWithItsClientsGoesOnOnlyOnceTheMajorityIsBack() throws Exception {
+            assertWaitsForTheMajority(url());
+        }
+
+        @Test
+        void aPrimaryThatHasGoneOnAloneStopsWhenItLosesTheMajority() throws Exception {
+            DistributedLock lock = settledClient(url()).lock(name);
+            servers.replicasOf(primary).forEach(LocalRedis::freeze);
+            awaitGrant(lock);
+            majority().forEach(LocalRedis::freeze);
+            Duration stopped = timeOf(() -> awaitRefusal(lock));
+            assertThat(stopped.minus(SETTINGS.timeout()))
+                    .isLessThan(ofSeconds(2).plus(SLACK));
+        }
+
+        final void assertWaitsForTheMajority(String url) throws Exception {
+            DistributedLock lock = settledClient(url).lock(name);
+            List<LocalRedis> majority = majority();
+            servers.replicasOf(primary).forEach(LocalRedis::freeze);
+            majority.forEach(LocalRedis::freeze);
+            assertUnavailable(lock::tryAcquire, "no majority");
+
+            majority.forEach(LocalRedis::thaw);
+            awaitGrant(lock);
+        }
+
+        private static void awaitGrant(DistributedLock lock) {
+            eventually(() -> assertThatNoException()
+                    .isThrownBy(() -> lock.acquire(PATIENCE).close()));
+        }
+
+        private static void awaitRefusal(DistributedLock lock) {
+            eventually(() -> assertThatThrownBy(() -> lock.acquire(PATIENCE).close())
+                    .isInstanceOf(RedisUnavailableException.class)
+                    .hasMessageContaining("no majority"));
+        }
+
+        private Latchkey settledClient(String url) throws InterruptedException {
+            Latchkey client = closeLater(SETTINGS.connect(Latchkey.builder(url)));
+            client.lock(name).acquire(PATIENCE).close();
+            return client;
+        }
+    }
+
+    @Nested
+    class OnSentinel extends Contract<LocalSentinels> {
+        OnSentinel() {
+            super(LocalSentinels.builder().failureTimeout(Pool.NO_FAILOVER).start());
+        }
+
+        @Override
+        List<LocalRedis> majority() {
+            return servers.sentinels().subList(1, 3);
+        }
+
+        @Test
+        void theOnlySentinelInTheUrlIsNoMajority() throws Exception {
+            int port = servers.sentinels().get(0).port();
+            assertWaitsForTheMajority("redis-sentinel://127.0.0.1:" + port + "#" + LocalSentinels.NAME);
+        }
+    }
+
+    @Nested
+    class OnCluster extends Contract<LocalCluster> {
+        OnCluster() throws IOException {
+            super(LocalCluster.builder(3)
+                    .failureTimeout(Pool.NO_FAILOVER)
+                    .config("user", DocumentedAcl.user())
+                    .start());
+        }
+
+        /** Asking the other primaries takes a right of its own. */
+        @Override
+        String url() {
+            return DocumentedAcl.signedIn(servers.url());
+        }
+
+        @Override
+        List<LocalRedis> majority() {
+            return servers.primaries().stream()
+                    .filter(other -> !other.equals(primary))
+                    .toList();
+        }
+    }
+}

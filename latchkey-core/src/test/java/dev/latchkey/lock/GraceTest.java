@@ -1,0 +1,195 @@
+package dev.latchkey.lock;
+
+import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.Interception;
+import dev.latchkey.testing.Background;
+import dev.latchkey.testing.Settings;
+import dev.latchkey.testing.SingleServerFixture;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The grace period after a restart, in which holders put their keys back and nobody else is granted a lock. */
+@Execution(CONCURRENT)
+class GraceTest extends SingleServerFixture {
+    /** The least that a grace lasts. A call with {@link #IMPATIENT}'s timeout cannot sit one out. */
+    private static final Duration GRACE = ofSeconds(2);
+
+    enum Holder {
+        RENEWING,
+        WITH_A_FIXED_LEASE,
+        IDLE_WITH_A_LONG_LEASE,
+        BEHIND_A_SILENT_NETWORK,
+        IN_REDISSONS_LAYOUT
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anEmptyRestartGivesNoSecondHolder(Holder holder) throws Exception {
+        Function<String, Latchkey.Builder> builder =
+                url -> Latchkey.builder(url).redissonCompatible(holder == Holder.IN_REDISSONS_LAYOUT);
+        Settings settings = holder == Holder.RENEWING ? DEFAULTS.withLease(ofSeconds(3)) : DEFAULTS;
+        DistributedLock lock =
+                closeLater(settings.connect(builder.apply(network.url()))).lock(name);
+        DistributedLock rival =
+                closeLater(DEFAULTS.connect(builder.apply(redis.url()))).lock(name);
+        Lease lease =
+                (holder == Holder.WITH_A_FIXED_LEASE ? lock.withFixedLease(ofMinutes(1)) : lock).acquire(PATIENCE);
+        if (holder == Holder.BEHIND_A_SILENT_NETWORK) {
+            network.silenceExisting();
+        }
+
+        redis.restartEmpty();
+
+        Background<Optional<Lease>> knownRival = Background.call(rival::tryAcquire);
+        assertThat(closeLater(DEFAULTS.connect(builder.apply(redis.url())))
+                        .lock(name)
+                        .tryAcquire())
+                .as("the lease of a client that has just connected")
+                .isEmpty();
+        assertThat(knownRival.result()).isEmpty();
+        assertThat(lease.isValid()).isTrue();
+        lease.close();
+        assertThat(rival.acquire(PATIENCE).token()).isGreaterThan(lease.token());
+    }
+
+    @Test
+    void aFixedLeaseIsPutBackOnlyForTheTimeItHasLeft() throws Exception {
+        Duration fixed = ofSeconds(20);
+        newClientsLock().withFixedLease(fixed).acquire(PATIENCE);
+        Duration passed = ofSeconds(1);
+        eventually(() -> assertThat(keyTtl()).isLessThan(fixed.minus(passed)));
+        restartAndAwaitTheKey();
+        assertThat(keyTtl()).isBetween(fixed.dividedBy(2), fixed.minus(passed.dividedBy(2)));
+    }
+
+    @Test
+    void aHolderWhoseKeyAnotherHasTakenLearnsAtOnce() throws Exception {
+        Lease lease = restartBehindTheHoldersBack();
+        redis.call("SET", key, "another");
+        network.heal();
+        resultWithin(ofSeconds(1), lossOf(lease));
+        assertThatThrownBy(lease::close).isInstanceOf(LeaseLostException.class);
+        assertThat(redis.call("GET", key)).isEqualTo("another");
+    }
+
+    @Test
+    @Tag("full")
+    void aHolderThatMissesTheGracePutsNothingBackAndIsFencedOff() throws Exception {
+        Lease older = restartBehindTheHoldersBack();
+        Latchkey next = connect(redis.url());
+        FencedValue value = next.fencedValue("stock");
+        try (Lease newer = next.lock(name).acquire(PATIENCE)) {
+            value.set(newer, "1");
+            assertThatThrownBy(() -> value.set(older, "0")).isInstanceOf(StaleTokenException.class);
+        }
+        network.heal();
+        assertLostAndNotPutBack(older);
+    }
+
+    @Test
+    void aKeyThatIsDeletedInTheGraceIsNotPutBackAgain() throws Exception {
+        Lease lease = newClientsLock(DEFAULTS.withLease(ofSeconds(3))).acquire(PATIENCE);
+        restartAndAwaitTheKey();
+        deleteKey();
+        assertLostAndNotPutBack(lease);
+    }
+
+    @Test
+    void aDeletedKeyIsNotPutBackAfterAReconnect() throws Exception {
+        Lease lease = distantLock(DEFAULTS.withLease(SHORT_LEASE)).acquire(PATIENCE);
+        deleteKey();
+        network.cut();
+        assertLostAndNotPutBack(lease);
+    }
+
+    @Test
+    void aForcedLockIsNotPutBackAfterARestart() throws Exception {
+        Lease lease = newClientsLock().acquire(PATIENCE);
+        assertThat(newClientsLock().forceUnlock()).isTrue();
+        redis.call("SAVE");
+        redis.restart();
+        assertLostAndNotPutBack(lease);
+    }
+
+    @Test
+    void aPutBackThatArrivesAfterTheReleaseDoesNothing() throws Exception {
+        Lease lease = distantLock(DEFAULTS).acquire(PATIENCE);
+        Interception putBack = network.holdRequest(key);
+        redis.restartEmpty();
+        putBack.awaitCaught(PATIENCE);
+        lease.close();
+        deliver(putBack);
+        throughout(ofMillis(500), () -> assertThat(keyExists()).isFalse());
+    }
+
+    @Test
+    @Tag("full")
+    void aRestartCostsOneGraceAndAReconnectNone() throws Exception {
+        DistributedLock lock = distantLock(IMPATIENT);
+        DistributedLock hasty = newClientsLock(DEFAULTS.withTimeout(ofSeconds(1)));
+        DistributedLock patient = newClientsLock();
+        Duration taken = timeOf(() -> {
+            redis.restartEmpty();
+            assertUnavailable(hasty::tryAcquire, "grace period");
+            patient.acquire(PATIENCE).close();
+        });
+        assertThat(taken).isBetween(GRACE, ofSeconds(3).plus(SLACK));
+
+        network.cut();
+        lock.acquire(PATIENCE).close();
+        newClientsLock(IMPATIENT).acquire(PATIENCE).close();
+    }
+
+    /** A restart takes away the mark by which a {@link LocalRedis} is known to be new. */
+    @Test
+    @Tag("full")
+    void aServerThatHasJustStartedCostsTheRestOfTheGrace() throws Exception {
+        try (Locks first = newClient(IMPATIENT)) {
+            first.lock(name).acquire(PATIENCE).close();
+        }
+        Duration taken = timeOf(() -> {
+            redis.restartEmpty();
+            newClientsLock().acquire(PATIENCE).close();
+        });
+        assertThat(taken).isGreaterThan(GRACE);
+
+        eventually(() -> assertThat(Long.parseLong(redis.info("server").get("uptime_in_seconds")))
+                .isGreaterThan(3));
+        redis.call("FLUSHALL");
+        assertThat(newClientsLock(IMPATIENT).tryAcquire())
+                .as("on a server that no client seems to have met")
+                .isPresent();
+    }
+
+    /** Returns a lease whose client stays away until the network heals. */
+    private Lease restartBehindTheHoldersBack() throws InterruptedException {
+        Lease lease = distantLock(DEFAULTS).acquire(PATIENCE);
+        network.refuse();
+        redis.restartEmpty();
+        return lease;
+    }
+
+    private void restartAndAwaitTheKey() {
+        redis.restartEmpty();
+        eventually(() -> assertThat(keyExists()).as("the key is back").isTrue());
+    }
+
+    private void assertLostAndNotPutBack(Lease lease) throws Exception {
+        resultWithin(ofSeconds(1), lossOf(lease));
+        assertThat(keyExists()).isFalse();
+    }
+}
