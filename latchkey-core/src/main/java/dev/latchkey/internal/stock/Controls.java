@@ -122,7 +122,7 @@ record Controls(SaleCalls calls) {
             case "recovering" -> "is being recovered. If that was interrupted, run recover again.";
             case "missing" ->
                 "cannot be resumed while Redis lacks some of its keys (" + reply.nextText() + "). Run recover, which"
-                        + " makes them again from the ledger or, with an empty one, from the keys that are left.";
+                        + " makes them again from the ledger or, with --no-ledger, from the keys that are left.";
             case "ahead" ->
                 "cannot be resumed, since the ledger '" + reply.nextText() + "' has orders or other changes that Redis"
                         + " has lost. Run recover.";
