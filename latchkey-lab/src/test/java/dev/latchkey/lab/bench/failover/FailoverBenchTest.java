@@ -51,7 +51,7 @@ class FailoverBenchTest {
                         .output())
                 .contains("`hot`", "`orders`", "| latchkey-redlock ")
                 .containsPattern("\\| promotion to first grant, Sentinel \\| redisson-tuned +\\|")
-                .containsPattern("\\| promotion to first grant, Cluster \\| latchkey +\\| +[\\d,]+ \\|");
+                .containsPattern("\\| promotion to first grant, Cluster +\\| latchkey +\\| +[\\d,]+ \\|");
     }
 
     @ParameterizedTest
