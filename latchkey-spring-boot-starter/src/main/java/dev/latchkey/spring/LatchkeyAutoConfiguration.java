@@ -60,7 +60,8 @@ public final class LatchkeyAutoConfiguration {
             set("replicas", properties.replicas(), builder::replicas);
             Listeners.asOne(LockListener.class, lockListeners).ifPresent(builder::lockListener);
             Listeners.asOne(StockListener.class, stockListeners).ifPresent(builder::stockListener);
-            return builder.allowEviction(properties.allowEviction())
+            return builder.shutdownWait(RunningCalls.closeWait(properties))
+                    .allowEviction(properties.allowEviction())
                     .redissonCompatible(properties.redissonCompatible())
                     .connect();
         };
@@ -88,7 +89,10 @@ public final class LatchkeyAutoConfiguration {
         set("timeout", properties.timeout(), builder::timeout);
         set("quorum.max-lease", properties.quorum().maxLease(), builder::maxLease);
         Listeners.asOne(LockListener.class, listeners).ifPresent(builder::lockListener);
-        return builder.restartGuard(properties.quorum().restartGuard()).connect();
+        return builder.shutdownWait(RunningCalls.closeWait(properties))
+                .allowEviction(properties.allowEviction())
+                .restartGuard(properties.quorum().restartGuard())
+                .connect();
     }
 
     private static <T> void set(String property, @Nullable T value, Consumer<T> option) {

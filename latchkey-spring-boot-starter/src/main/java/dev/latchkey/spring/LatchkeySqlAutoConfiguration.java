@@ -57,7 +57,7 @@ public final class LatchkeySqlAutoConfiguration {
     @ConditionalOnMissingBean(name = "latchkeyLedgerFollower")
     @ConditionalOnBooleanProperty("latchkey.ledger.enabled")
     SmartLifecycle latchkeyLedgerFollower(SqlLedger ledger, Latchkey latchkey) {
-        return new Subscriptions(() -> ledger.followAll(latchkey));
+        return Subscriptions.stoppedAfterHolders(() -> ledger.followAll(latchkey));
     }
 
     private static DataSource theOne(ObjectProvider<DataSource> databases) {

@@ -48,7 +48,7 @@ public final class LockedAutoConfiguration {
     /** Taking all the clients makes Spring close them after this bean. */
     @Bean(RunningCalls.BEAN)
     RunningCalls latchkeyRunningCalls(List<Locks> all, ObjectProvider<Locks> primary, LatchkeyProperties properties) {
-        return new RunningCalls(primary::getObject, properties);
+        return new RunningCalls(all, primary::getObject, properties);
     }
 
     @Bean

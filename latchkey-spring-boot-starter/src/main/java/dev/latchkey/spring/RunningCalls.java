@@ -20,21 +20,30 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * The calls of {@link Locked} methods that wait or hold, which shutdown lets end before the client frees their locks.
+ * The calls of {@link Locked} methods that wait or hold. Shutdown lets them, and all explicit leases, end before the
+ * clients close.
  *
  * <p>It waits twice, within one limit. When the application stops, with its connections still open, it waits for the
- * calls of that moment. Later calls are allowed, since queued tasks and destroy methods make them. Just before the
- * client closes it waits for those too, and refuses any more.
+ * calls and leases of that moment. Later ones are allowed, since running jobs, queued tasks and destroy methods make
+ * them. Just before the clients close it waits for those too, and refuses any more calls.
+ *
+ * <p>A client's own wait in {@code close()} cannot replace this: by then the beans that a job needs may be gone.
  */
 final class RunningCalls implements SmartLifecycle, DisposableBean {
     static final String BEAN = "latchkeyRunningCalls";
 
+    /** After the web server, jobs and consumers, which make calls, and before connection factories, which calls use. */
+    static final int PHASE = 1024;
+
     private static final Logger LOG = LoggerFactory.getLogger(RunningCalls.class);
     private static final long IDLE_SECONDS = 10;
+    private static final Duration MAX_CLOSE_WAIT = Duration.ofSeconds(1);
+    private static final int CLOSE_WAIT_DIVISOR = 10;
 
     /** Unbounded, because callers' continuations run here and may wait for a release that would be queued behind them. */
     private final ThreadPoolExecutor releases;
 
+    private final List<Locks> clients;
     private final SingletonSupplier<Locks> locks;
     private final Duration defaultWait;
     private final Duration shutdownWait;
@@ -43,7 +52,8 @@ final class RunningCalls implements SmartLifecycle, DisposableBean {
     private boolean running;
     private boolean closed;
 
-    RunningCalls(Supplier<Locks> locks, LatchkeyProperties properties) {
+    RunningCalls(List<Locks> clients, Supplier<Locks> locks, LatchkeyProperties properties) {
+        this.clients = clients;
         this.locks = SingletonSupplier.of(locks);
         this.defaultWait = properties.defaultWait();
         this.shutdownWait = properties.shutdownWait();
@@ -58,6 +68,15 @@ final class RunningCalls implements SmartLifecycle, DisposableBean {
                 new SynchronousQueue<>(),
                 threads,
                 (late, closedPool) -> late.run());
+    }
+
+    /**
+     * Returns the {@code shutdownWait} for the starter's clients. It only has to cover a lease that was taken after the
+     * last wait here, and a whole one would double the wait for a job that hangs.
+     */
+    static Duration closeWait(LatchkeyProperties properties) {
+        Duration share = properties.shutdownWait().dividedBy(CLOSE_WAIT_DIVISOR);
+        return share.isNegative() ? Duration.ZERO : Collections.min(List.of(share, MAX_CLOSE_WAIT));
     }
 
     /** Returns where to free locks from a thread that must not block. */
@@ -90,35 +109,63 @@ final class RunningCalls implements SmartLifecycle, DisposableBean {
     }
 
     @Override
-    public synchronized void stop() {
-        running = false;
-        Set<Hold> present = Set.copyOf(holds);
-        awaitUntil(() -> Collections.disjoint(holds, present));
+    public void stop() {
+        Set<Hold> present;
+        synchronized (this) {
+            running = false;
+            present = Set.copyOf(holds);
+        }
+        awaitCalls(() -> Collections.disjoint(holds, present));
+        awaitLeases();
     }
 
     @Override
-    public synchronized void destroy() {
-        awaitUntil(holds::isEmpty);
-        closed = true;
-        if (!holds.isEmpty()) {
-            LOG.warn(
-                    "latchkey.shutdown-wait has run out, so {} running calls lose their locks, such as {}.",
-                    holds.size(),
-                    holds.iterator().next());
+    public void destroy() {
+        awaitLeases();
+        synchronized (this) {
+            awaitCalls(holds::isEmpty);
+            closed = true;
+            if (!holds.isEmpty()) {
+                LOG.warn(
+                        "latchkey.shutdown-wait has run out, so {} running calls lose their locks, such as {}.",
+                        holds.size(),
+                        holds.iterator().next());
+            }
         }
         releases.shutdown();
     }
 
-    private synchronized void awaitUntil(BooleanSupplier done) {
+    private synchronized void awaitCalls(BooleanSupplier done) {
         try {
             while (!done.getAsBoolean() && patienceNanos > 0) {
                 long startNanos = System.nanoTime();
                 TimeUnit.NANOSECONDS.timedWait(this, patienceNanos);
-                patienceNanos -= System.nanoTime() - startNanos;
+                spend(System.nanoTime() - startNanos);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /** Runs outside the monitor, which a holder needs for its locked calls. */
+    private void awaitLeases() {
+        try {
+            for (Locks client : clients) {
+                long startNanos = System.nanoTime();
+                var unused = client.awaitLeases(patience());
+                spend(System.nanoTime() - startNanos);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private synchronized Duration patience() {
+        return Duration.ofNanos(Math.max(0, patienceNanos));
+    }
+
+    private synchronized void spend(long nanos) {
+        patienceNanos -= nanos;
     }
 
     @Override
@@ -126,9 +173,8 @@ final class RunningCalls implements SmartLifecycle, DisposableBean {
         return running;
     }
 
-    /** After the web server, jobs and consumers, which make calls, and before connection factories, which calls use. */
     @Override
     public int getPhase() {
-        return Subscriptions.PHASE / 2;
+        return PHASE;
     }
 }

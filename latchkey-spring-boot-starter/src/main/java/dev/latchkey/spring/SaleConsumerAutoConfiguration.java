@@ -17,7 +17,7 @@ public final class SaleConsumerAutoConfiguration {
     @Bean
     @ConditionalOnMissingBean(name = "latchkeySaleConsumers")
     SmartLifecycle latchkeySaleConsumers(ConfigurableListableBeanFactory beans, ObjectProvider<Latchkey> latchkey) {
-        return new Subscriptions(() -> {
+        return Subscriptions.stoppedBeforeHolders(() -> {
             List<ConsumerMethod> methods = ConsumerMethod.allIn(beans);
             return methods.isEmpty() ? () -> {} : SaleConsumers.start(methods, latchkey.getObject());
         });

@@ -7,14 +7,23 @@ import org.springframework.context.SmartLifecycle;
 
 /** Runs followers of sales' events from when the application is ready until after its web server and jobs have stopped. */
 final class Subscriptions implements SmartLifecycle {
-    /** Above the phase of connection factories, which handlers may use. */
-    static final int PHASE = 2048;
-
+    private final int phase;
     private final Supplier<Subscription> subscribe;
     private volatile @Nullable Subscription running;
 
-    Subscriptions(Supplier<Subscription> subscribe) {
+    private Subscriptions(int phase, Supplier<Subscription> subscribe) {
+        this.phase = phase;
         this.subscribe = subscribe;
+    }
+
+    /** For handlers that may take locks, and so must stop before shutdown waits for the holders. */
+    static Subscriptions stoppedBeforeHolders(Supplier<Subscription> subscribe) {
+        return new Subscriptions(RunningCalls.PHASE * 2, subscribe);
+    }
+
+    /** For the ledger, which goes on recording the orders that holders place while shutdown waits for them. */
+    static Subscriptions stoppedAfterHolders(Supplier<Subscription> subscribe) {
+        return new Subscriptions(RunningCalls.PHASE / 2, subscribe);
     }
 
     @Override
@@ -38,6 +47,6 @@ final class Subscriptions implements SmartLifecycle {
 
     @Override
     public int getPhase() {
-        return PHASE;
+        return phase;
     }
 }

@@ -6,8 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.ChildProcess;
-import dev.latchkey.lock.Lease;
-import dev.latchkey.lock.LeaseLostException;
+import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleEvent;
@@ -123,20 +122,24 @@ class LifecycleTest extends StarterFixture {
         Farewell farewell = context.getBean(Farewell.class);
         StringRedisTemplate template = context.getBean(StringRedisTemplate.class);
         RunningCalls calls = context.getBean(RunningCalls.class);
-        Lease forgotten = context.getBean(Latchkey.class).lock("forgotten").acquire(PATIENCE);
+        DistributedLock forgotten = context.getBean(Latchkey.class).lock("forgotten");
         CompletableFuture<String> unfinished = new CompletableFuture<>();
         CompletableFuture<String> result = work.later("future", unfinished);
 
-        Thread closer = new Thread(context::close);
+        Thread closer = new Thread(() -> {
+            forgotten.lock();
+            context.close();
+        });
         work.run("running", () -> {
             closer.start();
             until(() -> !calls.isRunning() && closer.getState() == Thread.State.TIMED_WAITING);
             assertThat(template.hasKey("lock:running")).isTrue();
             return work.run("nested", () -> "done");
         });
-        assertThat(forgotten.isValid()).isTrue();
+        assertThat(isLocked("forgotten")).isTrue();
         unfinished.complete("done");
-        closer.join();
+        closer.join(PATIENCE.dividedBy(2).toMillis());
+        assertThat(closer.isAlive()).as("waiting for its own lease").isFalse();
 
         assertThat(result).succeedsWithin(PATIENCE);
         assertThat(farewell.locked()).containsExactly(true);
@@ -146,18 +149,6 @@ class LifecycleTest extends StarterFixture {
                 .untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
                         .noneMatch(thread ->
                                 !before.contains(thread) && thread.getName().matches("(latchkey|lettuce).*")));
-    }
-
-    @Test
-    void shutdownGivesUpOnWorkThatHangs() {
-        CompletableFuture<String> hanging = new CompletableFuture<>();
-        List<CompletableFuture<String>> results = new ArrayList<>();
-        with(Work.class)
-                .withPropertyValues("latchkey.shutdown-wait=50ms")
-                .run(context -> results.add(context.getBean(Work.class).later("hanging", hanging)));
-        assertThat(isLocked("hanging")).isFalse();
-        hanging.complete("done");
-        assertThatThrownBy(results.get(0)::join).hasCauseInstanceOf(LeaseLostException.class);
     }
 
     static class Mailer {

@@ -2,9 +2,11 @@ package dev.latchkey.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.FaultProxy;
+import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.LeaseLostException;
 import dev.latchkey.lock.LockListener;
@@ -15,16 +17,24 @@ import dev.latchkey.stock.SaleRules;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.BeanWrapperImpl;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Metrics, health and the ledger in a whole application. */
 class OperationsTest extends StarterFixture {
+    private static final String SUSPENDED = "latchkey.sales.suspended";
+    private static final String UNREPLICATED = "latchkey.primaries.unreplicated";
+
     @Test
     void metricsCountWhatHappenedWithoutATagForEachName() {
         List<String> heard = new CopyOnWriteArrayList<>();
@@ -98,19 +108,126 @@ class OperationsTest extends StarterFixture {
                         proxy.refuse();
                         proxy.cut();
                         assertThat(health(context)).isEqualTo("DOWN");
+                        assertThat(details(context)).containsKey("error");
+                        until(() -> Double.isNaN(gauge(context, SUSPENDED)));
                         proxy.heal();
                         until(() -> health(context).equals("UP"));
                     });
         }
     }
 
-    /** Asks Actuator's endpoint, whose class depends on the generation of Boot. */
+    @Test
+    void suspendedSalesAreDownAndCountedUntilTheyAreResumed() {
+        try (LocalRedis forgetful =
+                LocalRedis.builder().config("appendonly", "no").start()) {
+            watched(forgetful.url()).run(context -> {
+                Latchkey latchkey = context.getBean(Latchkey.class);
+                List<Sale> sales = IntStream.rangeClosed(10, 30)
+                        .mapToObj(number -> latchkey.createSale("sale-" + number, SaleRules.none()))
+                        .toList();
+                until(() -> gauge(context, SUSPENDED) == 0);
+                assertThat(details(context)).isEmpty();
+
+                forgetful.call("SAVE");
+                forgetful.restart();
+                until(() -> details(context).containsKey("suspendedSales"));
+
+                assertThat(health(context)).isEqualTo("DOWN");
+                assertThat(details(context))
+                        .containsEntry("suspendedSaleCount", 21)
+                        .extractingByKey("suspendedSales", MAP)
+                        .hasSize(20)
+                        .containsEntry(
+                                "sale-10",
+                                sales.get(0).info().suspensionReason().orElseThrow());
+                until(() -> gauge(context, SUSPENDED) == 21);
+
+                sales.forEach(Sale::resume);
+                assertThat(health(context)).isEqualTo("UP");
+            });
+        }
+    }
+
+    @Test
+    @Tag("full")
+    void aPrimaryThatHasLostItsReplicaStaysUpWithADetailAndAGauge() {
+        try (LocalRedis primary = LocalRedis.builder()
+                        .config("repl-diskless-sync-delay", "0")
+                        .start();
+                LocalRedis replica = LocalRedis.builder()
+                        .config("replicaof", "127.0.0.1", Integer.toString(primary.port()))
+                        .start()) {
+            until(() -> primary.info("replication").getOrDefault("slave0", "").contains("online"));
+            watched(primary.url()).run(context -> {
+                until(() -> health(context).equals("UP") && details(context).isEmpty());
+                assertThat(gauge(context, UNREPLICATED)).isZero();
+
+                replica.kill();
+                until(() -> details(context).containsKey("unreplicatedPrimaries"));
+
+                assertThat(health(context)).isEqualTo("UP");
+                assertThat(details(context).get("unreplicatedPrimaries"))
+                        .asString()
+                        .contains(":" + primary.port());
+                assertThat(gauge(context, UNREPLICATED)).isOne();
+            });
+        }
+    }
+
+    @Test
+    void aRedisThatEvictsAnyKeyNeedsThePropertyAndIsThenADetail() {
+        try (LocalRedis cache = LocalRedis.builder()
+                .config("maxmemory", "100mb")
+                .config("maxmemory-policy", "allkeys-lru")
+                .start()) {
+            starter()
+                    .withPropertyValues("latchkey.url=" + cache.url())
+                    .run(context -> assertThatThrownBy(
+                                    context.getBean(Latchkey.class).lock("cached")::tryAcquire)
+                            .hasMessageContaining("maxmemory-policy"));
+            watched(cache.url())
+                    .withPropertyValues("latchkey.allow-eviction=true")
+                    .run(context -> {
+                        context.getBean(Latchkey.class)
+                                .lock("cached")
+                                .acquire(PATIENCE)
+                                .close();
+                        assertThat(health(context)).isEqualTo("UP");
+                        assertThat(details(context).get("missingProtections"))
+                                .asString()
+                                .contains("allkeys-lru");
+                    });
+        }
+    }
+
+    private static ApplicationContextRunner watched(String url) {
+        return application()
+                .withPropertyValues(
+                        "latchkey.url=" + url,
+                        "management.endpoints.web.exposure.include=health",
+                        "spring.main.lazy-initialization=true");
+    }
+
+    private static double gauge(ApplicationContext context, String name) {
+        return context.getBean(MeterRegistry.class).get(name).gauge().value();
+    }
+
     private static String health(ApplicationContext context) throws Exception {
+        return String.valueOf(askActuator(context, "status"));
+    }
+
+    @SuppressWarnings("unchecked")
+    private static Map<String, Object> details(ApplicationContext context) throws Exception {
+        return (Map<String, Object>) askActuator(context, "details");
+    }
+
+    /** The classes of the endpoint and its answer depend on the generation of Boot. */
+    private static Object askActuator(ApplicationContext context, String property) throws Exception {
         Object endpoint = context.getBean("healthEndpoint");
         Object health = endpoint.getClass()
                 .getMethod("healthForPath", String[].class)
                 .invoke(endpoint, (Object) new String[] {"latchkey"});
-        return String.valueOf(new BeanWrapperImpl(health).getPropertyValue("status"));
+        return Objects.requireNonNull(new BeanWrapperImpl(health).getPropertyValue(property));
     }
 
     @Test
@@ -126,6 +243,36 @@ class OperationsTest extends StarterFixture {
                             .contains("recorded-order"));
                     assertThat(context.getBean(SqlLedger.class).sales()).contains("recorded");
                 });
+    }
+
+    @Test
+    void theLedgerGoesOnAfterTheRecoveryOfALostSale() {
+        try (LocalRedis forgetful = LocalRedis.start()) {
+            watched(forgetful.url())
+                    .withPropertyValues("latchkey.ledger.enabled=true")
+                    .run(context -> {
+                        JdbcTemplate sql = context.getBean(JdbcTemplate.class);
+                        Callable<List<String>> recorded =
+                                () -> sql.queryForList("SELECT order_id FROM latchkey_orders", String.class);
+                        Latchkey latchkey = context.getBean(Latchkey.class);
+                        Sale sale = latchkey.createSale("lost", SaleRules.none());
+                        sale.load(Map.of("sku", 5L));
+                        sale.buy(Order.of("before", "buyer", "sku", 2));
+                        until(() -> recorded.call().contains("before"));
+
+                        forgetful.call("FLUSHALL");
+                        assertThat(context.getBean(SqlLedger.class)
+                                        .recover(sale)
+                                        .fromLedger())
+                                .isOne();
+                        sale.resume();
+                        sale.buy(Order.of("after", "buyer", "sku", 1));
+
+                        until(() -> recorded.call().contains("after"));
+                        assertThat(sale.stock("sku").available()).isEqualTo(2);
+                        assertThat(health(context)).isEqualTo("UP");
+                    });
+        }
     }
 
     static class Inventory {

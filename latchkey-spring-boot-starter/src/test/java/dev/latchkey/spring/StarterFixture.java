@@ -66,7 +66,7 @@ abstract class StarterFixture {
                 .run();
     }
 
-    private static String[] settings() {
+    static String[] settings() {
         return StringUtils.concatenateStringArrays(addressOf(redis.port()), new String[] {
             "spring.autoconfigure.exclude=org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration",
             "spring.data.redis.repositories.enabled=false"
