@@ -14,9 +14,11 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -40,20 +42,9 @@ public final class ChaosCommand implements Callable<Integer> {
     private static final int COULD_NOT_RUN = 3;
     private static final Pattern DURATION = Pattern.compile("(\\d{1,9})([sm]?)");
 
-    /** The history is kept in memory. */
     private static final Duration LONGEST = Duration.ofHours(1);
 
     private static final ObjectMapper JSON = new ObjectMapper();
-
-    enum Level {
-        DEFAULT,
-        REPLICAS;
-
-        @Override
-        public String toString() {
-            return Labels.of(this);
-        }
-    }
 
     static final class Kinds implements Iterable<String> {
         @Override
@@ -97,10 +88,14 @@ public final class ChaosCommand implements Callable<Integer> {
             names = "--level",
             paramLabel = "NAME",
             description = "The level on sentinel and cluster: ${COMPLETION-CANDIDATES}.")
-    private Level level = Level.REPLICAS;
+    private Plan.Level level = Plan.Level.DEFAULT;
 
-    @Option(names = "--strict", description = "Demand every rule, even where the level does not promise it.")
-    private boolean strict;
+    @Option(
+            names = "--without",
+            paramLabel = "PROTECTION",
+            showDefaultValue = Visibility.NEVER,
+            description = "Switch one of these off, to see the checker object: ${COMPLETION-CANDIDATES}.")
+    private Plan.@Nullable Safeguard without;
 
     @Option(names = "--no-fencing", description = "Let the values accept stale holders, to see the checker object.")
     private boolean unfenced;
@@ -109,7 +104,7 @@ public final class ChaosCommand implements Callable<Integer> {
             names = "--history",
             paramLabel = "FOLDER",
             showDefaultValue = Visibility.NEVER,
-            description = "Save each history in this folder, as JSON.")
+            description = "Save the history of each round in this folder, as JSON.")
     private @Nullable Path historyFolder;
 
     @Option(names = "--json", description = "Print only a JSON array, with one object per topology.")
@@ -128,15 +123,23 @@ public final class ChaosCommand implements Callable<Integer> {
             return CommandLine.ExitCode.USAGE;
         }
         List<Report> reports = new ArrayList<>();
+        boolean failed = false;
         for (Plan plan : plans) {
+            Tally tally = new Tally(plan);
             try {
-                Report report = run(plan, err);
+                run(plan, tally, err);
+            } catch (IllegalStateException | UncheckedIOException | LatchkeyException e) {
+                err.println("The run on " + plan.topology() + " with seed " + seed + " failed: " + e.getMessage());
+                failed = true;
+            }
+            if (tally.rounds() > 0) {
+                Report report = tally.report();
                 reports.add(report);
                 if (!json) {
                     report.print(out);
                 }
-            } catch (IllegalStateException | UncheckedIOException | LatchkeyException e) {
-                err.println("The run on " + plan.topology() + " with seed " + seed + " failed: " + e.getMessage());
+            }
+            if (failed) {
                 break;
             }
         }
@@ -146,28 +149,31 @@ public final class ChaosCommand implements Callable<Integer> {
         if (reports.stream().anyMatch(report -> !report.violations().isEmpty())) {
             return VIOLATED;
         }
-        return reports.size() < plans.size() ? COULD_NOT_RUN : CommandLine.ExitCode.OK;
+        return failed ? COULD_NOT_RUN : CommandLine.ExitCode.OK;
     }
 
-    private Report run(Plan plan, PrintWriter err) throws IOException, InterruptedException {
-        if (!json) {
-            err.println("Starting " + plan.topology() + " with seed " + seed + ".");
+    private void run(Plan plan, Tally tally, PrintWriter err) throws IOException, InterruptedException {
+        Consumer<String> log = json ? line -> {} : err::println;
+        Schedule schedule = new Schedule(plan.topology(), plan.kinds(), seed);
+        for (Duration length : plan.rounds()) {
+            int round = tally.rounds() + 1;
+            log.accept("Starting round " + round + " on " + plan.topology() + " with seed " + seed + ".");
+            History history = Run.record(plan, schedule, length, log);
+            if (historyFolder != null) {
+                String name = plan.topology() + "-" + seed + "-" + round + ".json";
+                JSON.writeValue(historyFolder.resolve(name).toFile(), history);
+            }
+            tally.add(history);
         }
-        History history = Run.record(plan, json ? line -> {} : err::println);
-        if (historyFolder != null) {
-            JSON.writeValue(
-                    historyFolder
-                            .resolve(plan.topology() + "-" + seed + ".json")
-                            .toFile(),
-                    history);
-        }
-        return Report.of(plan, history);
     }
 
     private List<Plan> checkedPlans() {
         if (historyFolder != null && !(Files.isDirectory(historyFolder) && Files.isWritable(historyFolder))) {
             throw new IllegalArgumentException(
                     "Cannot write to " + historyFolder + ". Give --history a folder that you can write to.");
+        }
+        if (without == Plan.Safeguard.REPLICAS && level == Plan.Level.REPLICAS) {
+            throw new IllegalArgumentException("--without replicas contradicts --level replicas. Leave one out.");
         }
         Set<FaultKind> kinds = Labels.parse("--fault", FaultKind.class, faults);
         List<Plan> plans = new ArrayList<>();
@@ -178,8 +184,12 @@ public final class ChaosCommand implements Callable<Integer> {
                 throw new IllegalArgumentException("None of the faults " + kinds + " can happen on " + topology
                         + ". Change --fault or --topology.");
             }
-            int replicas = topology.isReplicated() && level == Level.REPLICAS ? 1 : 0;
-            plans.add(new Plan(topology, seed, checkedDuration(), possible, replicas, !unfenced, strict));
+            if (without != null && possible.stream().noneMatch(without.needs::contains)) {
+                throw new IllegalArgumentException("--without " + without + " shows only with one of the faults "
+                        + without.needs + ", and this run has none on " + topology + ". Change --fault or --topology.");
+            }
+            plans.add(new Plan(
+                    topology, seed, checkedDuration(), possible, level, !unfenced, Optional.ofNullable(without)));
         }
         return plans;
     }

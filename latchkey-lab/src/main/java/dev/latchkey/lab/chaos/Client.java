@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.latchkey.lab.chaos.client.Assignment;
 import dev.latchkey.lab.chaos.client.ClientMain;
 import dev.latchkey.lab.chaos.client.Message;
+import dev.latchkey.lab.chaos.client.Request;
 import dev.latchkey.localredis.ChildProcess;
 import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.LocalRedis;
@@ -16,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 
@@ -30,9 +32,10 @@ final class Client implements AutoCloseable {
     private final String name;
     private final Journal journal;
     private final Map<LocalRedis, FaultProxy> proxies = new LinkedHashMap<>();
-    private final BlockingQueue<String> answers = new LinkedBlockingQueue<>();
+    private final Map<Long, Answer> awaited = new ConcurrentHashMap<>();
     private final long launchNanos = System.nanoTime();
     private final ChildProcess process;
+    private long requests;
     private volatile boolean ready;
     private volatile String lastWords = "nothing";
 
@@ -78,13 +81,34 @@ final class Client implements AutoCloseable {
         return ready;
     }
 
-    String ask(Message request, String body) throws InterruptedException {
-        process.send(request.with(body));
-        String answer = answers.poll(Plan.PATIENCE.toNanos(), TimeUnit.NANOSECONDS);
-        if (answer == null) {
-            throw failure("did not answer " + request);
-        }
+    String ask(Message message, String body) throws InterruptedException {
+        return send(message, body).await();
+    }
+
+    Answer send(Message message, String body) {
+        Request request = new Request(message, ++requests, body);
+        Answer answer = new Answer(message);
+        awaited.put(request.number(), answer);
+        process.send(request.line());
         return answer;
+    }
+
+    /** The answer to a request that has been sent. It can be awaited once. */
+    final class Answer {
+        private final Message request;
+        private final BlockingQueue<String> text = new LinkedBlockingQueue<>();
+
+        private Answer(Message request) {
+            this.request = request;
+        }
+
+        String await() throws InterruptedException {
+            String answer = text.poll(Plan.PATIENCE.toNanos(), TimeUnit.NANOSECONDS);
+            if (answer == null) {
+                throw failure("did not answer " + request);
+            }
+            return answer;
+        }
     }
 
     /** Kills the JVM, and returns once all that it printed is in the journal. */
@@ -110,13 +134,17 @@ final class Client implements AutoCloseable {
                 lastWords = line;
             }
         } else if (Message.ANSWER.begins(line)) {
-            answers.add(Message.ANSWER.bodyOf(line));
+            Request answer = Request.parse(line);
+            requireNonNull(awaited.remove(answer.number())).text.add(answer.body());
+        } else if (Message.BATCH.begins(line)) {
+            journal.batchSent(Integer.parseInt(Message.BATCH.bodyOf(line)));
         } else if (Message.READY.begins(line)) {
             long itsNanos = Long.parseLong(Message.READY.bodyOf(line));
             ready = launchNanos <= itsNanos && itsNanos <= System.nanoTime();
             lastWords = ready ? "nothing" : "a time from another monotonic clock than this JVM's";
         } else if (!line.startsWith("\t")) {
             lastWords = line;
+            journal.log(name + " " + line);
         }
     }
 

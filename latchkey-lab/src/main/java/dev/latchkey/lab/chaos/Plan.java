@@ -1,35 +1,100 @@
 package dev.latchkey.lab.chaos;
 
+import dev.latchkey.lab.race.Labels;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One run.
+ * The run on one topology.
  *
  * @param duration for how long new faults are begun
  * @param kinds those to draw from, all of which apply to the topology
- * @param replicas how many must acknowledge each write
- * @param strict whether to demand every rule even where the level does not promise it
+ * @param without the protection that is switched off
  */
 record Plan(
         Topology topology,
         long seed,
         Duration duration,
         List<FaultKind> kinds,
-        int replicas,
+        Level level,
         boolean fencing,
-        boolean strict) {
+        Optional<Safeguard> without) {
     /** How long a run waits for anything, progress included. A busy machine must not be taken for a hang. */
     static final Duration PATIENCE = Duration.ofSeconds(90);
 
-    boolean promotionsMayLoseWrites() {
-        return topology.isReplicated() && replicas == 0 && !strict;
+    /** A round's history and sale are kept in memory until it ends. */
+    private static final Duration LONGEST_ROUND = Duration.ofMinutes(2);
+
+    private static final int POLL_MILLIS = 20;
+
+    enum Level {
+        DEFAULT,
+        REPLICAS;
+
+        @Override
+        public String toString() {
+            return Labels.of(this);
+        }
     }
 
-    String level() {
+    /** A protection that a run can switch off from outside the library. */
+    enum Safeguard {
+        REPLICAS(FaultKind.PROMOTE_STALE, FaultKind.PROMOTE_UNREPLICATED, FaultKind.PARTITION_PRIMARY),
+        GRACE(FaultKind.EMPTY_PRIMARY, FaultKind.CRASH_TO_SNAPSHOT),
+        SUSPENSION(FaultKind.EMPTY_PRIMARY, FaultKind.CRASH_TO_SNAPSHOT, FaultKind.PROMOTE_UNREPLICATED);
+
+        /** The faults that show its absence. */
+        @SuppressWarnings("ImmutableEnumChecker") // Made by List.of.
+        final List<FaultKind> needs;
+
+        Safeguard(FaultKind... needs) {
+            this.needs = List.of(needs);
+        }
+
+        @Override
+        public String toString() {
+            return Labels.of(this);
+        }
+    }
+
+    /** Waits for a condition, and throws when the run's patience ends. */
+    static void await(String goal, BooleanSupplier condition) throws InterruptedException {
+        long startNanos = System.nanoTime();
+        while (!condition.getAsBoolean()) {
+            if (System.nanoTime() - startNanos > PATIENCE.toNanos()) {
+                throw new IllegalStateException("Gave up waiting for " + goal + ".");
+            }
+            Thread.sleep(POLL_MILLIS);
+        }
+    }
+
+    /** Divides the duration into rounds of equal length. */
+    List<Duration> rounds() {
+        int count = (int) duration.minusNanos(1).dividedBy(LONGEST_ROUND) + 1;
+        return Collections.nCopies(count, duration.dividedBy(count));
+    }
+
+    boolean lacks(Safeguard safeguard) {
+        return without.equals(Optional.of(safeguard));
+    }
+
+    /** How many must acknowledge each write, or null for the default. */
+    @Nullable
+    Integer replicas() {
+        if (lacks(Safeguard.REPLICAS)) {
+            return 0;
+        }
+        return topology.isReplicated() && level == Level.REPLICAS ? Integer.valueOf(1) : null;
+    }
+
+    String levelName() {
         if (topology == Topology.QUORUM) {
             return "quorum";
         }
-        return replicas == 0 ? "default" : "replicas(" + replicas + ")";
+        return replicas() == null ? "default" : "replicas(" + replicas() + ")";
     }
 }

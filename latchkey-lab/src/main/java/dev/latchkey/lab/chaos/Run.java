@@ -1,105 +1,123 @@
 package dev.latchkey.lab.chaos;
 
+import dev.latchkey.LatchkeyException;
+import dev.latchkey.lab.chaos.Saboteur.Damage;
+import dev.latchkey.lab.chaos.Schedule.Step;
 import dev.latchkey.lab.chaos.check.Fault;
 import dev.latchkey.lab.chaos.check.History;
 import dev.latchkey.lab.chaos.check.Progress;
+import dev.latchkey.lab.chaos.check.Stop;
 import dev.latchkey.lab.chaos.client.Assignment;
+import dev.latchkey.lab.chaos.client.Message;
+import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
-/** Records one history. Faults come one at a time: each is healed, and the clients work again, before the next. */
+/**
+ * Records one round, on servers and clients of its own. Each fault or pair is healed, the sale is recovered if it has
+ * stopped, and the clients work again, before the next.
+ */
 final class Run {
-    /** What the history calls the calm before the first fault and after the last. */
-    static final String CALM = "calm";
+    /** A second stop is already a violation, so the round ends if the sale goes on stopping. */
+    private static final int MAX_STOPS = 3;
 
-    private final Plan plan;
-    private final Servers servers;
+    private final Stage stage;
     private final Consumer<String> log;
-    private final Journal journal = new Journal();
     private final List<Fault> faults = new ArrayList<>();
-    private final long startNanos = System.nanoTime();
-    private long inStepNanos = startNanos;
-    private Set<String> lineage = Set.of();
 
-    private Run(Plan plan, Servers servers, Consumer<String> log) {
-        this.plan = plan;
-        this.servers = servers;
+    private Run(Stage stage, Consumer<String> log) {
+        this.stage = stage;
         this.log = log;
     }
 
-    static History record(Plan plan, Consumer<String> log) throws InterruptedException {
-        try (Servers servers = Servers.start(plan.topology())) {
-            return new Run(plan, servers, log).record();
+    static History record(Plan plan, Schedule schedule, Duration length, Consumer<String> log)
+            throws InterruptedException {
+        Journal journal = new Journal();
+        try (Servers servers = Servers.start(plan.topology());
+                Operator operator = new Operator(plan, servers, journal)) {
+            operator.openSale();
+            List<Fault> faults;
+            try (Fleet fleet = new Fleet(plan, servers, journal)) {
+                faults = new Run(new Stage(plan, servers, fleet, operator, journal), log).strike(schedule, length);
+            }
+            return journal.history(faults, operator.audit());
         }
     }
 
-    private History record() throws InterruptedException {
-        try (Fleet fleet = new Fleet(plan, servers, journal)) {
-            Shelves.fill(servers);
-            servers.group().awaitHealthy();
-            lineage = servers.lineage();
-            List<String> keys = keysInUse();
-            fleet.awaitReady(Fleet.SIZE);
-            boolean working = recover(fleet, CALM, "", System.nanoTime());
-            Schedule schedule = new Schedule(plan.kinds(), plan.seed());
-            long firstNanos = System.nanoTime();
-            while (working && System.nanoTime() - firstNanos < plan.duration().toNanos()) {
-                Schedule.Step step = schedule.next();
-                List<Client> clients = fleet.awaitReady(step.kind() == FaultKind.KILL_CLIENT ? Fleet.SIZE : 2);
-                long faultNanos = System.nanoTime();
-                String target = new Saboteur(step, servers, keys, fleet, clients, journal).strike();
-                log.accept(Timeline.line(faultNanos - startNanos, step.kind() + " " + target));
-                working = recover(fleet, step.kind().toString(), target, faultNanos);
+    private List<Fault> strike(Schedule schedule, Duration length) throws InterruptedException {
+        stage.fleet().awaitReady(Fleet.SIZE);
+        boolean working = settle(List.of(), Damage.NONE, System.nanoTime());
+        long firstNanos = System.nanoTime();
+        while (working && System.nanoTime() - firstNanos < length.toNanos()) {
+            Step step = schedule.next();
+            try {
+                working = strike(step);
+            } catch (IllegalStateException | UncheckedIOException | LatchkeyException e) {
+                throw new IllegalStateException(
+                        "during " + step.both().map(Step::kind).toList() + ": " + e.getMessage(), e);
             }
         }
-        note(CALM, "", System.nanoTime(), List.of());
-        return new History(startNanos, Assignment.LOCKS, journal.operations(), faults, Shelves.audit(servers));
+        return faults;
     }
 
-    private List<String> keysInUse() {
-        Stream<String> sale = servers.group().servers().stream()
-                .flatMap(server ->
-                        server.call("KEYS", "*" + Assignment.SALE + "*").lines())
-                .sorted()
-                .limit(1);
-        Stream<String> locks = Assignment.LOCKS.stream()
-                .flatMap(lock -> Stream.of(Saboteur.LOCK_PREFIX + lock, Assignment.valueOf(lock)));
-        return Stream.concat(sale, locks).toList();
+    private boolean strike(Step step) throws InterruptedException {
+        boolean needsAll = step.kind() == FaultKind.KILL_CLIENT
+                || (step.kind().hitsHolder() && step.second().isPresent());
+        List<Client> clients = stage.fleet().awaitReady(needsAll ? Fleet.SIZE : 2);
+        long faultNanos = System.nanoTime();
+        Damage damage = Saboteur.strike(step, stage, clients);
+        boolean working = settle(step.both().toList(), damage, faultNanos);
+        Fault fault = faults.get(faults.size() - 1);
+        long originNanos = stage.journal().startNanos;
+        log.accept(Timeline.line(faultNanos - originNanos, fault.name() + ": " + fault.target()));
+        fault.stops()
+                .forEach(stop -> log.accept(Timeline.line(stop.endNanos() - originNanos, Timeline.describe(stop))));
+        for (Step lossy : step.both().filter(each -> each.kind().losesData()).toList()) {
+            // The buyers come back for any unit that the fault has put on sale again.
+            lossy.client(stage.fleet().awaitReady(2)).ask(Message.RUSH, Assignment.rushSku(lossy.number()));
+        }
+        if (step.both().anyMatch(each -> each.kind() == FaultKind.CRASH_TO_SNAPSHOT)) {
+            stage.servers().restoreAppendOnlyFiles();
+        }
+        return working;
     }
 
-    /** Returns whether progress resumed. */
-    private boolean recover(Fleet fleet, String kind, String target, long faultNanos) throws InterruptedException {
-        return note(
-                kind,
-                target,
-                faultNanos,
-                fleet.awaitReady(2).stream().map(Client::name).toList());
-    }
-
-    private boolean note(String kind, String target, long faultNanos, List<String> clients)
-            throws InterruptedException {
-        long askedNanos = System.nanoTime();
-        servers.group().awaitHealthy();
-        Set<String> newLineage = servers.lineage();
-        long healedNanos = System.nanoTime();
-        boolean working = journal.await(
-                healedNanos,
-                operations ->
-                        Progress.missing(operations, clients, Assignment.LOCKS).isEmpty());
+    /** Waits for progress, lets the operator reopen a sale that has stopped, and returns whether progress resumed. */
+    private boolean settle(List<Step> steps, Damage damage, long faultNanos) throws InterruptedException {
+        List<String> clients =
+                stage.fleet().awaitReady(2).stream().map(Client::name).toList();
+        List<Stop> stops = new ArrayList<>();
+        long healedNanos;
+        boolean working;
+        while (true) {
+            healedNanos = System.nanoTime();
+            // The operator comes only once every client has met the stop, and so has said what it knows.
+            working = stage.journal()
+                    .await(
+                            healedNanos,
+                            operations -> Progress.allStopped(operations, clients)
+                                    || Progress.missing(operations, clients, Assignment.LOCKS)
+                                            .isEmpty());
+            Optional<String> reason = stage.operator().reasonForStop();
+            if (reason.isEmpty() || stops.size() == MAX_STOPS) {
+                working &= reason.isEmpty();
+                break;
+            }
+            stops.add(stage.operator().reopen(reason.get()));
+        }
         faults.add(new Fault(
-                kind,
-                target,
-                inStepNanos,
+                steps.stream().map(step -> step.kind().toString()).toList(),
+                damage.target(),
                 faultNanos,
                 healedNanos,
                 System.nanoTime(),
-                !newLineage.equals(lineage),
-                clients));
-        inStepNanos = askedNanos;
-        lineage = newLineage;
+                clients,
+                steps.stream().anyMatch(step -> step.kind().fillsMemory()),
+                damage.losses(),
+                stops));
         return working;
     }
 }

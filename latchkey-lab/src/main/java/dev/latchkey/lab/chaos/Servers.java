@@ -1,7 +1,5 @@
 package dev.latchkey.lab.chaos;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalSentinels;
@@ -9,7 +7,7 @@ import dev.latchkey.localredis.LocalServers;
 import dev.latchkey.localredis.LocalTopology;
 import dev.latchkey.localredis.ReplicatedTopology;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /**
@@ -23,6 +21,7 @@ record Servers(Topology topology, LocalTopology group) implements AutoCloseable 
     private static final int VOTERS = 3;
 
     private static final int SHARDS = 3;
+    private static final int MAX_NAMES_TRIED = 200;
     private static final String NO_FAILOVER = "cluster-replica-no-failover";
     private static final String REACHABLE_QUORUM = "2";
     private static final String UNREACHABLE_QUORUM = "4";
@@ -57,7 +56,9 @@ record Servers(Topology topology, LocalTopology group) implements AutoCloseable 
     }
 
     private void setSentinelQuorum(String quorum) {
-        sentinels().forEach(sentinel -> sentinel.call("SENTINEL", "SET", LocalSentinels.NAME, "quorum", quorum));
+        sentinels().stream()
+                .filter(LocalRedis::isRunning)
+                .forEach(sentinel -> sentinel.call("SENTINEL", "SET", LocalSentinels.NAME, "quorum", quorum));
     }
 
     /** Where the values and the sale are. Beside a quorum, that is a server of their own. */
@@ -83,13 +84,44 @@ record Servers(Topology topology, LocalTopology group) implements AutoCloseable 
         return (ReplicatedTopology) group;
     }
 
-    /** Changes with each promotion, even with two that end where they began. */
-    Set<String> lineage() {
+    /** Where a key is. Beside a quorum, that holds only for the values and the sale. */
+    LocalRedis primaryOf(String key) {
         return topology.isReplicated()
-                ? group.servers().stream()
-                        .map(server -> server.info("replication").getOrDefault("master_replid", ""))
-                        .collect(toSet())
-                : Set.of();
+                ? replicated().primaryOf(key)
+                : group.servers().get(0);
+    }
+
+    /** Returns a name that begins with the stem and whose key, after the prefix, belongs on this primary. */
+    static String nameOn(LocalRedis primary, String prefix, String stem) {
+        for (int i = 0; i < MAX_NAMES_TRIED; i++) {
+            try {
+                primary.call("EXISTS", prefix + stem + "-" + i);
+                return stem + "-" + i;
+            } catch (IllegalStateException redirected) {
+                // Another shard has this slot.
+            }
+        }
+        throw new IllegalStateException(primary + " serves no key.");
+    }
+
+    /** Turns a server's append-only file on or off, also for its next start. */
+    static void appendOnly(LocalRedis server, boolean on) {
+        server.call("CONFIG", "SET", "appendonly", on ? "yes" : "no");
+        server.call("CONFIG", "REWRITE");
+    }
+
+    /** Gives each server that is without one a complete append-only file again. */
+    void restoreAppendOnlyFiles() throws InterruptedException {
+        for (LocalRedis server : group.servers()) {
+            if ("0".equals(server.info("persistence").get("aof_enabled"))) {
+                appendOnly(server, true);
+                Plan.await(server + " to write its append-only file", () -> {
+                    Map<String, String> file = server.info("persistence");
+                    return "0".equals(file.get("aof_rewrite_in_progress"))
+                            && "0".equals(file.get("aof_rewrite_scheduled"));
+                });
+            }
+        }
     }
 
     @Override

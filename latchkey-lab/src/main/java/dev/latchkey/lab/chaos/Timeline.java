@@ -4,6 +4,7 @@ import dev.latchkey.lab.chaos.check.Fault;
 import dev.latchkey.lab.chaos.check.Finding;
 import dev.latchkey.lab.chaos.check.History;
 import dev.latchkey.lab.chaos.check.Operation;
+import dev.latchkey.lab.chaos.check.Stop;
 import dev.latchkey.lab.race.Labels;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,7 +28,7 @@ final class Timeline {
                 .forEach(operation -> moments.add(new Moment(operation.endNanos(), describe(operation))));
         history.faults().stream()
                 .filter(fault -> finding.touches(fault.startNanos(), fault.watchedNanos()))
-                .filter(fault -> fault.promoted() || !fault.kind().equals(Run.CALM))
+                .filter(fault -> !fault.kinds().isEmpty())
                 .limit(MAX_FAULTS)
                 .forEach(fault -> moments.addAll(describe(fault)));
         return moments.stream()
@@ -41,9 +42,17 @@ final class Timeline {
     }
 
     private static List<Moment> describe(Fault fault) {
-        return List.of(
-                new Moment(fault.startNanos(), "-- " + fault.kind() + " " + fault.target()),
-                new Moment(fault.healedNanos(), fault.promoted() ? "-- healed, after a promotion" : "-- healed"));
+        List<Moment> moments = new ArrayList<>();
+        moments.add(new Moment(fault.startNanos(), "-- " + fault.name() + ": " + fault.target()));
+        fault.stops().forEach(stop -> moments.add(new Moment(stop.endNanos(), "-- " + describe(stop))));
+        moments.add(new Moment(fault.healedNanos(), "-- healed"));
+        return moments;
+    }
+
+    static String describe(Stop stop) {
+        return "resumed with " + stop.missingEvents() + " events missing, "
+                + stop.writtenOff().size() + " calls written off and "
+                + stop.displaced().size() + " orders displaced";
     }
 
     private static String describe(Operation operation) {

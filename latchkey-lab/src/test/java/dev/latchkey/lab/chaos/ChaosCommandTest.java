@@ -12,7 +12,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class ChaosCommandTest {
     private static final int MAX_RUNS = 5;
@@ -29,6 +28,9 @@ class ChaosCommandTest {
             --fault flood                       | drop-reply
             --topology single --fault move-slot | Change --fault or --topology
             --history no/such/folder            | a folder that you can write to
+            --without luck                      | replicas, grace, suspension
+            --without grace --topology quorum   | empty-primary
+            --without replicas --level replicas | Leave one out
             """)
     void badFlagsAreRefusedWithWhatToDo(String flags, String advice) {
         chaos(flags, 2);
@@ -45,7 +47,7 @@ class ChaosCommandTest {
     @Test
     void aLockWithoutFencingIsCaught() {
         assertCaught("--topology single --fault freeze-client --no-fencing", "no-stale-write: the value of");
-        assertThat(out.toString()).contains("-- freeze-client client-").doesNotContain("one-valid-lease");
+        assertThat(out.toString()).contains("-- freeze-client: client-").doesNotContain("one-valid-lease");
     }
 
     @ParameterizedTest
@@ -54,22 +56,31 @@ class ChaosCommandTest {
     void aShortRunKeepsEveryPromise(String topology, int seed) throws IOException {
         chaos("--topology " + topology + " --seed " + seed + " --duration 10s --json", 0);
         assertWorkedThroughFaults();
+        assertThat(report().level()).isIn("default", "quorum");
     }
 
-    @ParameterizedTest
+    @Test
     @Tag("full")
-    @ValueSource(strings = {"sentinel", "cluster"})
-    void theDoubleGrantAtTheDefaultLevelIsCaught(String topology) {
-        assertCaught("--topology " + topology + " --fault promote-stale --level default --strict", "one-valid-lease: ");
-        assertThat(out.toString()).contains("-- promote-stale Redis on port", "-- healed, after a promotion");
-    }
-
-    @ParameterizedTest
-    @Tag("full")
-    @ValueSource(strings = {"sentinel", "cluster"})
-    void acknowledgementPreventsTheDoubleGrant(String topology) throws IOException {
-        chaos("--topology " + topology + " --fault promote-stale --level replicas --strict --duration 1s --json", 0);
+    void strictAcknowledgementLosesNothingToAStaleReplica() throws IOException {
+        chaos("--topology cluster --fault promote-stale --level replicas --duration 1s --json", 0);
+        assertThat(report().level()).isEqualTo("replicas(1)");
         assertWorkedThroughFaults();
+    }
+
+    @ParameterizedTest
+    @Tag("full")
+    @CsvSource(textBlock = """
+            replicas,   sentinel, promote-stale,     'no-lost-write: '
+            grace,      single,   empty-primary,     'one-valid-lease: '
+            suspension, single,   crash-to-snapshot, 'no-unit-sold-twice: '
+            """)
+    void aFaultBreaksARuleOnlyWithoutItsProtection(String protection, String topology, String fault, String finding)
+            throws IOException {
+        String flags = "--topology " + topology + " --fault " + fault;
+        chaos(flags + " --duration 1s --json", 0);
+        assertWorkedThroughFaults();
+        assertCaught(flags + " --without " + protection, finding);
+        assertThat(out.toString()).contains(", without " + protection, "-- " + fault + ": Redis on port");
     }
 
     private void assertWorkedThroughFaults() throws IOException {
@@ -77,7 +88,6 @@ class ChaosCommandTest {
         assertThat(report.faults()).isNotEmpty();
         assertThat(report.operations().get("write")).containsKey("ok");
         assertThat(report.violations()).isEmpty();
-        assertThat(report.unpromised()).isEmpty();
     }
 
     /** On a busy machine the offending call can time out, and then there is nothing to catch in that run. */

@@ -3,20 +3,30 @@ package dev.latchkey.lab.chaos.check;
 import java.util.List;
 
 /**
- * One fault and the calm after it.
+ * One fault, or two that overlap, and the calm afterwards.
  *
- * @param inStepNanos every replica had all that was written before this time, when the fault began
- * @param healedNanos when the servers were healthy again
+ * @param kinds none for the calm before the first fault
+ * @param healedNanos when the servers were healthy again, and the sale resumed
  * @param watchedNanos until when the run then waited for progress
- * @param promoted whether a replica has been promoted since the fault before, on purpose or not
  * @param clients those that were running once it was healed
+ * @param full whether a server was at its {@code maxmemory}
  */
 public record Fault(
-        String kind,
+        List<String> kinds,
         String target,
-        long inStepNanos,
         long startNanos,
         long healedNanos,
         long watchedNanos,
-        boolean promoted,
-        List<String> clients) {}
+        List<String> clients,
+        boolean full,
+        List<Loss> losses,
+        List<Stop> stops) {
+    /** Returns the kinds as one name. */
+    public String name() {
+        return kinds.isEmpty() ? "the start" : String.join(" + ", kinds);
+    }
+
+    List<Loss> lossesOf(String subject) {
+        return losses.stream().filter(loss -> loss.subjects().contains(subject)).toList();
+    }
+}

@@ -1,6 +1,8 @@
 package dev.latchkey.lab.chaos.check;
 
+import dev.latchkey.stock.OrderLine;
 import dev.latchkey.stock.StockLevel;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param token that of the lease, or zero
  * @param count what was read or written
  * @param level what a look at the stock saw
+ * @param lines those of the order
+ * @param unreplicated whether the client said, at the start or the end, that it was going on without replicas
  * @param remark why the call did not succeed
  */
 public record Operation(
@@ -24,6 +28,8 @@ public record Operation(
         Result result,
         @Nullable Count count,
         @Nullable StockLevel level,
+        List<OrderLine> lines,
+        boolean unreplicated,
         String remark) {
 
     /** What was called. */
@@ -39,7 +45,9 @@ public record Operation(
         CONFIRM,
         CANCEL,
         REFUND,
-        LEVEL
+        LEVEL,
+        /** Work of the operator, which is on record only if it fails. */
+        OPERATE
     }
 
     /** How a call ended. */
@@ -49,6 +57,10 @@ public record Operation(
         REFUSED,
         /** Redis was out of reach, and the call is said to have had no effect. */
         UNAVAILABLE,
+        /** The sale was suspended or missing. */
+        SUSPENDED,
+        /** Redis was at its {@code maxmemory}. */
+        FULL,
         /** The call may take effect at any time after its start, or never. */
         UNKNOWN,
         /** An exception that no fault should cause. */
@@ -67,6 +79,10 @@ public record Operation(
     }
 
     boolean mayHaveApplied() {
-        return result != Result.REFUSED && result != Result.UNAVAILABLE;
+        return result == Result.OK || result == Result.UNKNOWN || result == Result.ERROR;
+    }
+
+    boolean touches(long fromNanos, long toNanos) {
+        return startNanos <= toNanos && fromNanos <= endNanos;
     }
 }

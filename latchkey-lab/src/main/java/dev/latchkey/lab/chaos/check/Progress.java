@@ -9,7 +9,10 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** After a fault, each client must write under a lock and place an order, and each lock must be written under. */
+/**
+ * After a fault, each client must write under a lock and place an order, and each lock must be written under. Calls count
+ * only once their client waits for replicas again.
+ */
 public final class Progress {
     private Progress() {}
 
@@ -21,6 +24,9 @@ public final class Progress {
             locks.forEach(lock -> missing.add(writeUnder(lock)));
         }
         for (Operation operation : operations) {
+            if (operation.unreplicated()) {
+                continue;
+            }
             if (operation.did(Kind.WRITE)) {
                 missing.remove(writeBy(operation.client()));
                 missing.remove(writeUnder(operation.subject()));
@@ -29,6 +35,16 @@ public final class Progress {
             }
         }
         return missing;
+    }
+
+    /** Returns whether each client has been turned away by a sale that is suspended or missing. */
+    public static boolean allStopped(Collection<Operation> operations, List<String> clients) {
+        return !clients.isEmpty()
+                && operations.stream()
+                        .filter(operation -> operation.result() == Operation.Result.SUSPENDED)
+                        .map(Operation::client)
+                        .toList()
+                        .containsAll(clients);
     }
 
     static List<Finding> check(History history) {
@@ -46,7 +62,7 @@ public final class Progress {
             if (!missing.isEmpty()) {
                 findings.add(new Finding(
                         Rule.PROGRESS_RESUMES,
-                        "after " + fault.kind() + " there was no " + String.join(", no ", missing),
+                        "after " + fault.name() + " there was no " + String.join(", no ", missing),
                         calm.stream()
                                 .filter(operation -> operation.result() != Operation.Result.OK)
                                 .toList(),

@@ -2,21 +2,17 @@ package dev.latchkey.lab.chaos.check;
 
 /** What a history is checked for. */
 public enum Rule {
-    ONE_VALID_LEASE(false),
-    TOKENS_RISE(false),
-    NO_STALE_WRITE(false),
-    NO_LOST_WRITE(false),
-    NO_LOST_ORDER(false),
-    REFUSALS_CHANGE_NOTHING(true),
-    NO_DOUBLED_ORDER(true),
-    LEVELS_ADD_UP(true),
-    PROGRESS_RESUMES(true),
-    NO_UNEXPECTED_ERROR(true);
-
-    /** Whether it holds even when a replica is promoted without the latest writes. */
-    final boolean unconditional;
-
-    Rule(boolean unconditional) {
-        this.unconditional = unconditional;
-    }
+    ONE_VALID_LEASE,
+    TOKENS_RISE,
+    NO_STALE_WRITE,
+    NO_LOST_WRITE,
+    NO_UNIT_SOLD_TWICE,
+    NO_LOST_ORDER,
+    SUSPENDS_ON_LOSS,
+    REFUSALS_CHANGE_NOTHING,
+    NO_DOUBLED_ORDER,
+    LEVELS_ADD_UP,
+    LEDGER_AGREES,
+    PROGRESS_RESUMES,
+    NO_UNEXPECTED_ERROR
 }

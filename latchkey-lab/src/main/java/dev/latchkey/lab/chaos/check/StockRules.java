@@ -3,6 +3,7 @@ package dev.latchkey.lab.chaos.check;
 import static java.util.function.Function.identity;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
 
 import dev.latchkey.lab.chaos.check.Operation.Kind;
 import dev.latchkey.lab.chaos.check.Operation.Result;
@@ -17,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Compares what the buyers were told with what the sale holds in the end. One thread makes all calls of an order. */
@@ -31,17 +33,35 @@ final class StockRules {
 
     private StockRules() {}
 
-    /** Takes each subject's operations in the order of their starts. */
-    static List<Finding> check(Map<String, List<Operation>> bySubject, Audit audit) {
+    /**
+     * Takes each subject's operations in the order of their starts.
+     *
+     * @param stops their written-off calls bind the sale no more, and their displaced orders may end as they left them
+     */
+    static List<Finding> check(Map<String, List<Operation>> bySubject, Audit audit, List<Stop> stops) {
+        Set<Operation> writtenOff =
+                stops.stream().flatMap(stop -> stop.writtenOff().stream()).collect(toSet());
+        Set<String> displaced =
+                stops.stream().flatMap(stop -> stop.displaced().stream()).collect(toSet());
+        Predicate<Operation> binding = call -> call.result() == Result.OK && !writtenOff.contains(call);
         Map<String, OrderState> states = new HashMap<>();
         audit.orders().forEach(order -> states.put(order.id(), order.state()));
         Set<String> ids = new TreeSet<>(bySubject.keySet());
         ids.addAll(states.keySet());
         List<Finding> findings = new ArrayList<>();
+        List<Operation> sales = new ArrayList<>();
         for (String id : ids) {
-            checkOrder(id, bySubject.getOrDefault(id, List.of()), Optional.ofNullable(states.get(id)))
-                    .ifPresent(findings::add);
+            OrderState state = states.get(id);
+            if (displaced.contains(id) && (state == OrderState.REFUNDED || state == OrderState.CANCELLED)) {
+                continue;
+            }
+            List<Operation> calls = bySubject.getOrDefault(id, List.of()).stream()
+                    .filter(call -> ENDS.containsKey(call.kind()))
+                    .toList();
+            checkOrder(id, calls, binding, Optional.ofNullable(state)).ifPresent(findings::add);
+            saleOf(calls, binding).ifPresent(sales::add);
         }
+        findings.addAll(oversold(sales, audit));
         Stream.concat(
                         repeated(audit.placed().stream()),
                         repeated(audit.orders().stream().map(Audit.Entry::id)))
@@ -60,11 +80,9 @@ final class StockRules {
         return findings;
     }
 
-    private static Optional<Finding> checkOrder(String id, List<Operation> operations, Optional<OrderState> state) {
-        List<Operation> calls = operations.stream()
-                .filter(call -> ENDS.containsKey(call.kind()))
-                .toList();
-        int lastAccepted = calls.stream().map(Operation::result).toList().lastIndexOf(Result.OK);
+    private static Optional<Finding> checkOrder(
+            String id, List<Operation> calls, Predicate<Operation> binding, Optional<OrderState> state) {
+        int lastAccepted = calls.stream().map(binding::test).toList().lastIndexOf(true);
         if (state.isEmpty()
                 ? lastAccepted < 0
                 : leadsTo(calls.subList(Math.max(lastAccepted, 0), calls.size()), state.get())) {
@@ -79,6 +97,38 @@ final class StockRules {
                                 Rule.REFUSALS_CHANGE_NOTHING,
                                 summary + " by a call that was refused or never made",
                                 calls));
+    }
+
+    /** Returns the call by which a buyer knows that the units are theirs to keep. */
+    private static Optional<Operation> saleOf(List<Operation> calls, Predicate<Operation> binding) {
+        return leadsTo(calls, OrderState.REFUNDED)
+                ? Optional.empty()
+                : calls.stream()
+                        .filter(binding)
+                        .filter(call -> ENDS.get(call.kind()) == OrderState.SOLD)
+                        .findFirst();
+    }
+
+    /** Counts by what the buyers were told, whatever Redis has. */
+    private static List<Finding> oversold(List<Operation> sales, Audit audit) {
+        Map<String, Long> sold = new TreeMap<>();
+        sales.stream()
+                .flatMap(sale -> sale.lines().stream())
+                .forEach(line -> sold.merge(line.sku(), line.quantity(), Long::sum));
+        List<Finding> findings = new ArrayList<>();
+        sold.forEach((sku, units) -> {
+            long total = audit.loaded().getOrDefault(sku, 0L);
+            if (units > total) {
+                findings.add(Finding.of(
+                        Rule.NO_UNIT_SOLD_TWICE,
+                        units + " of " + total + " units of " + sku + " were sold",
+                        sales.stream()
+                                .filter(sale -> sale.lines().stream()
+                                        .anyMatch(line -> line.sku().equals(sku)))
+                                .toList()));
+            }
+        });
+        return findings;
     }
 
     private static boolean leadsTo(List<Operation> calls, OrderState state) {
@@ -103,7 +153,10 @@ final class StockRules {
                 ? Optional.empty()
                 : Optional.of(Finding.of(
                         Rule.LEVELS_ADD_UP,
-                        "the orders add up to " + expected + ", and the sale has " + audit.levels(),
+                        "the orders add up to " + expected + ", and the sale has "
+                                + audit.levels().stream()
+                                        .filter(level -> level.sku().equals(sku))
+                                        .toList(),
                         List.of()));
     }
 

@@ -6,21 +6,47 @@ import dev.latchkey.lab.chaos.check.Operation.Count;
 import dev.latchkey.lab.chaos.check.Operation.Kind;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The rules of a fenced counter that each holder reads once and then raises by one. */
 final class ValueRules {
     private ValueRules() {}
 
-    /** Takes the operations on one lock and its value, in the order of their starts. */
-    static List<Finding> check(List<Operation> operations) {
-        List<Operation> accepted = operations.stream()
+    /**
+     * Takes the operations on one lock and its value, in the order of their starts. The rules hold in full up to each
+     * loss. After it they hold between all calls but those that it may have undone.
+     *
+     * @param losses those that hit the value's server, oldest first
+     */
+    static List<Finding> check(List<Operation> operations, List<Loss> losses) {
+        List<Operation> standing = operations.stream()
                 .filter(operation -> operation.did(Kind.READ) || operation.did(Kind.WRITE))
                 .toList();
+        Set<Long> undoneTokens = new HashSet<>();
+        Set<Finding> findings = new LinkedHashSet<>(readsOfRefusedWrites(operations));
+        for (Loss loss : losses) {
+            findings.addAll(checkAccepted(
+                    standing.stream()
+                            .filter(access -> access.endNanos() <= loss.toNanos())
+                            .toList(),
+                    undoneTokens));
+            standing.stream().filter(loss::mayUndo).forEach(access -> undoneTokens.add(access.token()));
+            standing = standing.stream().filter(access -> !loss.mayUndo(access)).toList();
+        }
+        findings.addAll(checkAccepted(standing, undoneTokens));
+        return List.copyOf(findings);
+    }
+
+    /** A holder whose read was undone is still fenced, but the number that it writes comes from the lost past. */
+    private static List<Finding> checkAccepted(List<Operation> accepted, Set<Long> undoneTokens) {
         List<Finding> findings = staleAccesses(accepted);
-        findings.addAll(lostWrites(accepted));
-        findings.addAll(readsOfRefusedWrites(operations));
+        findings.addAll(lostWrites(accepted.stream()
+                .filter(access -> access.kind() == Kind.READ || !undoneTokens.contains(access.token()))
+                .toList()));
         return findings;
     }
 

@@ -14,8 +14,6 @@ import java.util.stream.Stream;
 
 /** Takes an order through one of its possible lives, and looks at a stock level. For one thread. */
 final class Buyer implements Routine {
-    private static final List<String> SKUS =
-            Assignment.STOCK.keySet().stream().sorted().toList();
     private static final Duration HOLD = Duration.ofMillis(500);
     private static final int MAX_PAUSE_MILLIS = 200;
     private static final int MAX_QUANTITY = 3;
@@ -30,22 +28,22 @@ final class Buyer implements Routine {
         ABANDONED
     }
 
-    private final String client;
+    private final Caller caller;
     private final Sale sale;
     private long orders;
 
-    Buyer(String client, Sale sale) {
-        this.client = client;
+    Buyer(Caller caller, Sale sale) {
+        this.caller = caller;
         this.sale = sale;
     }
 
     @Override
     public void once(Random random) throws InterruptedException {
         Thread.sleep(random.nextInt(MAX_PAUSE_MILLIS));
-        String id = client + "/" + ++orders;
+        String id = caller.name() + "/" + ++orders;
         Order order = Order.of(
                 id,
-                client,
+                caller.name(),
                 Stream.generate(() -> new OrderLine(anySku(random), 1 + random.nextInt(MAX_QUANTITY)))
                         .limit(random.nextBoolean() ? 1 : 2)
                         .toList());
@@ -60,7 +58,7 @@ final class Buyer implements Routine {
             case ABANDONED -> List.of(reserve);
         };
         for (Step step : steps) {
-            if (insist(id, step) != Result.OK) {
+            if (insist(order, step) != Result.OK) {
                 break;
             }
         }
@@ -70,21 +68,16 @@ final class Buyer implements Routine {
     private record Step(Kind kind, Supplier<Outcome> action) {}
 
     /** Repeats a call whose outcome is unknown, as a shop should, but gives up in the end, as a shop might. */
-    private Result insist(String id, Step step) {
+    private Result insist(Order order, Step step) {
         Result result = Result.UNKNOWN;
         for (int tries = 0; tries < MAX_TRIES && result == Result.UNKNOWN; tries++) {
-            Call call = new Call(client, step.kind(), id);
-            result = call.runWrite(() -> {
-                Outcome outcome = step.action().get();
-                call.remark = outcome.accepted() ? "" : outcome.status().name();
-                return outcome.accepted();
-            });
+            result = Call.about(order, caller, step.kind()).runOrder(step.action()::get);
         }
         return result;
     }
 
     private void look(String sku) {
-        Call call = new Call(client, Kind.LEVEL, sku);
+        Call call = new Call(caller, Kind.LEVEL, sku);
         call.run(() -> {
             call.level = sale.stock(sku);
             return true;
@@ -92,6 +85,6 @@ final class Buyer implements Routine {
     }
 
     private static String anySku(Random random) {
-        return SKUS.get(random.nextInt(SKUS.size()));
+        return Assignment.SKUS.get(random.nextInt(Assignment.SKUS.size()));
     }
 }

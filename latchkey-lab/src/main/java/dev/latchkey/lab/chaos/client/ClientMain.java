@@ -6,8 +6,11 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.latchkey.Latchkey;
 import dev.latchkey.QuorumLocks;
 import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.lab.chaos.check.Operation.Kind;
 import dev.latchkey.lock.DistributedLock;
+import dev.latchkey.lock.FencedValue;
 import dev.latchkey.lock.Locks;
+import dev.latchkey.stock.StockListener;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.resource.ClientResources;
@@ -18,16 +21,18 @@ import java.io.InputStreamReader;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Random;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 
-/** A client JVM. It reads its {@link Assignment} and then {@link Message}s from standard input, and works until killed. */
+/** A client JVM. It reads its {@link Assignment} and then {@link Request}s from standard input, and works until killed. */
 public final class ClientMain {
     private static final int THREADS_PER_LOCK = 2;
     private static final int RECONNECT_MILLIS = 100;
@@ -36,25 +41,39 @@ public final class ClientMain {
     private static final Duration LONG_LEASE = Duration.ofMinutes(5);
 
     private final Assignment assignment;
+    private final Caller caller;
     private final Latchkey latchkey;
     private final Locks locks;
-    private final Queue<CountDownLatch> stalls = new ConcurrentLinkedQueue<>();
-    private final List<Runnable> onResume = new ArrayList<>();
+
+    /** Has the default lease, which outlasts a failover, and makes no call unless it is told to take a lock. */
+    private final Locks idle;
+
+    private final Rush rush;
+    private final Queue<Locker.Stall> stalls = new ConcurrentLinkedQueue<>();
+    private final Map<String, CountDownLatch> taken = new ConcurrentHashMap<>();
+    private CountDownLatch resumed = new CountDownLatch(1);
 
     private ClientMain(Assignment assignment) throws InterruptedException {
         this.assignment = assignment;
         RedisClient lettuce = RedisClient.create(ClientResources.builder()
                 .socketAddressResolver(new ThroughProxies(assignment))
                 .build());
-        latchkey = connect(Latchkey.builder(lettuce, RedisURI.create(assignment.url()))
-                .lease(Assignment.LEASE)
-                .timeout(Assignment.TIMEOUT)
-                .replicas(assignment.replicas())::connect);
-        locks = assignment.quorum().isEmpty()
-                ? latchkey
-                : connect(QuorumLocks.builder(assignment.quorum())
-                        .lease(Assignment.LEASE)
-                        .timeout(Assignment.TIMEOUT)::connect);
+        Supplier<Latchkey.Builder> builder = () -> Assignment.withReplicas(
+                Latchkey.builder(lettuce, RedisURI.create(assignment.url())), assignment.replicas());
+        latchkey = connect(builder.get().lease(Assignment.LEASE).stockListener(new LargestBatch())::connect);
+        if (assignment.quorum().isEmpty()) {
+            locks = latchkey;
+            idle = connect(builder.get()::connect);
+        } else {
+            locks = connect(QuorumLocks.builder(assignment.quorum()).lease(Assignment.LEASE)::connect);
+            idle = locks;
+        }
+        caller = new Caller(
+                assignment.name(),
+                assignment.fencing(),
+                () -> assignment.replicas() == null
+                        && !latchkey.protection().unreplicated().isEmpty());
+        rush = new Rush(caller, latchkey.sale(Assignment.SALE));
     }
 
     /** Takes no arguments. */
@@ -65,7 +84,7 @@ public final class ClientMain {
         ClientMain client = new ClientMain(new ObjectMapper().readValue(input.readLine(), Assignment.class));
         client.startRoutines();
         System.out.println(Message.READY.with(System.nanoTime()));
-        input.lines().forEach(client::obey);
+        input.lines().map(Request::parse).forEach(client::obey);
     }
 
     /** A client may start in the middle of a fault. */
@@ -83,26 +102,31 @@ public final class ClientMain {
     private void startRoutines() {
         Random seeds = new Random(assignment.seed());
         for (String name : Assignment.LOCKS) {
+            FencedValue value = latchkey.fencedValue(Assignment.valueOf(name));
             for (int i = 0; i < THREADS_PER_LOCK; i++) {
-                repeat(
-                        new Locker(
-                                assignment,
-                                name,
-                                locks.lock(name),
-                                latchkey.fencedValue(Assignment.valueOf(name)),
-                                stalls),
-                        new Random(seeds.nextLong()));
+                repeat(new Locker(caller, name, locks.lock(name), value, stalls), new Random(seeds.nextLong()));
             }
         }
-        repeat(new Buyer(assignment.name(), latchkey.sale(Assignment.SALE)), new Random(seeds.nextLong()));
+        repeat(new Crowd(caller, locks), new Random(seeds.nextLong()));
+        repeat(new Buyer(caller, latchkey.sale(Assignment.SALE)), new Random(seeds.nextLong()));
     }
 
     private static void repeat(Routine routine, Random random) {
+        start(() -> {
+            while (true) {
+                routine.once(random);
+            }
+        });
+    }
+
+    private interface Task {
+        void run() throws InterruptedException;
+    }
+
+    private static void start(Task task) {
         Thread thread = new Thread(() -> {
             try {
-                while (true) {
-                    routine.once(random);
-                }
+                task.run();
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
             }
@@ -111,22 +135,46 @@ public final class ClientMain {
         thread.start();
     }
 
-    private void obey(String line) {
-        if (Message.STALL.begins(line)) {
-            CountDownLatch resumed = new CountDownLatch(1);
-            onResume.add(resumed::countDown);
-            stalls.add(resumed);
-            return;
+    private void obey(Request request) {
+        switch (request.message()) {
+            case STALL -> stalls.add(new Locker.Stall(request, resumed));
+            case RESUME -> {
+                resumed.countDown();
+                resumed = new CountDownLatch(1);
+                request.answer("");
+            }
+            case TAKE -> start(() -> keep(request, idle.lock(request.body())));
+            case TAKE_FIXED ->
+                start(() -> keep(request, idle.lock(request.body()).withFixedLease(LONG_LEASE)));
+            case FREE -> {
+                Optional.ofNullable(taken.remove(request.body())).ifPresent(CountDownLatch::countDown);
+                request.answer("");
+            }
+            case RUSH -> start(() -> rush.run(request));
+            default -> throw new IllegalArgumentException(request + " is not meant for a client");
         }
-        if (Message.TAKE.begins(line)) {
-            String name = Message.TAKE.bodyOf(line);
-            DistributedLock lock = locks.lock(name).withFixedLease(LONG_LEASE);
-            Holding.acquire(assignment, name, lock, Duration.ZERO).ifPresent(held -> onResume.add(held::release));
-        } else {
-            onResume.forEach(Runnable::run);
-            onResume.clear();
+    }
+
+    private void keep(Request request, DistributedLock lock) throws InterruptedException {
+        CountDownLatch freed = taken.computeIfAbsent(request.body(), name -> new CountDownLatch(1));
+        Call call = new Call(caller, Kind.ACQUIRE, request.body());
+        Optional<Holding> holding = Holding.acquire(call, lock::tryAcquire);
+        request.answer(call.result().name());
+        if (holding.isPresent()) {
+            holding.get().keepUntil(freed);
+            holding.get().release();
         }
-        System.out.println(Message.ANSWER.with(""));
+    }
+
+    private static final class LargestBatch implements StockListener {
+        private final AtomicInteger largest = new AtomicInteger();
+
+        @Override
+        public void batchSent(String sale, int calls) {
+            if (largest.getAndAccumulate(calls, Math::max) < calls) {
+                System.out.println(Message.BATCH.with(calls));
+            }
+        }
     }
 
     /** Sentinels and cluster nodes name the servers' own ports, so the way through a proxy is chosen when dialling. */

@@ -3,33 +3,42 @@ package dev.latchkey.lab.chaos.client;
 import dev.latchkey.lab.chaos.check.Operation.Count;
 import dev.latchkey.lab.chaos.check.Operation.Kind;
 import dev.latchkey.lab.chaos.check.Operation.Result;
-import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.FencedValue;
 import dev.latchkey.lock.Lease;
-import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** A lease whose every use is recorded. */
-record Holding(Assignment assignment, String lock, Lease lease) {
-    static Optional<Holding> acquire(Assignment assignment, String name, DistributedLock lock, Duration wait) {
+record Holding(Caller caller, String lock, Lease lease) {
+    private static final int CHECK_MILLIS = 50;
+
+    /** Records how an attempt to acquire ends, whose call has begun. */
+    static Optional<Holding> acquire(Call call, Callable<Optional<Lease>> attempt) {
         AtomicReference<Lease> granted = new AtomicReference<>();
-        Call call = new Call(assignment.name(), Kind.ACQUIRE, name);
         call.run(() -> {
-            Optional<Lease> lease = lock.tryAcquire(wait);
+            Optional<Lease> lease = attempt.call();
             lease.ifPresent(granted::set);
             call.token = lease.map(Lease::token).orElse(0L);
             return lease.isPresent();
         });
         Optional<Holding> holding =
-                Optional.ofNullable(granted.get()).map(lease -> new Holding(assignment, name, lease));
+                Optional.ofNullable(granted.get()).map(lease -> new Holding(call.caller, call.subject, lease));
         holding.ifPresent(Holding::validate);
         return holding;
     }
 
     void validate() {
         call(Kind.VALIDATE).run(lease::isValid);
+    }
+
+    /** Keeps checking the lease until the latch opens. */
+    void keepUntil(CountDownLatch end) throws InterruptedException {
+        while (!end.await(CHECK_MILLIS, TimeUnit.MILLISECONDS)) {
+            validate();
+        }
     }
 
     Optional<Count> read(FencedValue value) {
@@ -47,7 +56,8 @@ record Holding(Assignment assignment, String lock, Lease lease) {
     void write(FencedValue value, long number) {
         Call call = call(Kind.WRITE);
         call.count = new Count(number, lease.token());
-        call.runWrite(() -> {
+        call.announce();
+        call.run(() -> {
             value.set(presented(), number + " " + lease.token());
             return true;
         });
@@ -62,15 +72,14 @@ record Holding(Assignment assignment, String lock, Lease lease) {
     }
 
     private Call call(Kind kind) {
-        Call call = new Call(assignment.name(), kind, lock);
+        Call call = new Call(caller, kind, lock);
         call.token = lease.token();
         return call;
     }
 
     /** Without fencing, the present time stands in for the token, so whoever comes last is the newest. */
     private Lease presented() {
-        return new Unquestioned(
-                assignment.fencing() ? lease.token() : TimeUnit.NANOSECONDS.toMicros(System.nanoTime()));
+        return new Unquestioned(caller.fencing() ? lease.token() : TimeUnit.NANOSECONDS.toMicros(System.nanoTime()));
     }
 
     /**

@@ -10,6 +10,7 @@ import static dev.latchkey.lab.chaos.check.Operation.Result.REFUSED;
 import static dev.latchkey.lab.chaos.check.Operation.Result.UNKNOWN;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.latchkey.lab.chaos.check.Loss.Cause;
 import dev.latchkey.lab.chaos.check.Operation.Count;
 import dev.latchkey.lab.chaos.check.Operation.Kind;
 import dev.latchkey.lab.chaos.check.Operation.Result;
@@ -17,8 +18,11 @@ import dev.latchkey.stock.OrderLine;
 import dev.latchkey.stock.OrderState;
 import dev.latchkey.stock.StockLevel;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,12 +32,16 @@ class CheckerTest {
     private static final String LOCK = "left";
     private static final String SKU = "pen";
     private static final long TOTAL = 2;
+    private static final String SALE = "chaos";
+    private static final List<OrderLine> LINES = List.of(new OrderLine(SKU, 1));
 
     private final List<Operation> operations = new ArrayList<>();
     private final List<Fault> faults = new ArrayList<>();
     private final List<Audit.Entry> orders = new ArrayList<>();
     private final List<String> placed = new ArrayList<>();
     private long sold;
+    private boolean unreplicated;
+    private Audit.@Nullable Ledger ledger;
 
     @Test
     void leasesInTurnBreakNoRule() {
@@ -156,7 +164,7 @@ class CheckerTest {
         if (end != null) {
             stored("o", end);
         }
-        assertBroken(broken == null ? new Rule[0] : new Rule[] {broken});
+        assertOnly(broken);
     }
 
     @Test
@@ -185,23 +193,23 @@ class CheckerTest {
     @Test
     void sellingMoreThanTheStockDoesNotAddUp() {
         List.of("o", "p", "q").forEach(this::bought);
-        assertBroken(Rule.LEVELS_ADD_UP);
+        assertBroken(Rule.NO_UNIT_SOLD_TWICE, Rule.LEVELS_ADD_UP);
     }
 
     @ParameterizedTest
     @CsvSource({"2, 1, 1, 1", "3, 1, 1, 1", "2, -1, 1, 2", "2, 2, -1, 1", "2, 2, 1, -1"})
     void everyLevelThatAClientSeesMustAddUp(long total, long available, long held, long soldThen) {
         StockLevel level = new StockLevel(SKU, total, available, held, soldThen);
-        operations.add(new Operation("a", Kind.LEVEL, SKU, 0, 1, 2, OK, null, level, ""));
+        operations.add(new Operation("a", Kind.LEVEL, SKU, 0, 1, 2, OK, null, level, LINES, false, ""));
         assertBroken(Rule.LEVELS_ADD_UP);
     }
 
     @Test
     void progressCountsOnlyBetweenTheHealingAndTheEndOfTheWatch() {
-        faults.add(new Fault("kill-server", "", 0, 5, 20, 40, false, List.of("a")));
+        faults.add(new Fault(List.of("kill-server"), "", 5, 20, 40, List.of("a"), false, List.of(), List.of()));
         bought("o");
         write(1, 50, 2, OK);
-        assertThat(check(false).violations())
+        assertThat(check())
                 .extracting(Finding::summary)
                 .containsExactly("after kill-server there was no write by a, no order by a, no write under left");
         write(1, 25, 1, OK);
@@ -215,23 +223,175 @@ class CheckerTest {
         assertBroken(Rule.NO_UNEXPECTED_ERROR);
     }
 
+    @Test
+    void aClientThatStillGoesWithoutReplicasHasNotRecovered() {
+        faults.add(new Fault(List.of("kill-server"), "", 5, 20, 40, List.of("a"), false, List.of(), List.of()));
+        unreplicated = true;
+        write(1, 25, 1, OK);
+        order("o", BUY, 30, OK);
+        stored("o", OrderState.SOLD);
+        assertBroken(Rule.PROGRESS_RESUMES);
+    }
+
     @ParameterizedTest
-    @CsvSource({"true, true, 5, 0", "false, true, 5, 1", "true, false, 5, 1", "true, true, 60, 1"})
-    void onlyAPromotionAtThatTimeAndAtTheDefaultLevelExcusesADoubleGrant(
-            boolean defaultLevel, boolean promoted, long inStep, int violations) {
-        lease("a", 1, 10, 50);
-        lease("b", 2, 30, 40);
-        faults.add(new Fault("promote-stale", "", inStep, 70, 80, 90, promoted, List.of()));
-        assertThat(check(defaultLevel).violations()).hasSize(violations);
-        assertThat(check(defaultLevel).unpromised()).hasSize(1 - violations);
+    @CsvSource({"true, 10, ", "false, 10, NO_UNEXPECTED_ERROR", "true, 90, NO_UNEXPECTED_ERROR"})
+    void redisMayBeFullOnlyWhileAFaultFillsIt(boolean full, long time, Rule broken) {
+        faults.add(new Fault(List.of("fault"), "", 5, 80, 90, List.of(), full, List.of(), List.of()));
+        order("o", BUY, time, Result.FULL);
+        assertOnly(broken);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"CRASH", "UNREPLICATED"})
+    void noLossExcusesADoubleGrant(Cause cause) {
+        unreplicated = true;
+        lease("a", 1, 10, 60);
+        lease("b", 2, 55, 58);
+        fault(loss(cause, LOCK, 0));
+        assertBroken(Rule.ONE_VALID_LEASE);
+    }
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            CRASH,        left,  5,  false,
+            CRASH,        left,  20, false, NO_LOST_WRITE
+            CRASH,        right, 5,  false, NO_LOST_WRITE
+            UNREPLICATED, left,  5,  true,
+            UNREPLICATED, left,  5,  false, NO_LOST_WRITE
+            UNREPLICATED, left,  20, true,  NO_LOST_WRITE
+            SPLIT,        left,  5,  true,  NO_LOST_WRITE
+            """)
+    void aValueMayLoseOnlyTheWritesThatItsServersLossCanUndo(
+            Cause cause, String subject, long from, boolean wasUnreplicated, Rule broken) {
+        unreplicated = wasUnreplicated;
+        write(1, 10, 1, OK);
+        read(2, 60, Count.NONE);
+        fault(loss(cause, subject, from));
+        assertOnly(broken);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"10", "60"})
+    void aValueIsFencedBeforeAndAfterALoss(long time) {
+        read(2, time, Count.NONE);
+        write(1, time + 10, 1, OK);
+        fault(loss(Cause.CRASH, LOCK, 0));
+        assertBroken(Rule.NO_STALE_WRITE);
     }
 
     @Test
-    void noPromotionExcusesADoubledOrder() {
+    void holdersWhoseReadsWereLostMayWriteTheSameNumber() {
+        read(1, 10, Count.NONE);
+        read(2, 20, Count.NONE);
+        write(1, 60, 1, OK);
+        write(2, 70, 1, OK);
+        fault(loss(Cause.CRASH, LOCK, 0));
+        assertBroken();
+    }
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            CRASH,        5,  false, 1,
+            CRASH,        5,  false, 0, NO_LOST_ORDER
+            CRASH,        20, false, 1, NO_LOST_ORDER
+            UNREPLICATED, 5,  true,  1,
+            UNREPLICATED, 5,  false, 1, NO_LOST_ORDER
+            SPLIT,        5,  false, 1, NO_LOST_ORDER
+            """)
+    void anOrderMayBeWrittenOffOnlyIfTheLossCanUndoItAndTheRecoveryCountedIt(
+            Cause cause, long from, boolean wasUnreplicated, long missingEvents, Rule broken) {
+        unreplicated = wasUnreplicated;
+        order("o", BUY, 10, OK);
+        fault(loss(cause, SALE, from), new Stop(70, "", missingEvents, List.copyOf(operations), List.of()));
+        assertOnly(broken);
+    }
+
+    @Test
+    void aStopExcusesNoOrderThatItDidNotWriteOff() {
+        order("o", BUY, 10, OK);
+        fault(loss(Cause.CRASH, SALE, 0), new Stop(70, "", 1, List.of(), List.of()));
+        assertBroken(Rule.NO_LOST_ORDER);
+    }
+
+    @Test
+    void theUnitOfALostOrderIsSoldTwiceUnlessItWasWrittenOff() {
+        order("lost", BUY, 10, OK);
+        Stop stop = new Stop(70, "", 1, List.copyOf(operations), List.of());
+        List.of("o", "p").forEach(this::bought);
+        assertBroken(Rule.NO_UNIT_SOLD_TWICE, Rule.NO_LOST_ORDER);
+        fault(loss(Cause.CRASH, SALE, 0), stop);
+        assertBroken();
+    }
+
+    @Test
+    void aSoldOrderMayEndRefundedOnlyIfARecoveryDisplacedIt() {
+        order("o", BUY, 10, OK);
+        stored("o", OrderState.REFUNDED);
+        assertBroken(Rule.REFUSALS_CHANGE_NOTHING);
+        fault(loss(Cause.CRASH, SALE, 0), new Stop(70, "", 0, List.of(), List.of("o")));
+        assertBroken();
+    }
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            CRASH,        chaos, 1,
+            CRASH,        chaos, 0, SUSPENDS_ON_LOSS
+            CRASH,        chaos, 2, SUSPENDS_ON_LOSS
+            CRASH,        left,  1, SUSPENDS_ON_LOSS
+            UNREPLICATED, chaos, 0,
+            UNREPLICATED, chaos, 1,
+            """)
+    void theSaleStopsOnceForItsLossAndNotOtherwise(Cause cause, String subject, int stops, Rule broken) {
+        Stop stop = new Stop(70, "", 0, List.of(), List.of());
+        fault(loss(cause, subject, 0), Collections.nCopies(stops, stop).toArray(Stop[]::new));
+        assertOnly(broken);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"60, ", "90, NO_UNEXPECTED_ERROR"})
+    void buyersMayMeetASuspensionOnlyUntilTheSaleIsResumed(long time, Rule broken) {
+        fault(loss(Cause.CRASH, SALE, 0), new Stop(70, "", 0, List.of(), List.of()));
+        order("o", BUY, time, Result.SUSPENDED);
+        assertOnly(broken);
+    }
+
+    @ParameterizedTest
+    @CsvSource(textBlock = """
+            BUY,     SOLD,      false
+            BUY,     REFUNDED,  false
+            BUY,     ,          true
+            RESERVE, EXPIRED,   false
+            RESERVE, ,          true
+            CONFIRM, HELD,      true
+            CANCEL,  EXPIRED,   true
+            CANCEL,  CANCELLED, false
+            REFUND,  SOLD,      true
+            LEVEL,   ,          false
+            """)
+    void aCallIsLostIfItsOrderIsBehindIt(Kind kind, OrderState state, boolean lost) {
+        order("o", kind, 10, OK);
+        order("o", kind, 20, UNKNOWN);
+        assertThat(operations).map(call -> Stop.isLost(call, state)).containsExactly(lost, false);
+    }
+
+    @Test
+    void theLedgerMustHaveTheSameOrdersAndLevels() {
         bought("o");
-        placed.add("o");
-        faults.add(new Fault("promote-stale", "", 0, 5, 80, 90, true, List.of()));
-        assertThat(check(true).violations()).extracting(Finding::rule).containsExactly(Rule.NO_DOUBLED_ORDER);
+        ledger = new Audit.Ledger(levels(), orders);
+        assertBroken();
+        ledger = new Audit.Ledger(levels(), List.of());
+        assertBroken(Rule.LEDGER_AGREES);
+        ledger = new Audit.Ledger(List.of(new StockLevel(SKU, TOTAL, TOTAL, 0, 0)), orders);
+        assertBroken(Rule.LEDGER_AGREES, Rule.LEDGER_AGREES);
+    }
+
+    /** The server dies at 50. */
+    private static Loss loss(Cause cause, String subject, long from) {
+        return new Loss(cause, Set.of(subject), from, 50);
+    }
+
+    private void fault(Loss loss, Stop... stops) {
+        faults.add(new Fault(List.of("fault"), "", 5, 80, 90, List.of(), false, List.of(loss), List.of(stops)));
     }
 
     private void lease(String client, long token, long granted, long lastValid) {
@@ -240,24 +400,27 @@ class CheckerTest {
     }
 
     private void add(String client, Kind kind, long token, long start, long end, Result result) {
-        operations.add(new Operation(client, kind, LOCK, token, start, end, result, null, null, ""));
+        operations.add(
+                new Operation(client, kind, LOCK, token, start, end, result, null, null, LINES, unreplicated, ""));
     }
 
     private void read(long token, long time, Count count) {
-        operations.add(new Operation("a", Kind.READ, LOCK, token, time, time + 1, OK, count, null, ""));
+        operations.add(
+                new Operation("a", Kind.READ, LOCK, token, time, time + 1, OK, count, null, LINES, unreplicated, ""));
     }
 
     private void write(long token, long time, long number, Result result) {
         Count count = new Count(number, token);
-        operations.add(new Operation("a", Kind.WRITE, LOCK, token, time, time + 1, result, count, null, ""));
+        operations.add(new Operation(
+                "a", Kind.WRITE, LOCK, token, time, time + 1, result, count, null, LINES, unreplicated, ""));
     }
 
     private void order(String id, Kind kind, long time, Result result) {
-        operations.add(new Operation("a", kind, id, 0, time, time + 1, result, null, null, ""));
+        operations.add(new Operation("a", kind, id, 0, time, time + 1, result, null, null, LINES, unreplicated, ""));
     }
 
     private void stored(String id, OrderState state) {
-        orders.add(new Audit.Entry(id, state, List.of(new OrderLine(SKU, 1))));
+        orders.add(new Audit.Entry(id, state, LINES));
         placed.add(id);
         sold += state == OrderState.SOLD ? 1 : 0;
     }
@@ -267,13 +430,20 @@ class CheckerTest {
         stored(id, OrderState.SOLD);
     }
 
-    private Checker.Verdict check(boolean defaultLevel) {
-        List<StockLevel> levels = List.of(new StockLevel(SKU, TOTAL, TOTAL - sold, 0, sold));
-        Audit audit = new Audit(Map.of(SKU, TOTAL), levels, orders, placed);
-        return Checker.check(new History(0, List.of(LOCK), operations, faults, audit), defaultLevel);
+    private List<StockLevel> levels() {
+        return List.of(new StockLevel(SKU, TOTAL, TOTAL - sold, 0, sold));
+    }
+
+    private List<Finding> check() {
+        Audit audit = new Audit(Map.of(SKU, TOTAL), levels(), orders, placed, ledger);
+        return Checker.check(new History(0, List.of(LOCK), SALE, operations, faults, audit, 0, List.of()));
     }
 
     private void assertBroken(Rule... rules) {
-        assertThat(check(false).violations()).extracting(Finding::rule).containsExactly(rules);
+        assertThat(check()).extracting(Finding::rule).containsExactly(rules);
+    }
+
+    private void assertOnly(@Nullable Rule rule) {
+        assertBroken(rule == null ? new Rule[0] : new Rule[] {rule});
     }
 }

@@ -1,0 +1,98 @@
+package dev.latchkey.lab.chaos;
+
+import dev.latchkey.lab.chaos.client.Assignment;
+import dev.latchkey.localredis.LocalRedis;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The faults of a server that another application fills up to its {@code maxmemory}. Each returns what it hit. */
+record MemoryFaults(Strike strike) {
+    private static final String POLICY = "maxmemory-policy";
+    private static final String EVICTING = "volatile-lru";
+    private static final long HEADROOM_BYTES = 1 << 20;
+    private static final long AMPLE_BYTES = 1L << 30;
+
+    /** Clients read a server's policy four times a second, and a lease from before that is renewed within this time. */
+    private static final Duration NOTICE = Duration.ofSeconds(1);
+
+    /** Together these are four times the headroom. */
+    private static final int CACHE_ENTRIES = 16;
+
+    private static final String CACHE_ENTRY =
+            "redis.call('SETRANGE', KEYS[1], 256 * 1024, 'x') redis.call('PEXPIRE', KEYS[1], 2000)";
+
+    /**
+     * A cache churns until Redis has evicted the keys of held locks; on a quorum, on every member. The policy stays
+     * afterwards, so that other faults meet it too.
+     */
+    String evict() throws InterruptedException {
+        List<LocalRedis> voters = strike.servers().voters();
+        List<LocalRedis> servers = voters.isEmpty() ? List.of(strike.busy()) : voters;
+        if (!servers.stream().allMatch(MemoryFaults::evicts)) {
+            servers.forEach(server -> limit(server, EVICTING, AMPLE_BYTES));
+            Thread.sleep(NOTICE.toMillis());
+        }
+        Witness witness = new Witness(strike, servers.get(0));
+        witness.take();
+        String cache = "{" + Servers.nameOn(servers.get(0), "", "cache") + "}";
+        servers.forEach(server -> limit(server, EVICTING, used(server) + HEADROOM_BYTES));
+        strike.overlap();
+        Set<LocalRedis> spared = new HashSet<>(servers);
+        Plan.await("the eviction of " + witness.locks(), () -> {
+            servers.forEach(server -> churn(server, cache));
+            spared.removeIf(server -> witness.locks().stream()
+                    .allMatch(lock ->
+                            server.call("EXISTS", Strike.LOCK_PREFIX + lock).equals("0")));
+            return spared.isEmpty();
+        });
+        witness.challenge();
+        witness.finish();
+        servers.forEach(server -> limit(server, EVICTING, AMPLE_BYTES));
+        return voters.isEmpty() ? servers.get(0).toString() : "every member";
+    }
+
+    /** A server that may not evict is full, while the ledger has a rush to catch up with. */
+    String fill() throws InterruptedException {
+        LocalRedis server = strike.busy();
+        String ballast = Servers.nameOn(server, "", "ballast");
+        strike.rush().await();
+        limit(server, "noeviction", used(server) + 4 * HEADROOM_BYTES);
+        server.call("SETRANGE", ballast, Long.toString(8 * HEADROOM_BYTES), "x");
+        strike.overlap();
+        strike.pause();
+        if (strike.servers().primaryOf(Assignment.SALE).equals(server)) {
+            strike.stage().operator().workOnFullRedis();
+        }
+        server.call("DEL", ballast);
+        limit(server, "noeviction", 0);
+        return server.toString();
+    }
+
+    private static void churn(LocalRedis server, String cache) {
+        try {
+            for (int i = 0; i < CACHE_ENTRIES; i++) {
+                server.call("EVAL", CACHE_ENTRY, "1", cache + i);
+            }
+        } catch (IllegalStateException e) {
+            // With nothing left to evict, the server is full.
+            if (!String.valueOf(e.getMessage()).contains("OOM")) {
+                throw e;
+            }
+        }
+    }
+
+    private static boolean evicts(LocalRedis server) {
+        return EVICTING.equals(server.info("memory").get("maxmemory_policy"));
+    }
+
+    private static long used(LocalRedis server) {
+        return Long.parseLong(server.info("memory").getOrDefault("used_memory", "0"));
+    }
+
+    private static void limit(LocalRedis server, String policy, long bytes) {
+        server.call("CONFIG", "SET", POLICY, policy);
+        server.call("CONFIG", "SET", "maxmemory", Long.toString(bytes));
+    }
+}
