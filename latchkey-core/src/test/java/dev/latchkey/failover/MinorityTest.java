@@ -2,6 +2,7 @@ package dev.latchkey.failover;
 
 import static dev.latchkey.testing.Settings.DEFAULTS;
 import static java.time.Duration.ofSeconds;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -32,7 +33,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
 /**
- * A primary that hears from no replica goes on only while a majority confirms it. No failover is due in these tests, so
+ * A primary that has a silent replica goes on only while a majority confirms it. No failover is due in these tests, so
  * the primary itself would take writes throughout.
  */
 @Tag("full")
@@ -97,18 +98,18 @@ class MinorityTest {
             awaitGrant(lock);
         }
 
-        private static void awaitGrant(DistributedLock lock) {
+        static void awaitGrant(DistributedLock lock) {
             eventually(() -> assertThatNoException()
                     .isThrownBy(() -> lock.acquire(PATIENCE).close()));
         }
 
-        private static void awaitRefusal(DistributedLock lock) {
+        static void awaitRefusal(DistributedLock lock) {
             eventually(() -> assertThatThrownBy(() -> lock.acquire(PATIENCE).close())
                     .isInstanceOf(RedisUnavailableException.class)
                     .hasMessageContaining("no majority"));
         }
 
-        private Latchkey settledClient(String url) throws InterruptedException {
+        final Latchkey settledClient(String url) throws InterruptedException {
             Latchkey client = closeLater(SETTINGS.connect(Latchkey.builder(url)));
             client.lock(name).acquire(PATIENCE).close();
             return client;
@@ -118,7 +119,10 @@ class MinorityTest {
     @Nested
     class OnSentinel extends Contract<LocalSentinels> {
         OnSentinel() {
-            super(LocalSentinels.builder().failureTimeout(Pool.NO_FAILOVER).start());
+            super(LocalSentinels.builder()
+                    .replicas(2)
+                    .failureTimeout(Pool.NO_FAILOVER)
+                    .start());
         }
 
         @Override
@@ -128,8 +132,30 @@ class MinorityTest {
 
         @Test
         void theOnlySentinelInTheUrlIsNoMajority() throws Exception {
-            int port = servers.sentinels().get(0).port();
-            assertWaitsForTheMajority("redis-sentinel://127.0.0.1:" + port + "#" + LocalSentinels.NAME);
+            assertWaitsForTheMajority(urlOfTheFirst(1));
+        }
+
+        @Test
+        void aDeadSentinelInAShortUrlLeavesAMajority() throws Exception {
+            DistributedLock lock = settledClient(urlOfTheFirst(2)).lock(name);
+            servers.sentinels().get(0).kill();
+            servers.replicasOf(primary).forEach(LocalRedis::freeze);
+            awaitGrant(lock);
+        }
+
+        @Test
+        void aPrimaryThatIsCutOffWithOneOfItsReplicasStopsToo() throws Exception {
+            DistributedLock lock = settledClient(url()).lock(name);
+            servers.replicasOf(primary).get(0).freeze();
+            majority().forEach(LocalRedis::freeze);
+            assertUnavailable(lock::tryAcquire, "no majority");
+        }
+
+        private String urlOfTheFirst(int sentinels) {
+            return servers.sentinels().stream()
+                    .limit(sentinels)
+                    .map(sentinel -> "127.0.0.1:" + sentinel.port())
+                    .collect(joining(",", "redis-sentinel://", "#" + LocalSentinels.NAME));
         }
     }
 
@@ -138,6 +164,7 @@ class MinorityTest {
         OnCluster() throws IOException {
             super(LocalCluster.builder(3)
                     .failureTimeout(Pool.NO_FAILOVER)
+                    .config("cluster-replica-no-failover", "yes")
                     .config("user", DocumentedAcl.user())
                     .start());
         }

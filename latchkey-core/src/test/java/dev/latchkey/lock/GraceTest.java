@@ -116,6 +116,16 @@ class GraceTest extends SingleServerFixture {
         assertLostAndNotPutBack(lease);
     }
 
+    /** Or else it would put the key back after some later failover. */
+    @Test
+    void aFixedLeaseNoticesADeletedKeyToo() throws Exception {
+        Lease lease = newClientsLock(DEFAULTS.withLease(SHORT_LEASE))
+                .withFixedLease(ofMinutes(1))
+                .acquire(PATIENCE);
+        deleteKey();
+        assertLostAndNotPutBack(lease);
+    }
+
     @Test
     void aForcedLockIsNotPutBackAfterARestart() throws Exception {
         Lease lease = newClientsLock().acquire(PATIENCE);
@@ -167,12 +177,43 @@ class GraceTest extends SingleServerFixture {
         });
         assertThat(taken).isGreaterThan(GRACE);
 
-        eventually(() -> assertThat(Long.parseLong(redis.info("server").get("uptime_in_seconds")))
-                .isGreaterThan(3));
+        awaitAnUptimeBeyondTheGrace();
         redis.call("FLUSHALL");
         assertThat(newClientsLock(IMPATIENT).tryAcquire())
                 .as("on a server that no client seems to have met")
                 .isPresent();
+    }
+
+    @Test
+    @Tag("full")
+    void aHolderStillHasItsGraceIfANewClientWasTheFirstToMeetALongRunningServer() throws Exception {
+        Lease lease = restartBehindTheHoldersBack();
+        awaitAnUptimeBeyondTheGrace();
+        newClient(IMPATIENT).lock("another").acquire(PATIENCE).close();
+        network.heal();
+        assertPutBack(lease);
+    }
+
+    @Test
+    @Tag("full")
+    void theGraceBeginsOnlyOnceTheServerTakesWrites() throws Exception {
+        Lease lease = newClientsLock().acquire(PATIENCE);
+        redis.call("CONFIG", "SET", "min-replicas-to-write", "1");
+        redis.call("CONFIG", "REWRITE");
+        redis.restartEmpty();
+        assertStaysValid(lease, ofSeconds(3));
+        redis.call("CONFIG", "SET", "min-replicas-to-write", "0");
+        assertPutBack(lease);
+    }
+
+    private void assertPutBack(Lease lease) {
+        eventually(() -> assertThat(keyExists() || !lease.isValid()).isTrue());
+        assertThat(lease.isValid()).as("the key is back, and the lease valid").isTrue();
+    }
+
+    private void awaitAnUptimeBeyondTheGrace() {
+        eventually(() -> assertThat(Long.parseLong(redis.info("server").get("uptime_in_seconds")))
+                .isGreaterThan(3));
     }
 
     /** Returns a lease whose client stays away until the network heals. */

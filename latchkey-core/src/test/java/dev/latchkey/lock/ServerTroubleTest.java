@@ -9,15 +9,23 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.localredis.FaultProxy;
+import dev.latchkey.localredis.Interception;
+import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleRules;
 import dev.latchkey.testing.Background;
 import dev.latchkey.testing.Failures;
 import dev.latchkey.testing.SingleServerFixture;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
@@ -62,6 +70,31 @@ class ServerTroubleTest extends SingleServerFixture {
         redis.restart();
         assertThat(lock.acquire(PATIENCE).token()).isGreaterThan(before.token());
         awaitSubscribers(1);
+    }
+
+    /** Until it has loaded the file, Redis says that it keeps none, and a restart without one suspends a sale. */
+    @Test
+    @Tag("full")
+    void aServerIsNotJudgedWhileItLoadsItsAppendOnlyFile() throws Exception {
+        LocalRedis durable = closeLater(LocalRedis.builder()
+                .config("appendonly", "yes")
+                .config("key-load-delay", "100")
+                .start());
+        FaultProxy toDurable = closeLater(FaultProxy.to(durable.port()));
+        Sale sale = connect(toDurable.url()).createSale(name, SaleRules.none());
+        sale.load(Map.of("BOOT", 1L));
+        durable.call("EVAL", "for i = 1, 3000 do redis.call('SET', 'filler', i) end", "0");
+
+        // The first connection to be examined is held up until the load has ended, and no other gets through.
+        Interception examination = toDurable.holdRequest(":server");
+        Background<Void> restart = Background.run(durable::restart);
+        examination.awaitCaught(PATIENCE);
+        toDurable.refuse();
+        restart.result();
+        deliver(examination);
+        toDurable.heal();
+
+        assertThat(sale.buy(Order.of("a", "ann", "BOOT", 1)).accepted()).isTrue();
     }
 
     @Test

@@ -124,6 +124,24 @@ abstract class ShutdownContract extends LockFixture {
         assertAnotherClientGetsTheLock();
     }
 
+    @Test
+    void awaitLeasesWaitsForOtherThreadsLeasesAndChangesNothing() throws Exception {
+        Locks client = newClient();
+        Lease own = client.lock(name + ":own").acquire(PATIENCE);
+        assertThat(client.awaitLeases(Duration.ZERO)).isTrue();
+        Lease others = resultOf(client.lock(name).acquireAsync(PATIENCE));
+        assertThat(client.awaitLeases(ofMillis(50))).isFalse();
+        assertThat(List.of(own, others)).allMatch(Lease::isValid);
+
+        own.close();
+        Background<Boolean> waiting = Background.call(() -> client.awaitLeases(PATIENCE.multipliedBy(2)))
+                .awaitBlocked();
+        Lease later = client.lock(name + ":later").acquire(PATIENCE);
+        others.close();
+        assertThat(waiting.result()).isTrue();
+        assertThat(later.isValid()).isTrue();
+    }
+
     /** Closes the client on another thread, and returns once it refuses acquisitions. */
     static Background<Void> startClosing(Locks client) {
         Background<Void> closing = Background.run(client::close).awaitBlocked();

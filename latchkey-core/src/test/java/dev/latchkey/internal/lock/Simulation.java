@@ -213,10 +213,11 @@ final class Simulation {
         return new Claim.Refused(keyOwner, MILLISECONDS.toNanos(30), rivals);
     }
 
-    private boolean putBack(String owner, long millis, long seenNanos) {
+    private boolean putBack(Grant grant, long millis, long seenNanos) {
+        String owner = grant.release.owner();
         long expires = now + MILLISECONDS.toNanos(millis);
         if (owner.equals(holder())) {
-            keyExpires = Math.max(keyExpires, expires);
+            keyExpires = Math.max(keyExpires, grant.terms.renewed() ? expires : 0);
         } else if (holder() == null && inGrace && seenNanos < serverStarted) {
             if (buried.contains(owner)) {
                 seen.add(Seen.LATE_PUT_BACK_REFUSED);
@@ -417,15 +418,14 @@ final class Simulation {
                     .as("what is put back is held")
                     .anyMatch(hold -> hold.grant.equals(grant) && !hold.isLost());
             assertThat(millis).isBetween(1L, grant.terms.leaseMillis() + 1);
-            String owner = grant.release.owner();
             long seenNanos = grant.seenNanos();
             if (random.nextInt(5) == 0) {
-                network.add(() -> putBack(owner, millis, seenNanos)); // It times out, and runs at any later time.
+                network.add(() -> putBack(grant, millis, seenNanos)); // It times out, and runs at any later time.
                 sendAwaited(() -> reclaimEnded(grant, Renewal.UNKNOWN));
                 return;
             }
             sendAwaited(() -> {
-                Renewal end = putBack(owner, millis, seenNanos) ? Renewal.RENEWED : Renewal.LOST;
+                Renewal end = putBack(grant, millis, seenNanos) ? Renewal.RENEWED : Renewal.LOST;
                 sendAwaited(() -> reclaimEnded(grant, end));
             });
         }
