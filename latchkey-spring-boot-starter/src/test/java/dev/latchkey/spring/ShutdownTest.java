@@ -128,10 +128,10 @@ class ShutdownTest extends StarterFixture {
                                         .join())
                                 .toList();
                         CompletableFuture<String> hanging = new CompletableFuture<>();
-                        CompletableFuture<String> result = CompletableFuture.supplyAsync(
-                                        () -> context.getBean(LifecycleTest.Work.class)
-                                                .later("hanging", hanging))
-                                .join();
+                        CompletableFuture<String> result = CompletableFuture.completedFuture("hanging")
+                                .thenComposeAsync(name -> context.getBean(LifecycleTest.Work.class)
+                                        .later(name, hanging));
+                        until(context.getBean(Locks.class).lock("hanging")::isLocked);
 
                         long startNanos = System.nanoTime();
                         context.close();
