@@ -14,8 +14,8 @@ record MemoryFaults(Strike strike) {
     private static final long HEADROOM_BYTES = 1 << 20;
     private static final long AMPLE_BYTES = 1L << 30;
 
-    /** Clients read a server's policy four times a second, and a lease from before that is renewed within this time. */
-    private static final Duration NOTICE = Duration.ofSeconds(1);
+    /** Clients read the policy of a server once a second, and then back up the locks that they hold. */
+    private static final Duration NOTICE = Duration.ofSeconds(2);
 
     /** Together these are four times the headroom. */
     private static final int CACHE_ENTRIES = 16;

@@ -160,8 +160,8 @@ record PrimaryFaults(Strike strike) {
                     .lines()
                     .filter(key -> server.call("GET", key).startsWith(runId))
                     .toList();
-            markers.forEach(
-                    key -> server.call("SET", key, server.call("GET", key).replaceFirst("\\d+$", "0"), "KEEPTTL"));
+            markers.forEach(key ->
+                    server.call("SET", key, server.call("GET", key).replaceFirst("( \\d+){1,2}$", " 0"), "KEEPTTL"));
             return !markers.isEmpty();
         });
     }

@@ -5,6 +5,7 @@ import dev.latchkey.lab.chaos.check.Operation.Kind;
 import dev.latchkey.lab.chaos.check.Operation.Result;
 import dev.latchkey.lock.FencedValue;
 import dev.latchkey.lock.Lease;
+import dev.latchkey.lock.StaleTokenException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -58,8 +59,17 @@ record Holding(Caller caller, String lock, Lease lease) {
         call.count = new Count(number, lease.token());
         call.announce();
         call.run(() -> {
-            value.set(presented(), number + " " + lease.token());
-            return true;
+            while (true) {
+                try {
+                    value.set(presented(), number + " " + lease.token());
+                    return true;
+                } catch (StaleTokenException e) {
+                    // Without fencing, it has only been overtaken on its way.
+                    if (caller.fencing()) {
+                        throw e;
+                    }
+                }
+            }
         });
     }
 
