@@ -220,17 +220,17 @@ record Recoverer(DataSource database, String group, Sale sale) {
         return BatchWriter.advance(database, from, to, writes).orElseThrow(this::changedMeanwhile);
     }
 
-    /** Returns the status before the loss. An end is final, whichever side has it. */
+    /** Returns the status before the loss. An end is final, whichever side has it, and in doubt a pause holds. */
     private static SaleStatus status(Sides sides, RedisSide redis, Tables tables) {
         if (sides.position().ended() || sides.redis().status().equals(Optional.of(SaleStatus.ENDED))) {
             return SaleStatus.ENDED;
         }
         return redis.laterStatus
-                .or(() -> withoutEvents(sides, sides.redis().status()))
+                .or(() -> withoutEvents(sides, sides.redis().status()).filter(SaleStatus.PAUSED::equals))
                 .orElseGet(tables::status);
     }
 
-    /** Without Redis's events to tell whose setting is later, it is Redis's, which the ledger lags behind. */
+    /** Returns Redis's setting if there are no events to tell whose is later. */
     private static <T> Optional<T> withoutEvents(Sides sides, Optional<T> setting) {
         return setting.filter(unused -> sides.redis().firstEventId().isEmpty());
     }

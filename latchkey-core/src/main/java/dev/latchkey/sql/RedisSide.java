@@ -10,11 +10,13 @@ import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.StockLevel;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -51,6 +53,9 @@ final class RedisSide {
     /** The SKUs whose totals were loaded or restored after the ledger's last event. */
     private final Set<String> setLater = new HashSet<>();
 
+    /** Where the events are lost, the SKUs that have the same total on both sides. */
+    private final Set<String> agreeing = new HashSet<>();
+
     private long sharedByEvents;
     private long sharedByRecords;
 
@@ -76,14 +81,29 @@ final class RedisSide {
         }
         if (state.exists()) {
             redis.eachPageOfOrders(side::noteRecords);
-            // An adjustment without an event came in with a restored total, which the ledger has if it read that far.
+            redis.eachPageOfLevels(
+                    levels -> side.noteLevels(levels, state.firstEventId().isEmpty()));
             redis.eachPageOfAdjustments(page -> side.noteAdjustments(page.stream()
-                    .filter(each -> state.firstEventId().isEmpty() || side.setLater.contains(each.sku()))
+                    .filter(each -> side.mayLack(each, state.firstEventId().isEmpty()))
                     .toList()));
-            redis.eachPageOfLevels(levels -> side.noteTotals(
-                    levels.stream().collect(Collectors.toMap(StockLevel::sku, StockLevel::total, Math::max))));
         }
         return side;
+    }
+
+    /**
+     * An adjustment without an event came in with a restored total, so the ledger can have its units and no row for it. It
+     * does if it has read that far or, where there are no events to tell, if the two totals agree.
+     */
+    private boolean mayLack(SaleEvent.Adjusted adjustment, boolean eventsLost) {
+        return eventsLost ? !agreeing.contains(adjustment.sku()) : setLater.contains(adjustment.sku());
+    }
+
+    private void noteLevels(List<StockLevel> levels, boolean eventsLost) {
+        Map<String, Long> totals =
+                levels.stream().collect(Collectors.toMap(StockLevel::sku, StockLevel::total, Math::max));
+        noteTotals(totals).stream()
+                .filter(recorded -> eventsLost && Objects.equals(totals.get(recorded.sku()), recorded.total()))
+                .forEach(recorded -> agreeing.add(recorded.sku()));
     }
 
     /** Returns an id for an event that exists only to be written to the tables. */
@@ -186,13 +206,15 @@ final class RedisSide {
                                 : each));
     }
 
-    private void noteTotals(Map<String, Long> totals) {
-        Set<String> recorded = ledger.levelsOf(totals.keySet()).keySet();
+    /** Returns the ledger's levels of these SKUs. */
+    private Collection<StockLevel> noteTotals(Map<String, Long> totals) {
+        Map<String, StockLevel> recorded = ledger.levelsOf(totals.keySet());
         totals.forEach((sku, total) -> {
-            if (!recorded.contains(sku)) {
+            if (!recorded.containsKey(sku)) {
                 newSkus.put(sku, total);
             }
         });
+        return recorded.values();
     }
 
     private static Optional<OrderRecord> recordOf(SaleEvent event) {

@@ -29,6 +29,7 @@ public final class Salvage {
      * @param id with the revision, tells whether the sale has changed since
      * @param since when it was suspended, or else the time
      * @param status what the operator had set; empty, like the rules, if that is lost
+     * @param rules also empty if the events are lost and the ledger's rules may be later
      * @param firstEventId empty if its events are lost
      * @param hasLedgersEvent whether it has the event that was asked about
      * @param purgedAt when an earlier sale of its name was purged, or the start of 1970

@@ -3,7 +3,8 @@
 -- KEYS  see sale.lua
 -- ARGV  "state", the ledger's last event
 --         -> OK, exists (1 or 0), sale id, revision, suspended (1 or 0), since when or else the time,
---            status and rules or two "" if META was lost, first event or "" if the events are lost,
+--            status and rules, each "" if lost or possibly older than the ledger's,
+--            first event or "" if the events are lost,
 --            has the ledger's event (1 or 0), when an earlier sale of the name was purged in µs,
 --            events known to have existed, how many of those are accounted for, keys missing (1 or 0),
 --            the units held or sold if both the orders and the events are lost
@@ -21,6 +22,17 @@ local function flag(condition)
   return condition and 1 or 0
 end
 
+-- Returns whether a ledger has been seen at this event, which shows that META is no older than that.
+local function has_seen_ledger_at(event_id)
+  local fields = redis.call('HGETALL', META)
+  for i = 1, #fields, 2 do
+    if string.find(fields[i], '^advanced:') and string.match(fields[i + 1], ' (.*)$') == event_id then
+      return true
+    end
+  end
+  return event_id == '0-0'
+end
+
 local reply = { OK }
 if verb == 'state' then
   local revision, since, purged, known, kept, retelling, recounting =
@@ -28,7 +40,8 @@ if verb == 'state' then
   local has_meta = sale_exists and not string.find(parts, 'M', 1, true)
   local first = sale_exists and not retelling and redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', '1')[1]
   append(reply, flag(sale_exists), sale_id or '', revision or '', flag(suspension), tonumber(since) or now_millis())
-  append(reply, has_meta and sale_status or '', has_meta and sale_rules or '', first and first[1] or '')
+  local has_rules = has_meta and (first or has_seen_ledger_at(from))
+  append(reply, has_meta and sale_status or '', has_rules and sale_rules or '', first and first[1] or '')
   append(reply, flag(first and #redis.call('XRANGE', EVENTS, from, from) > 0), tonumber(purged) or 0)
   append(reply, tonumber(known) or select(2, read_gone()) or 0, tonumber(kept) or first and sequence or 0)
   local has_no_orders = sale_exists and not recovery and sequence == 0 and redis.call('EXISTS', ORDERS) == 0
