@@ -5,26 +5,34 @@ import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.util.Set;
 import javax.sql.DataSource;
 
 /** Fails once: in place of a statement, or after a commit, as if its answer were lost. */
 final class FailingDatabase {
+    enum Step {
+        STATEMENT,
+        COMMIT
+    }
+
+    private final Set<Step> counted;
     private int stepsLeft;
 
-    private FailingDatabase(int steps) {
+    private FailingDatabase(int steps, Set<Step> counted) {
+        this.counted = counted;
         stepsLeft = steps;
     }
 
-    /** Lets this many statements and commits pass first. */
-    static DataSource after(int steps, DataSource database) {
-        return new FailingDatabase(steps).wrap(DataSource.class, database);
+    /** Lets this many steps of the counted kinds pass first. */
+    static DataSource after(int steps, Set<Step> counted, DataSource database) {
+        return new FailingDatabase(steps, counted).wrap(DataSource.class, database);
     }
 
     private <T> T wrap(Class<T> type, T real) {
         return type.cast(Proxy.newProxyInstance(
                 type.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
                     if (method.getName().startsWith("execute")) {
-                        step();
+                        step(Step.STATEMENT);
                     }
                     Object result;
                     try {
@@ -33,7 +41,7 @@ final class FailingDatabase {
                         throw e.getCause();
                     }
                     if (method.getName().equals("commit")) {
-                        step();
+                        step(Step.COMMIT);
                     } else if (result instanceof Connection connection) {
                         return wrap(Connection.class, connection);
                     } else if (result instanceof PreparedStatement statement) {
@@ -43,8 +51,8 @@ final class FailingDatabase {
                 }));
     }
 
-    private void step() throws SQLException {
-        if (stepsLeft-- == 0) {
+    private void step(Step kind) throws SQLException {
+        if (counted.contains(kind) && stepsLeft-- == 0) {
             throw new SQLException("The connection is lost.", "08006");
         }
     }

@@ -24,6 +24,13 @@ class H2Test extends SqlContract {
     }
 
     @Nested
+    class InterruptionAndAFurtherLoss extends InterruptionContract {
+        InterruptionAndAFurtherLoss() {
+            super(database(), Loss.TAIL_AND_A_KEY_BEFORE_THE_RERUN);
+        }
+    }
+
+    @Nested
     class InterruptionWithoutTheSale extends InterruptionContract {
         InterruptionWithoutTheSale() {
             super(database(), Loss.WHOLE);

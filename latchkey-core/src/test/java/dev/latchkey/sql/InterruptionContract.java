@@ -12,27 +12,35 @@ import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.SaleSuspendedException;
+import dev.latchkey.stock.StoredSale;
 import dev.latchkey.testing.Background;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A recovery that stops at any step lets no buyer in, and the next run gives what an undisturbed one does. */
 @Tag("full")
 abstract class InterruptionContract extends LossFixture {
+    /** Not the events, without which the order of the two sides' changes is a guess. */
+    private static final List<String> FURTHER_KEYS =
+            StoredSale.PARTS.stream().filter(part -> !part.equals("events")).toList();
+
     enum Loss {
         TAIL,
         TAIL_AND_THEN_ITS_EVENTS,
         TAIL_AND_THEN_ITS_ORDERS,
+        TAIL_AND_A_KEY_BEFORE_THE_RERUN,
         WHOLE
     }
 
-    private record Result(Contents contents, SaleStatus status, List<String> displaced) {}
+    private record Result(Contents contents, SaleStatus status, boolean wasOpen, List<String> displaced) {}
 
     private final Loss loss;
+    private int reruns;
 
     InterruptionContract(Dialect dialect, Loss loss) {
         super(dialect);
@@ -42,10 +50,13 @@ abstract class InterruptionContract extends LossFixture {
     @Test
     void aFailureAtAnySqlStatementOrCommitIsMadeGoodByARerun() throws Exception {
         Result undisturbed = rerun(suffer());
+        // A failed statement leaves the tables as the commit before it did, so trying each for one loss is enough.
+        Set<FailingDatabase.Step> points =
+                loss == Loss.TAIL ? Set.of(FailingDatabase.Step.values()) : Set.of(FailingDatabase.Step.COMMIT);
         int steps = 0;
         for (; ; steps++) {
             Sale view = suffer();
-            SqlLedger failing = SqlLedger.on(FailingDatabase.after(steps, database.source()));
+            SqlLedger failing = SqlLedger.on(FailingDatabase.after(steps, points, database.source()));
 
             Throwable failure = catchThrowable(() -> failing.recover(view));
 
@@ -55,7 +66,7 @@ abstract class InterruptionContract extends LossFixture {
             assertThat(failure).isInstanceOf(DatabaseException.class);
             assertThat(rerun(view)).as("after %d steps", steps).isEqualTo(undisturbed);
         }
-        assertThat(steps).isGreaterThan(20);
+        assertThat(steps).isGreaterThan(10);
     }
 
     /** The first run is only stalled, and wakes up once the second has finished. */
@@ -85,7 +96,8 @@ abstract class InterruptionContract extends LossFixture {
             if (late != null) {
                 assertThat(late).hasCauseInstanceOf(SaleConflictException.class);
             }
-            assertThat(rerun(view)).as("once call %d has arrived", calls).isEqualTo(undisturbed);
+            assertThat(Contents.of(view)).as("once call %d has arrived", calls).isEqualTo(undisturbed.contents());
+            assertRecorded(view, ledger, database);
         }
         assertThat(calls).isGreaterThan(10);
     }
@@ -104,6 +116,7 @@ abstract class InterruptionContract extends LossFixture {
                     lost.reserve(boots("lost hold", 1), HOUR);
                     lost.buy(Order.of("reused", "bob", "hat", 1));
                     lost.adjust("delivery", "hat", 5);
+                    lost.pause();
                 },
                 since -> {
                     since.load(Map.of("sock", 3L));
@@ -115,8 +128,11 @@ abstract class InterruptionContract extends LossFixture {
                     since.buy(boots("oversold", 3));
                 });
         switch (loss) {
-            case TAIL -> {}
-            case TAIL_AND_THEN_ITS_EVENTS -> stored(view).lose(List.of("events"));
+            case TAIL, TAIL_AND_A_KEY_BEFORE_THE_RERUN -> {}
+            case TAIL_AND_THEN_ITS_EVENTS -> {
+                view.pause();
+                stored(view).lose(List.of("events"));
+            }
             case TAIL_AND_THEN_ITS_ORDERS -> stored(view).lose(List.of("orders"));
             case WHOLE -> stored(view).loseAll();
         }
@@ -131,9 +147,12 @@ abstract class InterruptionContract extends LossFixture {
         if (keptOut != null) {
             assertThat(keptOut).isInstanceOfAny(SaleSuspendedException.class, NoSuchSaleException.class);
         }
+        if (loss == Loss.TAIL_AND_A_KEY_BEFORE_THE_RERUN) {
+            stored(view).lose(List.of(FURTHER_KEYS.get(reruns++ % FURTHER_KEYS.size())));
+        }
         Recovery recovery = ledger.recover(view);
         assertWhole(view);
-        return new Result(Contents.of(view), view.info().status(), displaced(recovery));
+        return new Result(Contents.of(view), view.info().status(), recovery.wasOpen(), displaced(recovery));
     }
 
     /** Waits until the call has reached the proxy, or the run has ended without it. */

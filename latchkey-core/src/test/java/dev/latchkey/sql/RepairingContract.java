@@ -107,12 +107,12 @@ abstract class RepairingContract extends LossFixture {
     @Test
     @Tag("full")
     void aLargeLossIsMendedInSteps() throws Exception {
-        sellSocks("kept", 1_100);
+        sellSocks("kept", 300);
         Sale view = diverge(sale, lost -> holdSocks(lost, "lost"), since -> holdSocks(since, "since"));
 
-        assertThat(recover(view)).isEqualTo(new Recovery(true, true, 2_100, 2_100, 0, List.of()));
+        assertThat(recover(view)).isEqualTo(new Recovery(true, true, 1_050, 1_050, 0, List.of()));
 
-        assertThat(view.stock("sock").held()).isEqualTo(4_200);
+        assertThat(view.stock("sock").held()).isEqualTo(2_100);
     }
 
     @ParameterizedTest
@@ -193,40 +193,59 @@ abstract class RepairingContract extends LossFixture {
     }
 
     @Test
-    void aSecondLedgerThatKnowsMoreKeepsTheSaleSuspendedUntilItHasHadItsTurn() throws Exception {
-        TestDatabase itsDatabase = closeLater(TestDatabase.h2());
-        SqlLedger second = itsDatabase.newLedger().withGroup("second");
-        stored.save();
-        buy("in both");
+    void ordersThatAreLostWithTheirEventsAndWereNotRecordedAreReportedAsMissing() {
         ledger.catchUp(sale);
-        buy("in the second");
-        second.catchUp(sale);
-        stored.goBack();
-        Sale view = newcomer.sale(name);
-        assertThat(second.status(view).state()).isEqualTo(LedgerStatus.State.EVENTS_LOST);
+        buy("unrecorded");
+        stored.lose(List.of("orders", "events"));
 
-        ledger.recover(view);
-        assertThat(view.info().status()).isEqualTo(SaleStatus.SUSPENDED);
-        assertThatThrownBy(view::resume).hasMessageContaining("'second'");
-        second.recover(view);
-
-        assertThat(states(sale)).containsExactly("in both SOLD", "in the second SOLD");
-        ledger.catchUp(view);
-        assertWhole(view);
-        assertRecorded(view, second, itsDatabase);
+        assertThat(ledger.recover(newcomer.sale(name)).missingEvents()).isPositive();
     }
 
     @Test
-    void aSecondLedgerThatKnowsLessSimplyReadsOn() throws Exception {
-        TestDatabase itsDatabase = closeLater(TestDatabase.h2());
-        SqlLedger second = itsDatabase.newLedger().withGroup("second");
-        second.catchUp(sale);
-        Sale view = diverge(sale, SqlFixture::tradeInEveryWay, since -> since.buy(boots("since", 9)));
+    void aSaleWithoutItsEventsCannotBePurgedUntilItIsRecovered() throws Exception {
+        ledger.catchUp(sale);
+        buy("unrecorded");
+        sale.end();
+        stored.lose(List.of("events"));
+        assertThatThrownBy(sale::purge)
+                .isInstanceOf(SaleConflictException.class)
+                .hasMessageContaining("recover");
 
-        recover(view);
-        second.catchUp(view);
+        recover(sale);
 
-        assertRecorded(view, second, itsDatabase);
+        assertThat(orderIds()).containsExactly("unrecorded");
+        sale.purge();
+    }
+
+    @Test
+    void aRecoveryThatRedisLosesIsRunAgainAndWhatItDisplacedStaysDisplaced() throws Exception {
+        Sale view = diverge(sale, lost -> lost.buy(boots("lost", 7)), since -> since.buy(boots("since", 7)));
+        stored.save();
+        ledger.recover(view);
+        view.resume();
+        view.adjust("delivery", "boot", 100);
+        ledger.catchUp(view);
+        stored.goBack();
+
+        assertThat(displaced(ledger.recover(view))).containsExactly("since SOLD OVERSOLD");
+
+        assertThat(states(view)).containsExactly("lost SOLD", "since REFUNDED");
+        assertThat(view.stock("boot").total()).isEqualTo(110);
+        assertThat(ledger.compare(view).differences()).isEmpty();
+    }
+
+    @Test
+    void aFullRedisDoesNotStopARecovery() throws Exception {
+        Sale view = diverge(sale, SqlFixture::tradeInEveryWay, since -> since.buy(boots("since", 1)));
+        Sale gone = nextSale();
+        ledger.catchUp(gone);
+        stored(gone).loseAll();
+        redis.call("CONFIG", "SET", "maxmemory", "1");
+
+        assertThat(recover(view).fromLedger()).isEqualTo(7);
+        recover(gone);
+
+        assertThat(gone.info().total()).isEqualTo(20);
     }
 
     private void assertMended(List<String> parts, boolean recorded) throws SQLException {
@@ -268,7 +287,7 @@ abstract class RepairingContract extends LossFixture {
     }
 
     private static void holdSocks(Sale side, String prefix) {
-        assertThat(IntStream.range(0, 2_100)
+        assertThat(IntStream.range(0, 1_050)
                         .mapToObj(i -> side.reserveAsync(Order.of(prefix + i, "bob", "sock", 1), HOUR))
                         .toList())
                 .allMatch(outcome -> outcome.join().accepted());

@@ -49,6 +49,13 @@ abstract class SqlContract {
     }
 
     @Nested
+    class SecondLedger extends SecondLedgerContract {
+        SecondLedger() {
+            super(database());
+        }
+    }
+
+    @Nested
     class Interruption extends InterruptionContract {
         Interruption() {
             super(database(), Loss.TAIL);

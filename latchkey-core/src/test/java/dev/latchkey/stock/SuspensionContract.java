@@ -228,6 +228,30 @@ abstract class SuspensionContract extends StockFixture {
         assertSuspended(noticedBefore ? again : sale, noticedBefore ? "lost an earlier sale" : "a client has seen");
     }
 
+    @Test
+    void aSaleCreatedAgainAfterALedgerHasReportedItsLossCannotBeResumed() {
+        SqlLedger ledger = closeLater(TestDatabase.h2()).newLedger();
+        ledger.catchUp(sale);
+        stored.loseAll();
+        assertThat(ledger.status(otherServer()).state()).isEqualTo(LedgerStatus.State.SALE_MISSING);
+
+        Sale again = newStockClient(DEFAULTS).createSale(name, SaleRules.none());
+
+        assertSuspended(again, "lost an earlier sale");
+        assertResumeNamesRecover(again);
+    }
+
+    @Test
+    void theNoteOfAPurgeHasNoTtlWhereThatWouldGetItEvicted() {
+        redis.call("CONFIG", "SET", "maxmemory", "100mb");
+        redis.call("CONFIG", "SET", "maxmemory-policy", "volatile-lru");
+        sale.end();
+
+        otherServer().purge();
+
+        assertThat(onKeys("PTTL", "*:gone:" + name)).containsExactly("-1");
+    }
+
     /** The replica has itself restarted and keeps no append-only file, but its data came from the primary. */
     @Test
     @Tag("full")

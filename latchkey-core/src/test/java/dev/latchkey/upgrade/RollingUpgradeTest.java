@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.TestDatabase;
+import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.StockLevel;
@@ -137,6 +138,24 @@ class RollingUpgradeTest extends SingleServerFixture {
                 .allMatch(failure -> failure.getClass().getSimpleName().equals("NoSuchSaleException"));
 
         assertThat(redis.info("persistence")).containsEntry("rdb_changes_since_last_save", changes);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSaleThatTheReleaseCreatesAgainIsSuspendedAfterALossButNotAfterAPurge(boolean lost) {
+        old.open(10);
+        sale.end();
+        if (lost) {
+            stored.loseAll();
+        } else {
+            sale.purge();
+        }
+        assertThatThrownBy(sale::info).isInstanceOf(NoSuchSaleException.class);
+
+        old.open(10);
+
+        Sale view = lost ? connect(redis.url()).sale(SALE) : sale;
+        assertThat(view.info().status()).isEqualTo(lost ? SaleStatus.SUSPENDED : SaleStatus.OPEN);
     }
 
     @Test
