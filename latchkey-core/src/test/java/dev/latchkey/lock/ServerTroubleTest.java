@@ -78,12 +78,12 @@ class ServerTroubleTest extends SingleServerFixture {
     void aServerIsNotJudgedWhileItLoadsItsAppendOnlyFile() throws Exception {
         LocalRedis durable = closeLater(LocalRedis.builder()
                 .config("appendonly", "yes")
-                .config("key-load-delay", "100")
+                .config("key-load-delay", "1")
                 .start());
         FaultProxy toDurable = closeLater(FaultProxy.to(durable.port()));
         Sale sale = connect(toDurable.url()).createSale(name, SaleRules.none());
         sale.load(Map.of("BOOT", 1L));
-        durable.call("EVAL", "for i = 1, 3000 do redis.call('SET', 'filler', i) end", "0");
+        durable.call("EVAL", "for i = 1, 12000 do redis.call('SET', 'filler', i) end", "0");
 
         // The first connection to be examined is held up until the load has ended, and no other gets through.
         Interception examination = toDurable.holdRequest(":server");
