@@ -175,6 +175,7 @@ class OperationsTest extends StarterFixture {
     }
 
     @Test
+    @Tag("full")
     void aRedisThatEvictsAnyKeyNeedsThePropertyAndIsThenADetail() {
         try (LocalRedis cache = LocalRedis.builder()
                 .config("maxmemory", "100mb")
@@ -246,6 +247,7 @@ class OperationsTest extends StarterFixture {
     }
 
     @Test
+    @Tag("full")
     void theLedgerGoesOnAfterTheRecoveryOfALostSale() {
         try (LocalRedis forgetful = LocalRedis.start()) {
             watched(forgetful.url())

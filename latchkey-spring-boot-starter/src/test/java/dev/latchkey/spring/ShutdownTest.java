@@ -111,6 +111,7 @@ class ShutdownTest extends StarterFixture {
     }
 
     @Test
+    @Tag("full")
     void everythingThatHangsSharesOneWaitAndItsLocksAreLeftToExpire() {
         Duration wait = Duration.ofSeconds(1);
         try (LocalServers servers = LocalServers.start(3)) {
