@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a failed connection to close.
 final class Examiner {
+    private static final int ROUND_TRIPS_PER_DIAL = 8;
+
     private final Dialer dialer;
     private final Topology topology;
     private final Scheduler scheduler;
@@ -45,21 +47,35 @@ final class Examiner {
     }
 
     CompletableFuture<Wire> open(Server server, Duration timeout) {
-        return dialer.dial(server, timeout)
-                .thenCompose(connection -> info(connection)
-                        .thenCompose(info -> identify(server, connection, info))
-                        .thenApply(incarnation -> new Wire(connection, incarnation))
+        CompletableFuture<Wire> opened = new CompletableFuture<>();
+        dialer.dial(server, timeout)
+                .thenCompose(connection -> examine(server, connection, opened)
                         .orTimeout(timeout.toNanos(), NANOSECONDS)
                         .whenComplete((wire, error) -> {
                             if (error != null) {
                                 connection.closeAsync();
                             }
-                        }));
+                        }))
+                .whenComplete((wire, error) -> {
+                    if (error == null) {
+                        opened.complete(wire);
+                    } else {
+                        opened.completeExceptionally(error);
+                    }
+                });
+        return opened;
     }
 
-    /** Returns how long the latest {@code INFO} of an examination took. */
-    long roundTripNanos() {
-        return roundTripNanos;
+    /** Returns how long a dial to a server that answers may take, by the round trip of the latest examination. */
+    long dialNanos() {
+        return ROUND_TRIPS_PER_DIAL * roundTripNanos;
+    }
+
+    private CompletableFuture<Wire> examine(
+            Server server, StatefulRedisConnection<byte[], byte[]> connection, CompletableFuture<Wire> opened) {
+        return info(connection)
+                .thenCompose(info -> identify(server, connection, info, opened))
+                .thenApply(incarnation -> new Wire(connection, incarnation));
     }
 
     /** Returns the latest incarnations of the present primaries, as far as they have been met. */
@@ -90,21 +106,25 @@ final class Examiner {
     }
 
     private CompletableFuture<Incarnation> identify(
-            Server server, StatefulRedisConnection<byte[], byte[]> connection, ServerInfo info) {
+            Server server,
+            StatefulRedisConnection<byte[], byte[]> connection,
+            ServerInfo info,
+            CompletableFuture<Wire> opened) {
         Incarnation known = latestAt(server);
         if (known != null && info.continues(known.info())) {
             return CompletableFuture.completedFuture(known);
         } else if (info.runId().isEmpty() || info.isReplica()) {
-            return CompletableFuture.completedFuture(adopt(server, "", info, Grace.NONE));
+            return CompletableFuture.completedFuture(adopt(server, "", info, Grace.NONE, opened));
         }
         return topology.home(server, connection)
                 .thenCompose(home -> Grace.agree(
                                 connection, home, info, known != null || hasMetPredecessor(server), scheduler)
-                        .thenApply(grace -> adopt(server, home.nodeId(), info, grace)));
+                        .thenApply(grace -> adopt(server, home.nodeId(), info, grace, opened)));
     }
 
     /** A client's connections are examined side by side, and the first to finish speaks for all. */
-    private Incarnation adopt(Server server, String nodeId, ServerInfo info, Grace grace) {
+    private Incarnation adopt(
+            Server server, String nodeId, ServerInfo info, Grace grace, CompletableFuture<Wire> opened) {
         Incarnation made;
         Incarnation known;
         synchronized (this) {
@@ -116,7 +136,8 @@ final class Examiner {
             latest.put(server, made);
         }
         made.warnOfMissingProtections();
-        onNew.met(made, known != null);
+        // Reporting has unfinished dials given up, so it waits for this one. The timer lets its link take it first.
+        opened.whenComplete((wire, error) -> scheduler.after(0, () -> onNew.met(made, known != null)));
         return made;
     }
 

@@ -151,13 +151,13 @@ final class Link<C> {
      * Leaves a connection that leads to a server which has been replaced. A dial that has taken long is given up too,
      * since it may be waiting for that server.
      */
-    void leaveIf(Predicate<C> outdated) {
+    void leaveIf(Predicate<C> outdated, long usualDialNanos) {
         Open<C> current;
         CompletableFuture<C> stuck = null;
         synchronized (this) {
             current = open;
             if (current == null && lastDial != null && !lastDial.isDone()) {
-                long nanosLeft = lastDialNanos + STUCK_DIAL_NANOS - scheduler.nowNanos();
+                long nanosLeft = lastDialNanos + Math.max(STUCK_DIAL_NANOS, usualDialNanos) - scheduler.nowNanos();
                 if (nanosLeft > 0) {
                     CompletableFuture<C> young = lastDial;
                     scheduler.after(nanosLeft, () -> leaveIfStill(young, outdated));
@@ -180,7 +180,7 @@ final class Link<C> {
                 return;
             }
         }
-        leaveIf(outdated);
+        leaveIf(outdated, 0);
     }
 
     /** Returns the open connection, if there is one, without dialling. */

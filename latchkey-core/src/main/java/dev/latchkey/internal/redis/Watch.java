@@ -14,9 +14,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Watch {
     private static final Duration PATIENCE = Duration.ofSeconds(1);
 
-    /** A dial to a distant server takes several round trips, and must be given the time. */
-    private static final int ROUND_TRIPS_PER_DIAL = 8;
-
     private static final int BEATS_PER_FULL_INFO = 4;
     private static final int BEATS_PER_REDIAL = 6;
 
@@ -39,7 +36,7 @@ final class Watch {
     }
 
     private CompletableFuture<Wire> dial(Server server, Duration timeout) {
-        long nanos = Math.max(timeout.toNanos(), ROUND_TRIPS_PER_DIAL * examiner.roundTripNanos());
+        long nanos = Math.max(timeout.toNanos(), examiner.dialNanos());
         return examiner.open(server, Duration.ofNanos(nanos)).thenApply(wire -> {
             if (wire.incarnation().id().isEmpty() && beats.get() > 0) {
                 onDoubt.run(); // Without INFO, any reconnect may be a restart.
