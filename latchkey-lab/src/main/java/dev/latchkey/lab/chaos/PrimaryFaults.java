@@ -57,6 +57,7 @@ record PrimaryFaults(Strike strike) {
         witness.challenge();
         Thread.sleep(HEAD_START.plus(strike.step().length().dividedBy(2)).toMillis());
         strike.client().proxyTo(primary).heal();
+        strike.stage().journal().log(strike.client().name() + " can reach " + primary + " again.");
         strike.overlap();
         witness.finish();
         return primary.toString();
