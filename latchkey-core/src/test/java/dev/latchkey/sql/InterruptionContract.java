@@ -129,10 +129,7 @@ abstract class InterruptionContract extends LossFixture {
                 });
         switch (loss) {
             case TAIL, TAIL_AND_A_KEY_BEFORE_THE_RERUN -> {}
-            case TAIL_AND_THEN_ITS_EVENTS -> {
-                view.pause();
-                stored(view).lose(List.of("events"));
-            }
+            case TAIL_AND_THEN_ITS_EVENTS -> stored(view).lose(List.of("events"));
             case TAIL_AND_THEN_ITS_ORDERS -> stored(view).lose(List.of("orders"));
             case WHOLE -> stored(view).loseAll();
         }

@@ -19,8 +19,11 @@ import dev.latchkey.stock.StockLevel;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a recovery makes of two sides that differ. */
 abstract class MergingContract extends LossFixture {
@@ -223,6 +226,23 @@ abstract class MergingContract extends LossFixture {
                 .extracting(SaleInfo::status, SaleInfo::rules)
                 .containsExactly(SaleStatus.PAUSED, later);
         assertThat(ended.info()).extracting(SaleInfo::status, SaleInfo::sold).containsExactly(SaleStatus.ENDED, 1L);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void withoutTheEventsTheSettingsComeFromTheSideThatIsAhead(boolean ledgerIsAhead) throws Exception {
+        SaleRules later = SaleRules.none().withBuyerLimit(2);
+        Consumer<Sale> change = side -> {
+            side.updateRules(later);
+            side.pause();
+        };
+        ledger.catchUp(sale);
+        Sale view = ledgerIsAhead ? diverge(sale, change, NOTHING) : diverge(sale, NOTHING, change);
+        stored.lose(List.of("events"));
+
+        assertThat(recover(view).wasOpen()).isFalse();
+
+        assertThat(view.info().rules()).isEqualTo(later);
     }
 
     private static void cancelEarlyAndOrder(Sale side, String cancelled, String ordered) {

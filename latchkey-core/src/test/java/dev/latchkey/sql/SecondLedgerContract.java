@@ -53,7 +53,7 @@ abstract class SecondLedgerContract extends LossFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = "buyers")
+    @ValueSource(strings = {"buyers", "events"})
     void aLedgerThatReadARestoredTotalDoesNotAddItsAdjustmentAgain(String lostLater) throws Exception {
         second.catchUp(sale);
         Sale view = diverge(sale, SqlFixture::tradeInEveryWay, NOTHING);
