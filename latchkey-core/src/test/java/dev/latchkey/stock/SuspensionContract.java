@@ -47,6 +47,15 @@ abstract class SuspensionContract extends StockFixture {
         assertSuspended(newcomer, "a client has seen");
     }
 
+    @Test
+    void aLossIsNoticedWithoutAChangeOfServerToo() {
+        sale.buy(boots("lost", 1));
+
+        onPart("XDEL", "events", events(SaleEvent.Bought.class).get(0).id());
+
+        assertSuspended(sale, "a client has seen 4 of its events, and Redis has only 3");
+    }
+
     @ParameterizedTest
     @FieldSource("dev.latchkey.stock.StoredSale#PARTS")
     void aMissingKeySuspendsTheSaleAndResumeDoesNotHideIt(String part) {
