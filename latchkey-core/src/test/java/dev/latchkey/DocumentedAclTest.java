@@ -52,7 +52,8 @@ class DocumentedAclTest {
                 assertThat(redis.info("commandstats")).containsKey("cmdstat_wait");
             });
             assertThat(client.protection().missing()).isEmpty();
-            assertThat(redis.call("ACL", "LOG")).isEmpty();
+            // Lettuce tells its version with CLIENT, which Redis 6.2 counts as dangerous.
+            assertThat(redis.call("ACL", "LOG")).doesNotContainPattern("\nobject\n(?!client\n)");
         }
     }
 
