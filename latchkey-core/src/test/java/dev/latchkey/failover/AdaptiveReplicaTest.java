@@ -131,6 +131,7 @@ class AdaptiveReplicaTest extends SingleServerFixture {
     }
 
     @Test
+    @Tag("full")
     void aReplicaThatIsAttachedLaterIsWaitedFor() throws Exception {
         Latchkey client = connect(network.url());
         client.lock(name).acquire(PATIENCE).close();
@@ -139,6 +140,7 @@ class AdaptiveReplicaTest extends SingleServerFixture {
     }
 
     @Test
+    @Tag("full")
     void aRenewalWaitsForTheReplicaToo() throws Exception {
         startReplica();
         connect(network.url(), DEFAULTS.withLease(SHORT_LEASE)).lock(name).acquire(PATIENCE);
