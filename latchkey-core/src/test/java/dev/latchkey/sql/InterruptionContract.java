@@ -21,9 +21,11 @@ import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** A recovery that stops at any step lets no buyer in, and the next run gives what an undisturbed one does. */
 @Tag("full")
+@Timeout(600) // Each test recovers a sale some dozens of times.
 abstract class InterruptionContract extends LossFixture {
     /** Not the events, without which the order of the two sides' changes is a guess. */
     private static final List<String> FURTHER_KEYS =

@@ -97,7 +97,10 @@ abstract class RepairingContract extends LossFixture {
     void eachPairOfMissingKeysIsMadeAgain(boolean recorded) throws Exception {
         for (String one : StoredSale.PARTS) {
             for (String other : StoredSale.PARTS.subList(StoredSale.PARTS.indexOf(one) + 1, StoredSale.PARTS.size())) {
-                if (recorded || !other.equals("events") || one.equals("skus") || one.equals("buyers")) {
+                boolean withEvents = other.equals("events");
+                boolean mendable = recorded || !withEvents || one.equals("skus") || one.equals("buyers");
+                // The other pairs differ only in what happens in Redis, so one database is enough for them.
+                if (mendable && (withEvents || dialect == Dialect.H2)) {
                     assertMended(List.of(one, other), recorded);
                 }
             }

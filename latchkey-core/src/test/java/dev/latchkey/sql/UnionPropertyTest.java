@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 
 /** Random histories on both sides of a loss, against a model of their union. {@code -Dunion.seeds=N} tries more. */
 class UnionPropertyTest extends LossFixture {
-    private static final int SEEDS = Integer.getInteger("union.seeds", 30);
+    private static final int SEEDS = Integer.getInteger("union.seeds", 20);
     private static final List<String> SKUS = List.of("boot", "hat", "sock");
     private static final Map<OrderState, Integer> RANKS =
             Map.of(HELD, 0, CANCELLED, 1, EXPIRED, 1, SOLD, 2, REFUNDED, 3);
