@@ -92,6 +92,7 @@ public interface Sale {
      * Returns a SKU's present level.
      *
      * @throws NoSuchSkuException if the sale has not loaded it
+     * @throws SaleSuspendedException instead, if the sale is suspended and so may have lost it
      */
     StockLevel stock(String sku);
 

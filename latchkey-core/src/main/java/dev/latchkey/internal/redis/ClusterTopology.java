@@ -70,7 +70,7 @@ final class ClusterTopology implements Topology {
         this.dialer = dialer;
         this.scheduler = scheduler;
         this.seed = seed;
-        this.votes = new ClusterVotes(scheduler);
+        this.votes = new ClusterVotes(dialer, scheduler);
         Server[] unknown = new Server[SlotHash.SLOT_COUNT];
         Arrays.fill(unknown, seed);
         this.owners = new AtomicReferenceArray<>(unknown);
@@ -177,7 +177,7 @@ final class ClusterTopology implements Topology {
         Shard shard = now.get(primary);
         return shard == null
                 ? Majority.NO_VOTE
-                : votes.confirmedNanos(shard.home().nodeId(), now.keySet());
+                : votes.confirmedNanos(primary, shard.home().nodeId(), now.keySet());
     }
 
     /** A primary's home is its highest slot, which is the last that resharding takes from it. */
@@ -242,7 +242,10 @@ final class ClusterTopology implements Topology {
     }
 
     @Override
-    public synchronized void close() {
-        closed = true;
+    public void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        votes.close();
     }
 }

@@ -9,15 +9,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.ToLongFunction;
 import java.util.regex.Pattern;
 
 /**
- * What a cluster's primaries say of each other's health in {@code CLUSTER NODES}. They are asked only while some call
- * wants to know, which is while a primary has a replica that is silent.
+ * Which of a cluster's primaries vouch for another: those that show it healthy in {@code CLUSTER NODES}, as of when the
+ * {@link BusProbe} last saw them reach it. They are asked only while some call wants to know, which is while a primary has
+ * a replica that is silent.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A question that fails is asked again at the next heartbeat.
 final class ClusterVotes {
-    private static final long INTEREST_NANOS = SECONDS.toNanos(5);
+    private static final long INTEREST_NANOS = SECONDS.toNanos(30);
     private static final Pattern FAILING = Pattern.compile("\\bfail\\b");
     private static final int ID = 0;
     private static final int FLAGS = 2;
@@ -25,6 +27,7 @@ final class ClusterVotes {
     private static final int LINK = 7;
 
     private final Scheduler scheduler;
+    private final BusProbe probe;
 
     /** For each voter, when it last vouched for each node id. */
     private final Map<Server, Map<String, Long>> votes = new HashMap<>();
@@ -34,7 +37,8 @@ final class ClusterVotes {
 
     private volatile long interestUntilNanos;
 
-    ClusterVotes(Scheduler scheduler) {
+    ClusterVotes(Dialer dialer, Scheduler scheduler) {
+        this.probe = new BusProbe(dialer, scheduler);
         this.scheduler = scheduler;
     }
 
@@ -54,7 +58,10 @@ final class ClusterVotes {
 
     void askIfWanted(Server voter, StatefulRedisConnection<byte[], byte[]> connection) {
         long sentNanos = scheduler.nowNanos();
-        if (sentNanos < interestUntilNanos) {
+        if (sentNanos >= interestUntilNanos) {
+            var unused = probe.stopListening(false);
+        } else {
+            probe.publish(voter, connection);
             connection.async().clusterNodes().whenComplete((nodes, error) -> {
                 if (error == null) {
                     count(voter, nodes, sentNanos);
@@ -85,15 +92,25 @@ final class ClusterVotes {
     }
 
     /** Returns when a majority of these primaries last vouched for the node. */
-    synchronized long confirmedNanos(String nodeId, Set<Server> voters) {
+    long confirmedNanos(Server primary, String nodeId, Set<Server> voters) {
         interestUntilNanos = scheduler.nowNanos() + INTEREST_NANOS;
+        return agreedNanos(nodeId, voters, probe.reachedNanos(primary));
+    }
+
+    void close() {
+        Link.awaitClosed(probe.stopListening(true));
+    }
+
+    private synchronized long agreedNanos(String nodeId, Set<Server> voters, ToLongFunction<Server> probed) {
         votes.keySet().retainAll(voters);
         reachedNanos.keySet().retainAll(voters);
         return Majority.agreedNanos(
                 voters.stream()
-                        .mapToLong(voter -> Math.max(
-                                votes.getOrDefault(voter, Map.of()).getOrDefault(nodeId, Majority.NO_VOTE),
-                                reachedNanos.getOrDefault(voter, Majority.NO_VOTE))),
+                        .mapToLong(voter -> Math.min(
+                                probed.applyAsLong(voter),
+                                Math.max(
+                                        votes.getOrDefault(voter, Map.of()).getOrDefault(nodeId, Majority.NO_VOTE),
+                                        reachedNanos.getOrDefault(voter, Majority.NO_VOTE)))),
                 Majority.of(voters.size()));
     }
 }

@@ -97,6 +97,11 @@ public final class Keys {
         return NAMESPACE + "wake:" + clientId;
     }
 
+    /** Returns the channel on which a client tests whether a cluster's nodes reach each other. */
+    static String probeChannel(String id) {
+        return NAMESPACE + "probe:" + id;
+    }
+
     /** Returns the key that {@code envelope.lua} writes to. */
     static byte[] witness(int slot) {
         return side(slot, "witness");

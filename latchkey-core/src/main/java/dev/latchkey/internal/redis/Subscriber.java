@@ -7,6 +7,7 @@ import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -24,6 +25,7 @@ public final class Subscriber {
     private final String channel;
     private final Consumer<String> listener;
     private final AtomicBoolean warned = new AtomicBoolean();
+    private volatile boolean refused;
     private volatile @Nullable Server server;
     private volatile @Nullable StatefulRedisPubSubConnection<byte[], byte[]> confirmed;
 
@@ -64,6 +66,11 @@ public final class Subscriber {
         return connection != null && connection.isOpen();
     }
 
+    /** Returns whether the user lacks the right to subscribe. */
+    boolean wasRefused() {
+        return refused;
+    }
+
     private StatefulRedisPubSubConnection<byte[], byte[]> subscribe(
             StatefulRedisPubSubConnection<byte[], byte[]> connection) {
         connection.addListener(new RedisPubSubAdapter<byte[], byte[]>() {
@@ -73,6 +80,8 @@ public final class Subscriber {
             }
         });
         connection.async().subscribe(channel.getBytes(UTF_8)).whenComplete((done, error) -> {
+            refused = error != null
+                    && Objects.toString(Diagnosis.errorReply(error)).startsWith("NOPERM");
             if (error == null) {
                 confirmed = connection;
             } else if (Diagnosis.errorReply(error) != null && !warned.getAndSet(true)) {

@@ -8,6 +8,7 @@ import dev.latchkey.stock.NoSuchSkuException;
 import dev.latchkey.stock.OrderRecord;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleSuspendedException;
 import dev.latchkey.stock.StockLevel;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,8 +27,19 @@ record Listings(SaleCalls calls) {
         return levelsStep(StockLimits.id("A SKU", sku), 1).page().items().stream()
                 .filter(level -> level.sku().equals(sku))
                 .findAny()
-                .orElseThrow(() -> new NoSuchSkuException(
-                        "Sale '" + calls.name() + "' has no SKU '" + sku + "'. Check its spelling, or load it."));
+                .orElseThrow(() -> noSuch(sku));
+    }
+
+    /** A suspended sale may have lost the SKU, and loading it afresh would sell its units again. */
+    private RuntimeException noSuch(String sku) {
+        Optional<String> suspension = calls.seen().isSuspended(calls.keys())
+                ? new Controls(calls).snapshot().info().suspensionReason()
+                : Optional.empty();
+        String start = "Sale '" + calls.name() + "' has no SKU '" + sku + "'. ";
+        return suspension.isPresent()
+                ? new SaleSuspendedException(
+                        start + "It may be lost. " + SaleCalls.suspension(calls.name(), suspension.get()))
+                : new NoSuchSkuException(start + "Check its spelling, or load it.");
     }
 
     Page<StockLevel> levels(String cursor, int limit) {

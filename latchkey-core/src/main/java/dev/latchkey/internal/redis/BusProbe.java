@@ -1,0 +1,89 @@
+package dev.latchkey.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.latchkey.internal.threads.Scheduler;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
+
+/**
+ * Finds out when a cluster's primaries last reached one of them. They ping each other only every few seconds, but pass on
+ * a published message at once. So the client publishes on each, and listens on the one in doubt.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A message that does not arrive is the answer.
+final class BusProbe {
+    private static final Duration PATIENCE = Duration.ofSeconds(1);
+
+    private final Dialer dialer;
+    private final Scheduler scheduler;
+    private final String channel = Keys.probeChannel(UUID.randomUUID().toString());
+    private final Map<Server, Listening> listening = new HashMap<>();
+    private volatile boolean denied;
+    private boolean closed;
+
+    /** When the last message to arrive from each sender, by name, was sent. */
+    private record Listening(Subscriber subscriber, Map<String, Long> sentNanos) {}
+
+    BusProbe(Dialer dialer, Scheduler scheduler) {
+        this.dialer = dialer;
+        this.scheduler = scheduler;
+    }
+
+    void publish(Server sender, StatefulRedisConnection<byte[], byte[]> connection) {
+        byte[] message = (scheduler.nowNanos() + " " + sender.name()).getBytes(UTF_8);
+        connection.async().publish(channel.getBytes(UTF_8), message).whenComplete((receivers, error) -> {
+            if (error != null && Objects.toString(Diagnosis.errorReply(error)).startsWith("NOPERM")) {
+                denied = true;
+            }
+        });
+    }
+
+    /**
+     * Starts to listen on the primary if need be, and returns when each sender last reached it. Without channel rights
+     * that cannot be known, and holds nothing back.
+     */
+    ToLongFunction<Server> reachedNanos(Server primary) {
+        Listening on;
+        boolean isNew;
+        synchronized (this) {
+            isNew = !closed && !listening.containsKey(primary);
+            on = listening.computeIfAbsent(primary, this::listen);
+        }
+        if (isNew) {
+            on.subscriber().link.start();
+        }
+        return denied || on.subscriber().wasRefused()
+                ? sender -> Scheduler.NEVER
+                : sender -> on.sentNanos().getOrDefault(sender.name(), Majority.NO_VOTE);
+    }
+
+    private Listening listen(Server primary) {
+        Map<String, Long> sentNanos = new ConcurrentHashMap<>();
+        Consumer<String> note = message -> {
+            String[] timeAndSender = message.split(" ", 2);
+            sentNanos.merge(timeAndSender[1], Long.parseLong(timeAndSender[0]), Math::max);
+        };
+        return new Listening(
+                new Subscriber(dialer, new Topology.Fixed(primary), scheduler, PATIENCE, channel, note), sentNanos);
+    }
+
+    /** Hangs up everywhere, and returns the connections that are closing. */
+    List<? extends CompletableFuture<?>> stopListening(boolean forGood) {
+        List<Listening> all;
+        synchronized (this) {
+            closed |= forGood;
+            all = List.copyOf(listening.values());
+            listening.clear();
+        }
+        return all.stream().map(on -> on.subscriber().link.shut()).toList();
+    }
+}
