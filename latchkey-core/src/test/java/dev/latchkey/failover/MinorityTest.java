@@ -59,16 +59,17 @@ class MinorityTest {
             return servers.url();
         }
 
-        /** A cluster's nodes vouch for it until they next ping it, which is also when its failure timeout begins. */
+        /** A cluster's nodes show it as healthy until they next ping it, which can take seconds. */
         @Test
-        void aPrimaryThatTheOthersCannotReachStopsBeforeItCanBeReplaced() throws Exception {
+        void aPrimaryThatTheOthersCannotReachTakesNoFurtherOrder() throws Exception {
             Latchkey client = settledClient(url());
             Sale sale = client.createSale("{" + key + "}", SaleRules.none());
             sale.load(Map.of("BOOT", 1L));
             servers.partition(primary);
-            awaitRefusal(client.lock(name));
+
             assertThatThrownBy(() -> sale.buy(Order.of("a", "ann", "BOOT", 1)))
                     .isInstanceOf(OutcomeUnknownException.class);
+            awaitRefusal(client.lock(name));
         }
 
         @Test
