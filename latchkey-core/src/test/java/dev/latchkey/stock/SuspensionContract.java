@@ -76,6 +76,13 @@ abstract class SuspensionContract extends StockFixture {
     }
 
     @Test
+    void aLevelThatIsLostDoesNotReadAsAMisspeltSku() {
+        stored.lose(List.of("levels"));
+
+        assertThatThrownBy(() -> sale.stock(BOOT)).isInstanceOf(SaleSuspendedException.class);
+    }
+
+    @Test
     void keysThatASaleHasEmptiedOrNeverHadAreNotMissing() {
         sale.reserve(boots("a", 1), HOLD);
         sale.confirm("a");
