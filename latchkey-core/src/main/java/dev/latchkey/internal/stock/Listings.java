@@ -23,23 +23,20 @@ record Listings(SaleCalls calls) {
     private static final Script ORDERS = SaleCalls.script("list-orders.lua");
     private static final Script EVENTS = SaleCalls.script("list-events.lua");
 
+    /** A suspended sale may have lost the SKU, and loading it afresh would sell its units again. */
     StockLevel stock(String sku) {
-        return levelsStep(StockLimits.id("A SKU", sku), 1).page().items().stream()
+        Reply reply = calls.read(calls.call(LEVELS).arg(StockLimits.id("A SKU", sku)).arg(1));
+        String suspension = reply.nextText();
+        return levels(reply).page().items().stream()
                 .filter(level -> level.sku().equals(sku))
                 .findAny()
-                .orElseThrow(() -> noSuch(sku));
-    }
-
-    /** A suspended sale may have lost the SKU, and loading it afresh would sell its units again. */
-    private RuntimeException noSuch(String sku) {
-        Optional<String> suspension = calls.seen().isSuspended(calls.keys())
-                ? new Controls(calls).snapshot().info().suspensionReason()
-                : Optional.empty();
-        String start = "Sale '" + calls.name() + "' has no SKU '" + sku + "'. ";
-        return suspension.isPresent()
-                ? new SaleSuspendedException(
-                        start + "It may be lost. " + SaleCalls.suspension(calls.name(), suspension.get()))
-                : new NoSuchSkuException(start + "Check its spelling, or load it.");
+                .orElseThrow(() -> {
+                    String start = "Sale '" + calls.name() + "' has no SKU '" + sku + "'. ";
+                    return suspension.isEmpty()
+                            ? new NoSuchSkuException(start + "Check its spelling, or load it.")
+                            : new SaleSuspendedException(
+                                    start + "It may be lost. " + SaleCalls.suspension(calls.name(), suspension));
+                });
     }
 
     Page<StockLevel> levels(String cursor, int limit) {
@@ -49,6 +46,11 @@ record Listings(SaleCalls calls) {
 
     Moments.Levels levelsStep(String fromSku, int count) {
         Reply reply = calls.read(calls.call(LEVELS).arg(fromSku).arg(count));
+        var unused = reply.nextText();
+        return levels(reply);
+    }
+
+    private static Moments.Levels levels(Reply reply) {
         String lastEventId = reply.nextText();
         Optional<String> next = cursor(reply);
         List<StockLevel> levels = new ArrayList<>();

@@ -2,7 +2,8 @@
 --
 -- KEYS  see sale.lua
 -- ARGV  the SKU to start from, how many
--- ->    NO_SALE, or AGAIN, or OK, last event id, the next SKU or "", and for each: SKU, level
+-- ->    NO_SALE, or AGAIN, or OK, why the sale is suspended or "", last event id,
+--       the next SKU or "", and for each: SKU, level
 
 -- include "reading.lua"
 
@@ -10,7 +11,7 @@ local from, count = ARGV[1], tonumber(ARGV[2])
 
 return when_swept(function(reply)
   local skus = redis.call('ZRANGEBYLEX', SKUS, '[' .. from, '+', 'LIMIT', 0, count + 1)
-  append(reply, last_event_id(), skus[count + 1] or '')
+  append(reply, suspension or '', last_event_id(), skus[count + 1] or '')
   for i = 1, math.min(count, #skus) do
     local level = redis.call('HGET', LEVELS, skus[i])
     if level then

@@ -132,7 +132,12 @@ final class StockRules {
     }
 
     private static boolean leadsTo(List<Operation> calls, OrderState state) {
-        return calls.stream().anyMatch(call -> call.mayHaveApplied() && ENDS.get(call.kind()) == state);
+        return calls.stream().anyMatch(call -> (call.mayHaveApplied() || foundItsHoldExpired(call)) && ENDS.get(call.kind()) == state);
+    }
+
+    /** A reserve whose reply was lost is sent again, and a short hold can have run out by then. The caller is told so. */
+    private static boolean foundItsHoldExpired(Operation call) {
+        return call.kind() == Kind.RESERVE && call.remark().equals(OrderState.EXPIRED.name());
     }
 
     private static Stream<String> repeated(Stream<String> ids) {

@@ -168,6 +168,15 @@ class CheckerTest {
     }
 
     @Test
+    void aResentReserveMayFindItsOwnHoldExpired() {
+        order("o", RESERVE, 10, REFUSED);
+        stored("o", OrderState.EXPIRED);
+        assertBroken(Rule.REFUSALS_CHANGE_NOTHING);
+        operations.add(new Operation("a", RESERVE, "o", 0, 20, 21, REFUSED, null, null, LINES, false, "EXPIRED"));
+        assertBroken();
+    }
+
+    @Test
     void aHoldMayExpireUnlessItWasConfirmed() {
         order("o", RESERVE, 10, OK);
         stored("o", OrderState.EXPIRED);
