@@ -12,7 +12,6 @@ import dev.latchkey.testing.Replicated;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Supplier;
 
@@ -35,21 +34,13 @@ final class Pool<T extends LocalTopology> {
     }
 
     static Replicated sentinels() {
-        return sentinels(OptionalInt.empty());
-    }
-
-    static Replicated sentinels(int replicas) {
-        return sentinels(OptionalInt.of(replicas));
-    }
-
-    private static Replicated sentinels(OptionalInt replicas) {
         LocalSentinels group = SENTINELS.take();
-        return new Replicated(group, replicas, () -> SENTINELS.takeBack(group));
+        return new Replicated(group, () -> SENTINELS.takeBack(group));
     }
 
     static Replicated cluster() {
         LocalCluster cluster = CLUSTERS.take();
-        return new Replicated(cluster, OptionalInt.empty(), () -> CLUSTERS.takeBack(cluster));
+        return new Replicated(cluster, () -> CLUSTERS.takeBack(cluster));
     }
 
     static Quorum quorum() {

@@ -6,19 +6,16 @@ import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalSentinels;
 import dev.latchkey.localredis.ReplicatedTopology;
 import java.util.List;
-import java.util.OptionalInt;
 
-/** A Sentinel group or a cluster, whose clients are built with this choice of replicas, or with the default. */
-public record Replicated(ReplicatedTopology servers, OptionalInt replicas, Runnable onClose) implements Topology {
+/** A Sentinel group or a cluster. */
+public record Replicated(ReplicatedTopology servers, Runnable onClose) implements Topology {
     public Replicated(ReplicatedTopology servers) {
-        this(servers, OptionalInt.empty(), servers::close);
+        this(servers, servers::close);
     }
 
     @Override
     public Latchkey connect(Settings settings) {
-        Latchkey.Builder builder = Latchkey.builder(servers.url());
-        replicas.ifPresent(builder::replicas);
-        return settings.connect(builder);
+        return settings.connect(Latchkey.builder(servers.url()));
     }
 
     @Override

@@ -25,7 +25,8 @@ record Listings(SaleCalls calls) {
 
     /** A suspended sale may have lost the SKU, and loading it afresh would sell its units again. */
     StockLevel stock(String sku) {
-        Reply reply = calls.read(calls.call(LEVELS).arg(StockLimits.id("A SKU", sku)).arg(1));
+        Reply reply =
+                calls.read(calls.call(LEVELS).arg(StockLimits.id("A SKU", sku)).arg(1));
         String suspension = reply.nextText();
         return levels(reply).page().items().stream()
                 .filter(level -> level.sku().equals(sku))

@@ -132,7 +132,9 @@ final class StockRules {
     }
 
     private static boolean leadsTo(List<Operation> calls, OrderState state) {
-        return calls.stream().anyMatch(call -> (call.mayHaveApplied() || foundItsHoldExpired(call)) && ENDS.get(call.kind()) == state);
+        return calls.stream()
+                .anyMatch(
+                        call -> (call.mayHaveApplied() || foundItsHoldExpired(call)) && ENDS.get(call.kind()) == state);
     }
 
     /** A reserve whose reply was lost is sent again, and a short hold can have run out by then. The caller is told so. */
