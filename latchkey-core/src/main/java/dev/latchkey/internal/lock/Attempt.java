@@ -1,6 +1,7 @@
 package dev.latchkey.internal.lock;
 
 import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.lock.LockListener.WaitResult;
 import dev.latchkey.lock.LockTimeoutException;
 import java.time.Duration;
@@ -22,6 +23,10 @@ record Attempt(LockClient client, LockDriver driver, Waiter waiter) implements P
     public Result<HeldLease> result() {
         Waiter.Verdict verdict = waiter.verdict.join();
         if (verdict instanceof Waiter.Admitted admitted) {
+            if (admitted.hold().spokenFor.getAndSet(true)) {
+                report(WaitResult.FAILED);
+                throw Failure.CLOSED.toException();
+            }
             report(WaitResult.ACQUIRED);
             return Result.of(new HeldLease(driver, admitted.hold()));
         }

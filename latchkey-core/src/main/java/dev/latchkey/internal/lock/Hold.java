@@ -2,6 +2,7 @@ package dev.latchkey.internal.lock;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * The state behind one {@code Lease}. It changes only under the lock's monitor; {@link #isSurelyValid} needs none.
@@ -24,6 +25,10 @@ final class Hold {
     final long limitNanos;
 
     final List<Runnable> onLost = new ArrayList<>(0);
+
+    /** Set by whichever comes first: the caller taking its lease, or a closing client taking it back. */
+    final AtomicBoolean spokenFor = new AtomicBoolean();
+
     volatile Status status = Status.OPEN;
     String lossReason = "";
     boolean warnedOfLength;

@@ -169,9 +169,10 @@ final class LockState {
         }
     }
 
-    /** Ends a hold that has outlasted the wait at shutdown. */
+    /** Ends a hold that has outlasted the wait at shutdown. It is freed only if no caller has it yet. */
     void stopWaitingForHolder() {
-        lose("its client was closed, and it was still open after shutdownWait", false);
+        boolean undelivered = hold != null && !hold.spokenFor.getAndSet(true);
+        lose("its client was closed, and it was still open after shutdownWait", undelivered);
     }
 
     // Events from Redis

@@ -476,6 +476,7 @@ final class Simulation {
         }
 
         private void admit(Hold hold) {
+            hold.spokenFor.set(true);
             assertThat(hold.isSurelyValid(now)).as("a new lease is valid").isTrue();
             assertThat(hold.grant.terms).isEqualTo(hold.waiter.terms);
             assertThat(hold.token).isGreaterThan(lastToken).isLessThanOrEqualTo(counter);

@@ -16,7 +16,7 @@ local COMMANDS = {
   'DEL key', 'DUMP key', 'EXISTS key', 'GET key', 'GETRANGE key 0 0', 'PEXPIRE key 1', 'PTTL key', 'SCAN 0',
   'SET key 0', 'STRLEN key', 'TYPE key', 'UNLINK key',
   'HDEL key 0', 'HEXISTS key 0', 'HGET key 0', 'HGETALL key', 'HINCRBY key 0 0', 'HKEYS key', 'HLEN key',
-  'HMGET key 0', 'HRANDFIELD key', 'HSCAN key 0', 'HSET key 0 0',
+  'HMGET key 0', 'HRANDFIELD key', 'HSCAN key 0', 'HSET key 0 0', 'HSETNX key 0 0',
   'SADD key 0', 'SCARD key', 'SISMEMBER key 0', 'SMEMBERS key', 'SREM key 0',
   'ZADD key 0 0', 'ZRANGE key 0 0', 'ZRANGEBYLEX key - +', 'ZRANGEBYSCORE key 0 0', 'ZREM key 0',
   'ZREMRANGEBYSCORE key 0 0', 'ZREVRANGE key 0 0', 'ZSCORE key 0',
