@@ -26,7 +26,7 @@ class ExamplesTest {
                 "Charged order-17",
                 "In SQL: order-17 is SOLD, 1 x BOOT-42",
                 "The ledger reports SALE_MISSING",
-                "Recovered:  OPEN, 99 available");
+                "Recovered: OPEN, 99 available");
     }
 
     @Test
