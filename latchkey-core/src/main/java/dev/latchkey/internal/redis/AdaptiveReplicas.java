@@ -89,7 +89,8 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     @Override
     public boolean isEnough(int wanted, long acknowledging, long sentNanos) {
         if (acknowledging < wanted) {
-            var unused = topology.confirmedNanos(server); // Has the answer ready by the end of the pause.
+            // Asking starts the polling, so the confirmation is ready when the pause ends.
+            var unused = topology.confirmedNanos(server);
         }
         return settle(wanted, (int) acknowledging, sentNanos);
     }

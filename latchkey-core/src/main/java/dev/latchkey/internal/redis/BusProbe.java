@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,7 +40,7 @@ final class BusProbe {
     void publish(Server sender, StatefulRedisConnection<byte[], byte[]> connection) {
         byte[] message = (scheduler.nowNanos() + " " + sender.name()).getBytes(UTF_8);
         connection.async().publish(channel.getBytes(UTF_8), message).whenComplete((receivers, error) -> {
-            if (error != null && Objects.toString(Diagnosis.errorReply(error)).startsWith("NOPERM")) {
+            if (error != null && Diagnosis.isDenied(error)) {
                 denied = true;
             }
         });

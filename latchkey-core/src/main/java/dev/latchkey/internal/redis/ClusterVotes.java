@@ -65,7 +65,7 @@ final class ClusterVotes {
             connection.async().clusterNodes().whenComplete((nodes, error) -> {
                 if (error == null) {
                     count(voter, nodes, sentNanos);
-                } else if (Objects.toString(Diagnosis.errorReply(error)).startsWith("NOPERM")) {
+                } else if (Diagnosis.isDenied(error)) {
                     reached(voter, sentNanos);
                 }
             });

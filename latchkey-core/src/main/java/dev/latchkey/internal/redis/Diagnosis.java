@@ -30,6 +30,11 @@ final class Diagnosis {
         return reply == null ? null : reply.getMessage();
     }
 
+    /** Returns whether this error is Redis's answer to a user who lacks an ACL right. */
+    static boolean isDenied(Throwable error) {
+        return Objects.toString(errorReply(error)).startsWith("NOPERM");
+    }
+
     /** Returns the code of an error reply. Redis 6.2 wraps the errors of a script's commands in a text of its own. */
     static String code(String errorReply) {
         int wrapped = errorReply.startsWith("ERR Error running script") ? errorReply.indexOf(" -") : -1;

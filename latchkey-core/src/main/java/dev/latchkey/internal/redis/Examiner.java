@@ -136,7 +136,7 @@ final class Examiner {
             latest.put(server, made);
         }
         made.warnOfMissingProtections();
-        // Reporting has unfinished dials given up, so it waits for this one. The timer lets its link take it first.
+        // The listener abandons unfinished dials to this address. It runs later, so that this dial is not one of them.
         opened.whenComplete((wire, error) -> scheduler.after(0, () -> onNew.met(made, known != null)));
         return made;
     }

@@ -7,7 +7,6 @@ import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -80,8 +79,7 @@ public final class Subscriber {
             }
         });
         connection.async().subscribe(channel.getBytes(UTF_8)).whenComplete((done, error) -> {
-            refused = error != null
-                    && Objects.toString(Diagnosis.errorReply(error)).startsWith("NOPERM");
+            refused = error != null && Diagnosis.isDenied(error);
             if (error == null) {
                 confirmed = connection;
             } else if (Diagnosis.errorReply(error) != null && !warned.getAndSet(true)) {

@@ -73,8 +73,7 @@ final class Watch {
         if (incarnation.update(info)) {
             onDoubt.run();
         }
-        // A primary behind a plain address that has lost its replicas may have been replaced by one. Dialling finds
-        // out.
+        // A lost replica may have been promoted. A plain address leads to it only on a new connection.
         if (topology instanceof Topology.Fixed
                 && incarnation.replicas.isUnreplicated()
                 && beats.get() % BEATS_PER_REDIAL == 0) {

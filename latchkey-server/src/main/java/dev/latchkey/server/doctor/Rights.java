@@ -29,7 +29,7 @@ final class Rights {
             "+info",
             "Clients cannot see replicas, restarts, promotions or eviction, and do not guard against them.",
             CLUSTER_NODES,
-            "On a cluster, a primary whose replicas are silent cannot be confirmed, and takes no writes.");
+            "On a cluster, clients cannot see whether the other nodes take a primary for failed.");
 
     private final String keyPrefix;
     private final String script;
