@@ -128,10 +128,22 @@ class GraceTest extends SingleServerFixture {
 
     @Test
     void aForcedLockIsNotPutBackAfterARestart() throws Exception {
-        Lease lease = newClientsLock().acquire(PATIENCE);
+        Lease lease = distantLock(DEFAULTS).acquire(PATIENCE);
+        network.refuse();
+        network.cut();
         assertThat(newClientsLock().forceUnlock()).isTrue();
         redis.call("SAVE");
         redis.restart();
+        network.heal();
+        assertLostAndNotPutBack(lease);
+    }
+
+    /** Or else it would put the key back on a server that has forgotten the force. */
+    @Test
+    void aHolderThatIsForcedOutLearnsAtOnce() throws Exception {
+        Lease lease = newClientsLock(DEFAULTS.withLease(ofMinutes(10))).acquire(PATIENCE);
+        eventually(() -> assertThat(redis.call("PUBSUB", "CHANNELS")).contains("wake"));
+        assertThat(newClientsLock().forceUnlock()).isTrue();
         assertLostAndNotPutBack(lease);
     }
 

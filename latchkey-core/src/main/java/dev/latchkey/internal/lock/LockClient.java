@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,6 +32,7 @@ public final class LockClient implements Locks {
     private static final int MAX_LOCKS_TOGETHER = 1_000;
     private static final int MAX_SHARED_LOCKS = 1_000;
     private static final long LEASE_POLL_MILLIS = 5;
+    private static final String FORCED = "forced ";
 
     final LockSettings settings;
     final Scheduler scheduler;
@@ -68,7 +70,7 @@ public final class LockClient implements Locks {
                 LockSettings.LONGEST,
                 scheduler,
                 callbacks,
-                client -> new PrimaryStore(redis, settings, scheduler, client.owners.clientId, client::wake));
+                client -> new PrimaryStore(redis, settings, scheduler, client.owners.clientId, client::hear));
         redis.onServerChange(() -> locks.inUse.values().forEach(LockDriver::serverChanged));
         return locks;
     }
@@ -147,11 +149,19 @@ public final class LockClient implements Locks {
         inUse.remove(driver.name, driver);
     }
 
-    private void wake(String key) {
+    /** A message is the key of a lock that is free for a waiter here, or says that a holder here has been forced out. */
+    private void hear(String message) {
+        tell(message, LockDriver::woken);
+        if (message.startsWith(FORCED)) {
+            tell(message.substring(FORCED.length()), LockDriver::serverChanged);
+        }
+    }
+
+    private void tell(String key, Consumer<LockDriver> news) {
         if (key.startsWith(settings.keyPrefix())) {
             LockDriver driver = inUse.get(key.substring(settings.keyPrefix().length()));
             if (driver != null) {
-                driver.woken();
+                news.accept(driver);
             }
         }
     }

@@ -78,8 +78,7 @@ final class MultiAttempt implements Pursuit<MultiLease> {
                 .filter(lease -> !lease.isValid())
                 .findAny();
         if (lost.isEmpty() && taken.size() == names.size()) {
-            end.complete(() ->
-                    Result.of(HeldLeases.bind(taken.stream().map(Attempt::lease).toList())));
+            end.complete(() -> handOver(taken));
         } else if (-nanosLeft() >= timeoutNanos()) {
             failAtOnce(this::tooSlow);
         } else if (lost.isEmpty()) {
@@ -92,6 +91,16 @@ final class MultiAttempt implements Pursuit<MultiLease> {
             giveUp(() -> {
                 throw lost.get().driver().lostException(lost.get().hold());
             });
+        }
+    }
+
+    /** A client that is closing may have taken one lock back, and then nobody gets the others. */
+    private static Result<MultiLease> handOver(List<Attempt> taken) {
+        try {
+            return Result.of(HeldLeases.bind(taken.stream().map(Attempt::lease).toList()));
+        } catch (RuntimeException e) {
+            taken.forEach(Attempt::abandon);
+            throw e;
         }
     }
 

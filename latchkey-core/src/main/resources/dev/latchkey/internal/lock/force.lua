@@ -17,7 +17,9 @@ if fingerprint ~= seen then
 end
 remove_key(lock)
 if string.find(holder, '^latchkey:') then
-  bury(deadlines, holder) -- Keeps it from putting the key back after a restart or a failover.
+  -- Both keep it from putting the key back after a restart or a failover, which can lose the tombstone.
+  bury(deadlines, holder)
+  tell_client(holder, 'forced ' .. lock)
 end
 wake_first(lock, queue, deadlines)
 tell_registry(registry, lock)

@@ -36,13 +36,17 @@ local function first_waiter(queue, deadlines)
   end
 end
 
--- Tells the first waiter that the lock is free. The user may lack channel rights, hence pcall.
-local function wake_first(lock, queue, deadlines)
-  local owner = first_waiter(queue, deadlines)
+-- Sends a hint to an owner's client. The user may lack channel rights, hence pcall.
+local function tell_client(owner, message)
   local client = owner and string.match(owner, '^latchkey:(%x+):')
   if client then
-    redis.pcall('PUBLISH', 'latchkey:v1:wake:' .. client, lock)
+    redis.pcall('PUBLISH', 'latchkey:v1:wake:' .. client, message)
   end
+end
+
+-- Tells the first waiter that the lock is free.
+local function wake_first(lock, queue, deadlines)
+  tell_client(first_waiter(queue, deadlines), lock)
 end
 
 local function bury(deadlines, owner)
