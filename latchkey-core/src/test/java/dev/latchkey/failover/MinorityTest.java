@@ -152,6 +152,25 @@ class MinorityTest {
             assertUnavailable(lock::tryAcquire, "no majority");
         }
 
+        /** The Sentinel that leads a failover goes on naming the old primary in {@code SENTINEL MASTER} meanwhile. */
+        @Test
+        void aPromotedReplicaIsConfirmedWhileAnotherHasYetToSynchroniseWithIt() throws Exception {
+            DistributedLock lock = settledClient(url()).lock(name);
+            LocalRedis leader = servers.sentinels().get(0);
+            LocalRedis behind = servers.replicasOf(primary).get(0);
+            behind.call("CONFIG", "SET", "replica-priority", "0");
+            behind.call("CONFIG", "SET", "masteruser", "nobody");
+            eventually(() -> assertThat(leader.call("SENTINEL", "REPLICAS", LocalSentinels.NAME))
+                    .contains("-priority\n0\n"));
+            servers.sentinels().get(2).kill();
+            primary.kill();
+
+            leader.call("SENTINEL", "FAILOVER", LocalSentinels.NAME);
+
+            awaitGrant(lock);
+            assertThat(leader.call("SENTINEL", "MASTER", LocalSentinels.NAME)).contains("failover_in_progress");
+        }
+
         private String urlOfTheFirst(int sentinels) {
             return servers.sentinels().stream()
                     .limit(sentinels)
@@ -181,6 +200,21 @@ class MinorityTest {
             return servers.primaries().stream()
                     .filter(other -> !other.equals(primary))
                     .toList();
+        }
+
+        @Test
+        void aUserWithoutChannelsIsToldBeforeAnyFaultAndStillGoesOnWithoutAReplica() throws Exception {
+            servers.primaries().forEach(node -> node.call("ACL", "SETUSER", "shop", "resetchannels"));
+            Latchkey client = settledClient(url());
+            eventually(() -> assertThat(client.protection().missing())
+                    .hasSize(3)
+                    .allMatch(missing -> missing.contains("&latchkey:*")));
+
+            servers.replicasOf(primary).forEach(LocalRedis::freeze);
+            awaitGrant(client.lock(name));
+
+            servers.primaries().forEach(node -> node.call("ACL", "SETUSER", "shop", "&latchkey:*"));
+            eventually(() -> assertThat(client.protection().missing()).isEmpty());
         }
     }
 }

@@ -34,8 +34,10 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     private volatile int required;
     private volatile boolean hasReplicated;
     private volatile boolean waitDenied;
+    private volatile int mostAttached;
     private int attached;
     private boolean warned;
+    private Optional<String> knownMissing = Optional.empty();
 
     /** When the first {@code WAIT} of the present shortfall was sent. */
     private long shortSinceNanos = Scheduler.NEVER;
@@ -53,6 +55,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
         this.troubleNanos = scheduler.nowNanos();
         this.required = info.replicasAt(0);
         this.attached = required;
+        this.mostAttached = required;
         this.hasReplicated = info.hasReplicated();
         this.lastLookNanos = troubleNanos;
         this.lastOffset = info.replicationOffset();
@@ -70,13 +73,19 @@ final class AdaptiveReplicas implements ReplicaPolicy {
 
     @Override
     public boolean mayCount(long acknowledging) {
-        if (waitDenied || acknowledging >= topology.successors(server, hasReplicated)) {
+        if (waitDenied || acknowledging >= successors()) {
             return true;
         }
         long confirmedNanos = topology.confirmedNanos(server);
         synchronized (this) {
             return confirmedNanos > Math.max(troubleNanos, scheduler.nowNanos() - CONFIRMATION_LASTS_NANOS);
         }
+    }
+
+    /** The far side of a partition stops listing the replicas on this side, which must not pass for those that are left. */
+    private int successors() {
+        int listed = topology.successors(server, hasReplicated);
+        return listed == 0 ? 0 : Math.max(listed, mostAttached);
     }
 
     @Override
@@ -124,6 +133,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     @Override
     public synchronized void observe(ServerInfo info, long sentNanos) {
         attached = info.replicasAt(0);
+        mostAttached = Math.max(mostAttached, attached);
         hasReplicated = info.hasReplicated();
         int caughtUp = info.replicasAt(lastOffset);
         if (lastLookNanos >= troubleNanos && caughtUp >= required) {
@@ -143,19 +153,22 @@ final class AdaptiveReplicas implements ReplicaPolicy {
             LOG.info("{} is replicated again.", server);
         }
         warned = unreplicated;
+        Optional<String> missing = missingProtection();
+        if (!missing.equals(knownMissing)) {
+            missing.ifPresent(LOG::warn);
+            knownMissing = missing;
+        }
     }
 
     @Override
     public synchronized boolean isUnreplicated() {
-        return hasReplicated && (required == 0 || attached == 0);
+        return (hasReplicated || successors() > 0) && (required == 0 || attached == 0);
     }
 
     @Override
     public synchronized boolean worksWithoutWait() {
-        if (!waitDenied) {
-            waitDenied = true;
-            missingProtection().ifPresent(LOG::warn);
-        }
+        waitDenied = true;
+        report();
         return true;
     }
 
@@ -164,6 +177,6 @@ final class AdaptiveReplicas implements ReplicaPolicy {
         return waitDenied
                 ? Optional.of(server + " denies WAIT, so writes count before its replicas have them."
                         + " Give the ACL user +wait.")
-                : Optional.empty();
+                : topology.missingProtection(server).filter(unused -> applies());
     }
 }

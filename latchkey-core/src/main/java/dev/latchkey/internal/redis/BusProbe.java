@@ -21,12 +21,16 @@ import java.util.function.ToLongFunction;
 @SuppressWarnings("FutureReturnValueIgnored") // A message that does not arrive is the answer.
 final class BusProbe {
     private static final Duration PATIENCE = Duration.ofSeconds(1);
+    private static final long RECHECK_NANOS = Duration.ofSeconds(5).toNanos();
 
     private final Dialer dialer;
     private final Scheduler scheduler;
     private final String channel = Keys.probeChannel(UUID.randomUUID().toString());
     private final Map<Server, Listening> listening = new HashMap<>();
-    private volatile boolean denied;
+
+    /** When to ask each server again whether it lets this user publish: never, once it has. */
+    private final Map<Server, Long> recheckNanos = new ConcurrentHashMap<>();
+
     private boolean closed;
 
     /** When the last message to arrive from each sender, by name, was sent. */
@@ -40,10 +44,21 @@ final class BusProbe {
     void publish(Server sender, StatefulRedisConnection<byte[], byte[]> connection) {
         byte[] message = (scheduler.nowNanos() + " " + sender.name()).getBytes(UTF_8);
         connection.async().publish(channel.getBytes(UTF_8), message).whenComplete((receivers, error) -> {
-            if (error != null && Diagnosis.isDenied(error)) {
-                denied = true;
+            if (error == null || Diagnosis.isDenied(error)) {
+                recheckNanos.put(sender, error == null ? Scheduler.NEVER : scheduler.nowNanos() + RECHECK_NANOS);
             }
         });
+    }
+
+    /** Publishes if that is not known to be allowed, so that a missing right shows before a partition does. */
+    void checkRights(Server sender, StatefulRedisConnection<byte[], byte[]> connection) {
+        if (scheduler.nowNanos() >= recheckNanos.getOrDefault(sender, Long.MIN_VALUE)) {
+            publish(sender, connection);
+        }
+    }
+
+    boolean isDeniedBy(Server sender) {
+        return recheckNanos.getOrDefault(sender, Scheduler.NEVER) != Scheduler.NEVER;
     }
 
     /**
@@ -60,9 +75,9 @@ final class BusProbe {
         if (isNew) {
             on.subscriber().link.start();
         }
-        return denied || on.subscriber().wasRefused()
-                ? sender -> Scheduler.NEVER
-                : sender -> on.sentNanos().getOrDefault(sender.name(), Majority.NO_VOTE);
+        return sender -> isDeniedBy(sender) || on.subscriber().wasRefused()
+                ? Scheduler.NEVER
+                : on.sentNanos().getOrDefault(sender.name(), Majority.NO_VOTE);
     }
 
     private Listening listen(Server primary) {

@@ -180,6 +180,11 @@ final class ClusterTopology implements Topology {
                 : votes.confirmedNanos(primary, shard.home().nodeId(), now.keySet());
     }
 
+    @Override
+    public Optional<String> missingProtection(Server primary) {
+        return votes.missingProtection(primary);
+    }
+
     /** A primary's home is its highest slot, which is the last that resharding takes from it. */
     private static Map<Server, Shard> shardsOf(Server asked, List<Object> slots) {
         Map<Server, Shard> found = new HashMap<>();

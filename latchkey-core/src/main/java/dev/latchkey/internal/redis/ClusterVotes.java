@@ -7,6 +7,7 @@ import io.lettuce.core.api.StatefulRedisConnection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ToLongFunction;
@@ -60,6 +61,7 @@ final class ClusterVotes {
         long sentNanos = scheduler.nowNanos();
         if (sentNanos >= interestUntilNanos) {
             var unused = probe.stopListening(false);
+            probe.checkRights(voter, connection);
         } else {
             probe.publish(voter, connection);
             connection.async().clusterNodes().whenComplete((nodes, error) -> {
@@ -95,6 +97,13 @@ final class ClusterVotes {
     long confirmedNanos(Server primary, String nodeId, Set<Server> voters) {
         interestUntilNanos = scheduler.nowNanos() + INTEREST_NANOS;
         return agreedNanos(nodeId, voters, probe.reachedNanos(primary));
+    }
+
+    Optional<String> missingProtection(Server voter) {
+        return probe.isDeniedBy(voter)
+                ? Optional.of(voter + " denies the channels latchkey:*, so a primary that is cut off from the others"
+                        + " can go on unreplicated until they next ping it. Give the ACL user &latchkey:* +@pubsub.")
+                : Optional.empty();
     }
 
     void close() {

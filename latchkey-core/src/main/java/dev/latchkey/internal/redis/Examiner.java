@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a failed connection to close.
 final class Examiner {
-    private static final int ROUND_TRIPS_PER_DIAL = 8;
+    final RoundTrip roundTrip = new RoundTrip();
 
     private final Dialer dialer;
     private final Topology topology;
@@ -30,8 +30,6 @@ final class Examiner {
 
     /** The latest incarnation at each address. */
     private final Map<Server, Incarnation> latest = new HashMap<>();
-
-    private volatile long roundTripNanos;
 
     interface Listener {
         /** The flag says whether another incarnation had this one's address before. */
@@ -66,11 +64,6 @@ final class Examiner {
         return opened;
     }
 
-    /** Returns how long a dial to a server that answers may take, by the round trip of the latest examination. */
-    long dialNanos() {
-        return ROUND_TRIPS_PER_DIAL * roundTripNanos;
-    }
-
     private CompletableFuture<Wire> examine(
             Server server, StatefulRedisConnection<byte[], byte[]> connection, CompletableFuture<Wire> opened) {
         return info(connection)
@@ -89,7 +82,9 @@ final class Examiner {
     private CompletableFuture<ServerInfo> info(StatefulRedisConnection<byte[], byte[]> connection) {
         long sentNanos = scheduler.nowNanos();
         return connection.async().info().toCompletableFuture().handle((text, error) -> {
-            roundTripNanos = scheduler.nowNanos() - sentNanos;
+            if (error == null || Diagnosis.errorReply(error) != null) {
+                roundTrip.note(scheduler.nowNanos() - sentNanos);
+            }
             if (error == null) {
                 ServerInfo info = ServerInfo.parse(text);
                 if (info.isLoading()) { // It does not show its append-only file until it has loaded that.

@@ -28,6 +28,9 @@ public record Grace(long noticedNanos, long endNanos, long endMillis) {
     /** A live client takes up to 1.5 s to give up on a silent server, and then has to dial and speak. */
     private static final long MILLIS = 2_500;
 
+    /** A server that has only just come within reach gives those clients this long at least, if it gives them any. */
+    private static final long LEAST_MILLIS = 1_500;
+
     private static final Script GRACE = Script.beside(Grace.class, "grace.lua");
     private static final Set<String> NOT_SERVING = Set.of("LOADING", "BUSY", "CLUSTERDOWN", "NOREPLICAS");
 
@@ -72,10 +75,11 @@ public record Grace(long noticedNanos, long endNanos, long endMillis) {
     }
 
     /** Returns the grace of a server that has no marker. A first start looks like an empty restart. */
-    private static long unmarkedMillis(ServerInfo info, boolean replacesAnother) {
+    static long unmarkedMillis(ServerInfo info, boolean replacesAnother) {
         if (replacesAnother || !info.promotionId().equals("-")) {
             return MILLIS;
         }
-        return info.isKnownToBeNew() ? 0 : Math.max(0, MILLIS - NANOSECONDS.toMillis(info.uptimeNanos()));
+        long restMillis = MILLIS - NANOSECONDS.toMillis(info.uptimeNanos());
+        return info.isKnownToBeNew() || restMillis <= 0 ? 0 : Math.max(LEAST_MILLIS, restMillis);
     }
 }

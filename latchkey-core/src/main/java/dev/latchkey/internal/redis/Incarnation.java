@@ -97,9 +97,10 @@ public final class Incarnation {
                     + " suspension of sales after a restart, no guard against eviction, and no waiting for replicas"
                     + " unless replicas(n) is set. Give the ACL user +info.");
         }
-        if (allowEviction && info.evictionPolicy().startsWith("allkeys")) {
-            missing.add(server + " has maxmemory-policy " + info.evictionPolicy()
-                    + " and allowEviction is set, so it can drop a held lock or a whole sale.");
+        if (info.evictionPolicy().startsWith("allkeys")) {
+            missing.add(
+                    server + " has maxmemory-policy " + info.evictionPolicy()
+                            + ", under which it can drop a held lock or a whole sale. Set it to noeviction or a volatile-* policy.");
         }
         replicas.missingProtection().ifPresent(missing::add);
         return missing;

@@ -116,17 +116,21 @@ final class SentinelTopology implements Topology {
         // The epoch is asked first. An address that is newer than its epoch does no harm; the reverse would.
         CompletableFuture<List<String>> state = send(connection, "MASTER").thenApply(SentinelTopology::texts);
         CompletableFuture<List<Object>> address = send(connection, "GET-MASTER-ADDR-BY-NAME");
-        CompletableFuture<List<Object>> peers = votes.needsPeers()
-                ? send(connection, "SENTINELS").exceptionally(denied -> List.of())
-                : CompletableFuture.completedFuture(List.of());
-        state.thenAcceptBoth(
-                peers,
-                (primary, others) -> votes.count(
-                        sentinel,
-                        primary,
-                        others.stream().map(peer -> texts((List<?>) peer)).toList(),
-                        sentNanos));
+        CompletableFuture<List<List<String>>> peers = listIf(votes.needsPeers(), connection, "SENTINELS");
+        state.thenAccept(primary -> listIf(SentinelVotes.isFailingOver(primary), connection, "REPLICAS")
+                .thenAcceptBoth(
+                        peers, (replicas, others) -> votes.count(sentinel, primary, replicas, others, sentNanos)));
         return state.thenCombine(address.thenApply(SentinelTopology::texts), this::read);
+    }
+
+    private CompletableFuture<List<List<String>>> listIf(
+            boolean wanted, StatefulRedisConnection<byte[], byte[]> connection, String question) {
+        return !wanted
+                ? CompletableFuture.completedFuture(List.of())
+                : send(connection, question)
+                        .exceptionally(denied -> List.of())
+                        .thenApply(all ->
+                                all.stream().map(one -> texts((List<?>) one)).toList());
     }
 
     private CompletableFuture<List<Object>> send(StatefulRedisConnection<byte[], byte[]> connection, String question) {

@@ -8,20 +8,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 
 /**
  * What the Sentinels in a URL say of their primary's health.
  *
  * <p>A Sentinel names a primary that it has not heard from until {@code down-after-milliseconds} is up, so a vote counts
  * as of the primary's last answer to it. Where the URL lists only some Sentinels, one of them speaks for a majority if it has
- * also heard from a majority of all. Any Sentinel that is replacing the primary has a veto.
+ * also heard from a majority of all. A Sentinel that is replacing the primary has a veto on it, and
+ * votes for the replica that it has promoted. It lists that one as a replica until the others have synchronised with it.
  */
 final class SentinelVotes {
     private static final Pattern UNWELL = Pattern.compile("\\b([so]_down|disconnected)\\b");
     private static final long VETO_NANOS = SECONDS.toNanos(1);
 
     private final int listed;
-    private final Map<Object, Vote> votes = new HashMap<>();
+    private final Map<Object, List<Vote>> votes = new HashMap<>();
     private volatile int known;
     private volatile int replicas = 1;
 
@@ -40,28 +42,39 @@ final class SentinelVotes {
         return replicas;
     }
 
-    /** Takes one Sentinel's answer to {@code SENTINEL MASTER}, and those about its peers if it was asked. */
-    synchronized void count(Object sentinel, List<String> primary, List<List<String>> peers, long sentNanos) {
+    /** Returns whether this answer to {@code SENTINEL MASTER} needs that to {@code SENTINEL REPLICAS} too. */
+    static boolean isFailingOver(List<String> primary) {
+        return field(primary, "flags").contains("failover_in_progress");
+    }
+
+    /** Takes one Sentinel's answer to {@code SENTINEL MASTER}, and those about the others that it was asked for. */
+    synchronized void count(
+            Object sentinel,
+            List<String> primary,
+            List<List<String>> itsReplicas,
+            List<List<String>> peers,
+            long sentNanos) {
         known = Integer.parseInt(field(primary, "num-other-sentinels")) + 1;
         replicas = Integer.parseInt(field(primary, "num-slaves"));
-        long heardNanos = heardNanos(primary, sentNanos);
         LongStream fromPeers = peers.stream().mapToLong(peer -> heardNanos(peer, sentNanos));
-        long withPeersNanos = needsPeers()
-                ? Math.min(heardNanos, Majority.agreedNanos(fromPeers, Majority.of(known) - 1))
-                : heardNanos;
-        long vetoUntilNanos = field(primary, "flags").contains("failover_in_progress") ? sentNanos + VETO_NANOS : 0;
+        long peersNanos = needsPeers() ? Majority.agreedNanos(fromPeers, Majority.of(known) - 1) : Long.MAX_VALUE;
+        Stream<List<String>> promoted =
+                itsReplicas.stream().filter(replica -> field(replica, "flags").contains("promoted"));
         votes.put(
                 sentinel,
-                new Vote(
-                        field(primary, "ip"),
-                        Integer.parseInt(field(primary, "port")),
-                        withPeersNanos,
-                        vetoUntilNanos));
+                Stream.concat(Stream.of(primary), promoted)
+                        .map(server -> new Vote(
+                                field(server, "ip"),
+                                Integer.parseInt(field(server, "port")),
+                                Math.min(peersNanos, heardNanos(server, sentNanos)),
+                                isFailingOver(server) ? sentNanos + VETO_NANOS : 0))
+                        .toList());
     }
 
     /** Returns when a majority had last heard from the primary at this address. */
     synchronized long confirmedNanos(String host, int port, long nowNanos) {
         List<Vote> about = votes.values().stream()
+                .flatMap(List::stream)
                 .filter(vote -> vote.host().equals(host) && vote.port() == port)
                 .toList();
         return about.stream().anyMatch(vote -> nowNanos < vote.vetoUntilNanos())

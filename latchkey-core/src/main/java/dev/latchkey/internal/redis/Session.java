@@ -54,6 +54,11 @@ public final class Session {
         return timeout;
     }
 
+    /** Returns whether keys of different slots may be on different servers, and so be lost apart. */
+    public boolean isSharded() {
+        return topology.isSharded();
+    }
+
     /** Returns a slot that stands for all whose keys may share a call with this one's. Only a cluster has borders. */
     public int sharedSlot(int slot) {
         return topology.isSharded() ? slot : 0;

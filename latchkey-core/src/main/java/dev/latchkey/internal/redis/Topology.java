@@ -54,6 +54,11 @@ interface Topology {
         return Majority.NO_VOTE;
     }
 
+    /** Returns how this primary's rights weaken {@link #confirmedNanos}, with the cure. */
+    default Optional<String> missingProtection(Server primary) {
+        return Optional.empty();
+    }
+
     default void close() {}
 
     /** One address, which always leads to the primary. */

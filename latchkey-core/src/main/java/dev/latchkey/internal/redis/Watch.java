@@ -36,7 +36,7 @@ final class Watch {
     }
 
     private CompletableFuture<Wire> dial(Server server, Duration timeout) {
-        long nanos = Math.max(timeout.toNanos(), examiner.dialNanos());
+        long nanos = Math.max(timeout.toNanos(), examiner.roundTrip.dialNanos());
         return examiner.open(server, Duration.ofNanos(nanos)).thenApply(wire -> {
             if (wire.incarnation().id().isEmpty() && beats.get() > 0) {
                 onDoubt.run(); // Without INFO, any reconnect may be a restart.
@@ -57,6 +57,7 @@ final class Watch {
     }
 
     private void look(Wire wire, String text, long sentNanos) {
+        examiner.roundTrip.note(scheduler.nowNanos() - sentNanos);
         Incarnation incarnation = wire.incarnation();
         ServerInfo info = incarnation.info().updatedBy(text);
         if (info.isReplica()) {

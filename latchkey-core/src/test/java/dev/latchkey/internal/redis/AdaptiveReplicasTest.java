@@ -1,0 +1,64 @@
+package dev.latchkey.internal.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.latchkey.internal.threads.Scheduler;
+import java.util.Set;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** The views of a primary that real servers show too briefly or too late for a test. No majority vouches for it. */
+class AdaptiveReplicasTest {
+    private static final String TWO_REPLICAS = """
+            repl_backlog_active:1
+            slave0:state=online,offset=1
+            slave1:state=online,offset=1""";
+
+    @AutoClose
+    private final Scheduler scheduler = new Scheduler();
+
+    private int listedReplicas = 2;
+
+    private final Topology topology = new Topology() {
+        @Override
+        public Server primaryOf(int slot) {
+            return Server.CLIENTS_OWN;
+        }
+
+        @Override
+        public Set<Server> primaries() {
+            return Set.of(Server.CLIENTS_OWN);
+        }
+
+        @Override
+        public int successors(Server primary, boolean hasReplicated) {
+            return listedReplicas;
+        }
+    };
+
+    private final AdaptiveReplicas replicas =
+            new AdaptiveReplicas(Server.CLIENTS_OWN, ServerInfo.parse(TWO_REPLICAS), topology, scheduler);
+
+    @Test
+    void aReplicaThatIsCutOffWithItsPrimaryDoesNotPassForTheOneThatTheMajorityStillLists() {
+        assertThat(replicas.mayCount(2)).isTrue();
+
+        listedReplicas = 1;
+        observe("repl_backlog_active:1\nslave0:state=online,offset=1");
+
+        assertThat(replicas.mayCount(1)).isFalse();
+    }
+
+    @Test
+    void aPrimaryThatHasForgottenItsReplicasIsUnreplicatedWhileOthersListThem() {
+        observe("repl_backlog_active:0");
+        assertThat(replicas.isUnreplicated()).isTrue();
+
+        listedReplicas = 0;
+        assertThat(replicas.isUnreplicated()).isFalse();
+    }
+
+    private void observe(String info) {
+        replicas.observe(ServerInfo.parse(info), scheduler.nowNanos());
+    }
+}
