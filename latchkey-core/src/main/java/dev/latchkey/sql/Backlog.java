@@ -2,6 +2,7 @@ package dev.latchkey.sql;
 
 import dev.latchkey.internal.stock.LedgerLink;
 import dev.latchkey.internal.stock.Moments;
+import dev.latchkey.internal.stock.Salvage;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
@@ -24,7 +25,7 @@ record Backlog(Position position, List<SaleEvent> events) {
      * Reads once, and then on until it has the wanted number of events or all. A loss that it finds suspends the sale.
      *
      * @throws LedgerStoppedException if Redis lacks the last event applied
-     * @throws NoSuchSaleException if Redis lacks a sale that the ledger does not know, or saw end
+     * @throws NoSuchSaleException if Redis lacks a sale that the ledger does not know, or that was purged
      */
     static Backlog read(DataSource database, Sale sale, LedgerLink link, int wanted) {
         Position position = Position.read(database, sale.name());
@@ -78,12 +79,14 @@ record Backlog(Position position, List<SaleEvent> events) {
                     "Sale '" + sale.name() + "' is being recovered. If that was interrupted, run recover again.",
                     false);
         } catch (NoSuchSaleException e) {
-            if (position.atStart() || position.ended()) {
+            // An ended sale has been purged, unless a client has found it gone without a word of that.
+            if (position.atStart()
+                    || (position.ended() && new Salvage(sale).state(Page.FIRST).knownEvents() == 0)) {
                 throw e;
             }
             throw new LedgerStoppedException(
                     LedgerStatus.State.SALE_MISSING,
-                    "Redis no longer has sale '" + sale.name() + "', which had not ended. Run recover.",
+                    "Redis no longer has sale '" + sale.name() + "', which was not purged. Run recover.",
                     false);
         }
     }

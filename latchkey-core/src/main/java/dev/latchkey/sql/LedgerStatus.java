@@ -18,15 +18,20 @@ public record LedgerStatus(
     public enum State {
         /** It does, and the ledger is keeping up or catching up. */
         OK,
-        /** The ledger saw the sale end, and Redis no longer has it. */
+        /** The ledger saw the sale end, Redis no longer has it, and no client knows it as lost. */
         PURGED,
-        /** Redis no longer has the sale, though it had not ended; or it is being rebuilt. */
+        /** Redis no longer has the sale, though it was not purged; or it is being rebuilt. */
         SALE_MISSING,
         /** Redis has the sale, but not the last event that the ledger applied; or it is being recovered. */
         EVENTS_LOST,
         /** Redis has another sale of this name. */
         DIFFERENT_SALE,
         /** The history is whole, but the last attempt to apply its next events failed, or none has been made for a minute. */
-        STALLED
+        STALLED;
+
+        /** Returns whether the ledger has events that Redis has lost, so that the sale needs a recovery. */
+        public boolean isLoss() {
+            return this == SALE_MISSING || this == EVENTS_LOST;
+        }
     }
 }

@@ -45,6 +45,15 @@ record Position(
         return rows.isEmpty() ? NONE : rows.get(0);
     }
 
+    /** Returns whether some sale, under whatever name, has this as its last event. */
+    static boolean anyIsAt(DataSource database, String eventId) {
+        return !Sql.transaction(
+                        database,
+                        sql -> sql.query(
+                                "SELECT name FROM latchkey_sales WHERE last_event_id = ?", Sql.Row::text, eventId))
+                .isEmpty();
+    }
+
     /** Gives the sale its row, unless another consumer just has. */
     static void create(DataSource database, String sale) {
         try {

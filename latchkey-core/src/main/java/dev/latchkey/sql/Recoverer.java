@@ -11,7 +11,10 @@ import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 
 /**
@@ -33,6 +36,10 @@ record Recoverer(DataSource database, String group, Sale sale) {
     private record Sides(Position position, Salvage.State redis, boolean lacksOrders) {
         long knownEvents() {
             return Math.max(redis.knownEvents(), lacksOrders ? keptEvents() + 1 : 0);
+        }
+
+        long missingEvents() {
+            return redis.unrecoveredEvents() + Math.max(0, knownEvents() - keptEvents());
         }
 
         Repair.Source source(String group) {
@@ -112,7 +119,7 @@ record Recoverer(DataSource database, String group, Sale sale) {
                 throw new NoSuchSaleException("Neither Redis nor the ledger has sale '" + sale.name()
                         + "'. Check the name, and that this is the right Redis and database.");
             }
-            return !position.ended();
+            return !position.ended() || redis.knownEvents() > 0;
         }
         boolean isAnother = !sides.inStep()
                 && redis.firstEventId().isPresent()
@@ -131,7 +138,7 @@ record Recoverer(DataSource database, String group, Sale sale) {
                 open,
                 0,
                 0,
-                0,
+                sides.redis().unrecoveredEvents(),
                 new Displacements(database, sides.position().saleId()).read());
     }
 
@@ -158,7 +165,7 @@ record Recoverer(DataSource database, String group, Sale sale) {
         writeRedis(repair, union, redis, tables, position, rules);
         position = writeTables(position, union.eventsForLedger());
 
-        Repair.End end = repair.end();
+        Repair.End end = repair.end(madeGood(repair, seen, position));
         Sides last =
                 new Sides(Position.NONE, new Salvage(sale).state(Page.FIRST), false); // A late client may have spoken.
         // The settings move with the position, after which Redis's own no longer count as the later ones.
@@ -170,6 +177,13 @@ record Recoverer(DataSource database, String group, Sale sale) {
         repair.finish(group, end, keepsEnd && status == SaleStatus.ENDED ? status : SaleStatus.PAUSED, rules);
         new Recorder(database, group, sale).catchUp();
         return report(union, status, last, stored);
+    }
+
+    /** Besides the sale's own position, that of an earlier sale which the operator has given up by renaming it. */
+    private Set<String> madeGood(Repair repair, Position seen, Position frozen) {
+        Stream<String> own = Stream.of(seen, frozen).filter(at -> !at.atStart()).map(Position::lastEventId);
+        return Stream.concat(own, repair.reported().filter(event -> Position.anyIsAt(database, event)).stream())
+                .collect(Collectors.toSet());
     }
 
     private Sides freeze(Position seen) {
@@ -241,7 +255,7 @@ record Recoverer(DataSource database, String group, Sale sale) {
                 before == SaleStatus.OPEN,
                 union.fromLedger(),
                 union.fromRedis(),
-                Math.max(0, sides.knownEvents() - sides.keptEvents()),
+                sides.missingEvents(),
                 Displacements.together(stored, union.displaced()));
     }
 

@@ -10,7 +10,7 @@ import java.util.List;
  * @param fromLedger how many orders Redis lacked, or had in a state that gave way to the ledger's
  * @param fromRedis how many orders the ledger lacked, or had in a state that gave way to Redis's
  * @param missingEvents how many events a client is known to have seen that neither side has. Their orders are gone, and
- *     their units will be on sale again, so check the payment records before resuming
+ *     their units will be on sale again, so check the payment records before resuming. Until then, every run reports them
  * @param displaced the orders to refund: all that the sale has in {@code latchkey_displaced_orders}
  */
 public record Recovery(

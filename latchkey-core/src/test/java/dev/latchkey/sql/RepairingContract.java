@@ -136,6 +136,41 @@ abstract class RepairingContract extends LossFixture {
         assertThat(recover(sale).missingEvents()).isEqualTo(2);
 
         assertThat(sale.order("recorded")).isPresent();
+        assertThat(ledger.recover(newcomer.sale(name)).missingEvents())
+                .as("for a caller who missed the first report")
+                .isEqualTo(2);
+        sale.resume();
+        assertThat(ledger.recover(sale).missingEvents()).isZero();
+    }
+
+    @Test
+    void anEndedSaleThatAClientFindsGoneWasNotPurged() throws Exception {
+        buy("recorded");
+        sale.end();
+        ledger.catchUp(sale);
+        sale.refund("recorded");
+        stored.loseAll();
+
+        assertStopped(LedgerStatus.State.SALE_MISSING);
+        assertThat(recover(sale).missingEvents()).isOne();
+
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.ENDED);
+        assertThat(sale.refund("recorded").accepted()).isTrue();
+    }
+
+    @Test
+    void renamingALostSaleInTheLedgerLetsARecoveryOpenANewOneOfItsName() throws Exception {
+        buy("old");
+        ledger.catchUp(sale);
+        stored.loseAll();
+        assertStopped(LedgerStatus.State.SALE_MISSING);
+        createSale(name);
+        ledger.rename(name, "past");
+
+        ledger.recover(sale);
+
+        assertThat(states(sale)).isEmpty();
+        assertWhole(sale);
     }
 
     @Test

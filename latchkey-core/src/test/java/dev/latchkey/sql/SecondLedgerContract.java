@@ -81,4 +81,64 @@ abstract class SecondLedgerContract extends LossFixture {
         assertThat(states(view)).containsExactly("lost SOLD");
         assertWhole(view);
     }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRecoveryThatDidNotFinishLeavesItsLedgerAhead(boolean whole) throws Exception {
+        second.catchUp(sale);
+        Sale view = diverge(sale, lost -> lost.buy(boots("lost", 7)), NOTHING);
+        if (whole) {
+            stored.loseAll();
+        }
+        interruptARecovery(view);
+
+        second.recover(view);
+
+        assertThat(view.info().status()).isEqualTo(SaleStatus.SUSPENDED);
+        assertThatThrownBy(view::resume).hasMessageContainingAll(SqlLedger.GROUP, "has orders");
+        ledger.recover(view);
+        assertThat(states(view)).containsExactly("lost SOLD");
+        assertWhole(view);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aLedgerThatKnowsMoreOfAWhollyLostSaleKeepsItSuspended(boolean reportsDuringTheRecovery) throws Exception {
+        ledger.catchUp(sale);
+        buy("in the second");
+        second.catchUp(sale);
+        stored.loseAll();
+        Sale view = newcomer.sale(name);
+        assertThat(ledger.status(view).state()).isEqualTo(LedgerStatus.State.SALE_MISSING);
+        if (reportsDuringTheRecovery) {
+            interruptARecovery(view);
+        }
+        assertThat(second.status(view).state().isLoss()).isTrue();
+
+        ledger.recover(view);
+
+        assertThat(view.info().status()).isEqualTo(SaleStatus.SUSPENDED);
+        assertThatThrownBy(view::resume).hasMessageContainingAll("'second'", "has orders");
+        second.recover(view);
+        assertThat(states(view)).containsExactly("in the second SOLD");
+        ledger.catchUp(view);
+        assertWhole(view);
+    }
+
+    /** As when an application has a group of its own, and the operator runs the command. */
+    @Test
+    void aRecoveryAnswersTheReportOfTheSameDatabaseUnderAnotherGroup() throws Exception {
+        Sale view = diverge(sale, lost -> lost.buy(boots("lost", 7)), NOTHING);
+        assertThat(ledger.withGroup("shop").status(view).state()).isEqualTo(LedgerStatus.State.EVENTS_LOST);
+
+        recover(view);
+
+        assertThat(states(view)).containsExactly("lost SOLD");
+    }
+
+    private void interruptARecovery(Sale view) throws Exception {
+        database.execute("ALTER TABLE latchkey_adjustments RENAME TO elsewhere");
+        assertThatThrownBy(() -> ledger.recover(view)).isInstanceOf(DatabaseException.class);
+        database.execute("ALTER TABLE elsewhere RENAME TO latchkey_adjustments");
+    }
 }

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.parallel.Execution;
 @Execution(CONCURRENT)
 class ClusterSuspensionTest {
     private static final String NAME = "winter";
+    private static final String NAMES = "latchkey:v1:sales";
 
     @Test
     void aPromotionAloneNeverSuspends() {
@@ -92,6 +93,29 @@ class ClusterSuspensionTest {
             assertThat(ledger.recover(sale).displaced()).isEmpty();
             sale.resume();
             assertSellsOn(sale);
+        }
+    }
+
+    @Test
+    void aSaleIsListedAgainWhenAnotherShardHasLostTheNames() {
+        try (LocalCluster cluster = withoutFiles()
+                        .replicas(0)
+                        .failureTimeout(Duration.ofMinutes(1))
+                        .start();
+                Latchkey idle = connect(cluster)) {
+            sellOneBoot(idle);
+            LocalRedis withNames = cluster.moveSlot(cluster.slotOf(NAMES));
+            assertThat(withNames).isNotEqualTo(cluster.primaryOf(key(cluster, "meta")));
+
+            withNames.restartEmpty();
+            cluster.awaitHealthy();
+            eventually(() -> assertThat(withNames.call("SMEMBERS", NAMES)).isEqualTo(NAME));
+
+            withNames.call("DEL", NAMES);
+            try (Latchkey newcomer = connect(cluster)) {
+                assertSellsOn(newcomer.sale(NAME));
+                eventually(() -> assertThat(newcomer.sales()).containsExactly(NAME));
+            }
         }
     }
 

@@ -8,17 +8,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.FaultProxy;
+import dev.latchkey.localredis.Interception;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.TestDatabase;
+import dev.latchkey.testing.Background;
 import dev.latchkey.testing.Failures;
 import dev.latchkey.testing.SingleServer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
@@ -73,6 +78,30 @@ abstract class SuspensionContract extends StockFixture {
         assertThatThrownBy(() -> newcomer.load(Map.of(BOOT, 10L))).isInstanceOf(SaleSuspendedException.class);
         assertResumeNamesRecover(newcomer);
         assertSuspended(sale, part);
+    }
+
+    @Test
+    void aSaleThatRedisEvictsKeyByKeyNeverDeductsARepeatedIdAgain() {
+        sale.buy(boots("sold", 1));
+        redis.call("CONFIG", "SET", "maxmemory-policy", "allkeys-random");
+        long limit = Long.parseLong(redis.info("memory").get("used_memory")) + 500_000;
+        redis.call("CONFIG", "SET", "maxmemory", Long.toString(limit));
+        eventually(() -> assertThat(client.protection().missing())
+                .singleElement()
+                .asString()
+                .contains("allkeys-random"));
+
+        Set<Class<?>> refusals = new HashSet<>();
+        for (int page = 0; !refusals.contains(NoSuchSaleException.class); page++) {
+            redis.call("SET", "page " + page, "x".repeat(4_000));
+            try {
+                assertThat(sale.buy(boots("sold", 1)).repeat()).isTrue();
+            } catch (SaleSuspendedException | NoSuchSaleException e) {
+                refusals.add(e.getClass());
+            }
+        }
+
+        assertThat(refusals).contains(SaleSuspendedException.class);
     }
 
     @Test
@@ -183,6 +212,26 @@ abstract class SuspensionContract extends StockFixture {
 
         assertThat(sale.info().status()).isEqualTo(SaleStatus.ENDED);
         assertThat(sale.confirm("held")).isEqualTo(accepted(SOLD));
+    }
+
+    @Test
+    void resumeAcceptsNoLossThatHappensDuringTheCall() throws Exception {
+        FaultProxy network = closeLater(FaultProxy.to(redis.port()));
+        Sale distant =
+                closeLater(DEFAULTS.connect(Latchkey.builder(network.url()))).sale(name);
+        distant.pause();
+        Interception opening = network.holdRequest("$4\r\nopen\r\n");
+        Background<Void> resuming = Background.run(distant::resume);
+        opening.awaitCaught(PATIENCE);
+        stored.save();
+        sale.adjust("lost", BOOT, -1);
+        stored.goBack();
+        assertSuspended(sale, "a client has seen");
+
+        opening.release();
+        resuming.result();
+
+        assertSuspended(sale, "a client has seen");
     }
 
     @Test

@@ -1,8 +1,11 @@
 package dev.latchkey.stock;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.sql.TestDatabase;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -46,6 +49,23 @@ class SuspensionTest {
             assertSuspended(afterwards, "append-only file");
             afterwards.resume();
             assertOpen(otherServer());
+        }
+
+        @Test
+        @Tag("full")
+        void aSnapshotOfAnEarlierSuspensionDoesNotSayThatTheLedgerHasChecked() throws Exception {
+            SqlLedger ledger = closeLater(TestDatabase.h2()).newLedger();
+            save();
+            crash();
+            assertSuspended(sale, "append-only file");
+            ledger.catchUp(sale);
+            save();
+            sale.resume();
+            sale.buy(boots("lost", 7));
+            ledger.catchUp(sale);
+            crash();
+
+            assertThatThrownBy(sale::resume).hasMessageContaining("Run recover");
         }
     }
 

@@ -95,10 +95,12 @@ record Controls(SaleCalls calls) {
                 opens);
     }
 
-    private void change(Function<Snapshot, Settings> change, boolean acceptsLoss) {
+    private void change(Function<Snapshot, Settings> change, boolean opens) {
+        Snapshot first = snapshot();
+        // The operator has accepted no loss that happens during the call.
+        boolean acceptsLoss = opens && first.info().status() == SaleStatus.SUSPENDED;
         int polls = 0;
-        while (true) {
-            Snapshot seen = snapshot();
+        for (Snapshot seen = first; ; seen = snapshot()) {
             Settings wanted = change.apply(seen);
             Reply reply = calls.write(calls.call(CONTROL)
                     .arg(seen.id())

@@ -12,6 +12,7 @@ import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.ToIntFunction;
@@ -29,6 +30,7 @@ public final class Repair {
     private final SaleCalls calls;
     private final String id = UUID.randomUUID().toString();
     private long steps;
+    private Optional<String> reported = Optional.empty();
 
     /**
      * One SKU's total.
@@ -64,9 +66,17 @@ public final class Repair {
                 .arg(ledger.keptEvents())
                 .arg(ledger.group())
                 .arg(ledger.lostEventId().orElse(""));
-        boolean begun = stored.client.register(
-                sale.name(), () -> repair.send(begin.unlessEvicting()).nextFlag());
-        return begun ? Optional.of(repair) : Optional.empty();
+        Reply reply = stored.client.register(sale.name(), () -> repair.send(begin.unlessEvicting()));
+        if (!reply.nextFlag()) {
+            return Optional.empty();
+        }
+        repair.reported = Fields.unlessEmpty(reply.nextText());
+        return Optional.of(repair);
+    }
+
+    /** Returns the event that the ledger's group had reported as lost when the repair began. */
+    public Optional<String> reported() {
+        return reported;
     }
 
     /** Puts back order records as the sale's own events have them, which must come oldest first. */
@@ -105,9 +115,15 @@ public final class Repair {
         sendOrders("orders", records);
     }
 
-    /** Returns where the ledger goes on from. Store that before calling {@link #finish}. */
-    public End end() {
-        Reply reply = send(step("end", 0));
+    /**
+     * Returns where the ledger goes on from. Store that before calling {@link #finish}.
+     *
+     * @param madeGood lost events that no longer keep the sale suspended, since Redis now has all that came up to them
+     */
+    public End end(Set<String> madeGood) {
+        Call end = step("end", steps + 1);
+        madeGood.forEach(end::arg);
+        Reply reply = send(end);
         return new End(reply.nextLong(), reply.nextText(), Events.readAll(reply).get(0));
     }
 

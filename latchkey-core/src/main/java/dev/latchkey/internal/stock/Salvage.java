@@ -37,6 +37,7 @@ public final class Salvage {
      * @param keptEvents how many of those are accounted for
      * @param damaged whether some of its keys are, or were, missing
      * @param unitsWithoutOrders the units held or sold by its sums, if both its orders and its events are lost
+     * @param unrecoveredEvents how many events finished recoveries have not found, since the sale was last opened
      */
     public record State(
             boolean exists,
@@ -52,7 +53,8 @@ public final class Salvage {
             long knownEvents,
             long keptEvents,
             boolean damaged,
-            long unitsWithoutOrders) {}
+            long unitsWithoutOrders,
+            long unrecoveredEvents) {}
 
     /** Reads nothing yet. */
     public Salvage(Sale sale) {
@@ -76,6 +78,7 @@ public final class Salvage {
                 reply.nextLong(),
                 reply.nextLong(),
                 reply.nextFlag(),
+                reply.nextLong(),
                 reply.nextLong());
     }
 

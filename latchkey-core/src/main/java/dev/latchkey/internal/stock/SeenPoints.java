@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,6 +41,7 @@ final class SeenPoints {
 
     private final Session session;
     private final Scheduler scheduler;
+    private final Consumer<String> onFound;
     private final Map<Keys.OfSale, Seen> seen = new ConcurrentHashMap<>();
     private final Set<Keys.OfSale> suspended = ConcurrentHashMap.newKeySet();
     private final AtomicLong serverChanges = new AtomicLong();
@@ -55,7 +57,9 @@ final class SeenPoints {
         }
     }
 
-    SeenPoints(Session session, Scheduler scheduler) {
+    /** The listener hears the name of a sale when it is first seen, and when it is found again after a change of server. */
+    SeenPoints(Session session, Scheduler scheduler, Consumer<String> onFound) {
+        this.onFound = onFound;
         this.session = session;
         this.scheduler = scheduler;
     }
@@ -85,16 +89,25 @@ final class SeenPoints {
     }
 
     private void check(Keys.OfSale sale, long change) {
-        session.run(call(sale, EXISTS), Receiver.of(reply -> {}, failure -> {
-            if (failure.kind() == Failure.Kind.UNAVAILABLE && change == serverChanges.get()) {
-                check(sale, change);
-            }
-        }));
+        session.run(
+                call(sale, EXISTS),
+                Receiver.of(
+                        reply -> {
+                            if (reply.nextLong() != SaleCalls.NO_SALE) {
+                                onFound.accept(sale.name());
+                            }
+                        },
+                        failure -> {
+                            if (failure.kind() == Failure.Kind.UNAVAILABLE && change == serverChanges.get()) {
+                                check(sale, change);
+                            }
+                        }));
     }
 
     private void note(Keys.OfSale sale, Seen carried, String answer, boolean settled) {
         if (answer.equals("suspended")) {
             if (suspended.add(sale)) {
+                onFound.accept(sale.name());
                 LOG.error("Sale '{}' is suspended, and takes no orders until it is recovered or resumed.", sale.name());
             }
             return;
@@ -115,6 +128,9 @@ final class SeenPoints {
             points.merge(epoch, number, Math::max);
             return new Seen(points, scheduler.nowNanos());
         });
+        if (carried.numberByEpoch().isEmpty()) {
+            onFound.accept(sale.name());
+        }
         if (now.numberByEpoch().size() > 1) {
             check(sale, serverChanges.get());
         }

@@ -4,6 +4,7 @@ import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Receiver;
 import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
@@ -34,7 +35,8 @@ import java.util.function.UnaryOperator;
  * One client's sales, and the list of their names.
  *
  * <p>On a cluster that list is in another slot than the sales, so it cannot change in the same step. It errs on the side
- * of naming a sale that does not exist, and {@link #sales} checks each name.
+ * of naming a sale that does not exist, and {@link #sales} checks each name. Its shard can lose it while the sales
+ * live on, so each client lists the sales that it meets again.
  */
 public final class StockClient implements AutoCloseable {
     private static final Script NAMES = SaleCalls.script("names.lua");
@@ -53,7 +55,7 @@ public final class StockClient implements AutoCloseable {
     /** Creates the sales of a client. The caller closes what it passes in, after closing this. */
     public StockClient(Redis redis, Scheduler scheduler, Executor callbacks, Optional<StockListener> listener) {
         this.session = redis.main();
-        this.seen = new SeenPoints(session, scheduler);
+        this.seen = new SeenPoints(session, scheduler, this::relist);
         this.desk = new OrderDesk(session, seen, new Audience<>(listener, callbacks));
         redis.onServerChange(seen::speakUp);
     }
@@ -126,13 +128,19 @@ public final class StockClient implements AutoCloseable {
         }
     }
 
+    private void relist(String name) {
+        if (session.isSharded()) {
+            session.run(onNames("add", name), Receiver.of(reply -> {}, failure -> {}));
+        }
+    }
+
+    private static Call onNames(String verb, String name) {
+        return Keys.onSaleNames(NAMES).arg(verb).arg(name).arg(MAX_SALES);
+    }
+
     private void changeNames(String verb, String name, UnaryOperator<Call> condition) {
         Reply reply = session.await(
-                condition.apply(Keys.onSaleNames(NAMES)
-                        .arg(verb)
-                        .arg(name)
-                        .arg(MAX_SALES)
-                        .acknowledged()),
+                condition.apply(onNames(verb, name).acknowledged()),
                 failure -> SaleCalls.writeException(failure, "Repeat the call with the same arguments."));
         if (!reply.nextFlag()) {
             throw new SaleConflictException("Redis already has 10,000 sales. Purge some that have ended.");

@@ -24,7 +24,8 @@ end
 -- An operator must be able to pause a sale on a full Redis, or end it in order to purge it.
 write_even_if_full()
 if suspension and accepts_loss then
-  local ahead, unchecked = doubting_ledger()
+  local ledgers_ahead, unchecked = doubting_ledgers()
+  local ahead = next(ledgers_ahead)
   if missing then
     return { OK, 'missing', missing }
   elseif ahead or unchecked then
@@ -36,6 +37,9 @@ if suspension and accepts_loss then
 end
 restore_meta()
 redis.call('HSET', META, suspension and 'status_before' or 'status', status, 'rules', rules, 'revision', revision + 1)
+if status == 'open' and not suspension then
+  redis.call('HDEL', META, 'unrecovered')
+end
 -- An event in a stream that is missing would hide its loss.
 if rules ~= sale_rules and sequence > 0 then
   add_event('rules', '', rules)

@@ -15,7 +15,7 @@ if not sale_exists then
 elseif position then
   set_position(group, position)
 else
-  redis.call('HDEL', META, 'ledger:' .. group, 'advanced:' .. group, 'stalled:' .. group, 'recovered:' .. group)
+  redis.call('HDEL', META, 'ledger:' .. group, 'advanced:' .. group, 'stalled:' .. group)
   if sequence > 0 then
     redis.call('XGROUP', 'DESTROY', EVENTS, group)
   end

@@ -55,10 +55,14 @@ local function suspend(reason)
 end
 
 -- Returns when the sale was purged. If it was lost after that, also returns how many events it is known
--- to have had, and "EVENT GROUP" of a ledger that has it or "".
+-- to have had. The third value has the last event of each ledger that has reported the loss, by group.
 local function read_gone()
-  local purged, known, ledger = string.match(redis.call('GET', GONE) or '', '^(%d+) ?(%d*) ?(.*)$')
-  return tonumber(purged) or 0, tonumber(known), ledger or ''
+  local purged, known, reports = string.match(redis.call('GET', GONE) or '', '^(%d+) ?(%d*) ?(.*)$')
+  local ledgers = {}
+  for event_id, group in string.gmatch(reports or '', '(%S+) (.-)' .. SEP) do
+    ledgers[group] = event_id
+  end
+  return tonumber(purged) or 0, tonumber(known), ledgers
 end
 
 local function write_gone(value)
@@ -70,25 +74,31 @@ local function write_gone(value)
 end
 
 -- Leaves word that a sale which existed at this time is gone, unless it has been purged since.
-local function note_gone(micros, events, ledger)
-  local purged, known, noted_ledger = read_gone()
+local function note_gone(micros, events, group, event_id)
+  local purged, known, ledgers = read_gone()
   was_purged = micros < purged
-  if not was_purged and (events > (known or -1) or (ledger and noted_ledger == '')) then
-    write_gone(digits(purged) .. ' ' .. digits(math.max(events, known or 0)) .. ' ' .. (ledger or noted_ledger))
+  if was_purged or (events <= (known or -1) and (not group or ledgers[group] == event_id)) then
+    return
+  elseif group then
+    ledgers[group] = event_id
   end
+  local value = digits(purged) .. ' ' .. digits(math.max(events, known or 0)) .. ' '
+  for each_group, last_event in pairs(ledgers) do
+    value = value .. last_event .. ' ' .. each_group .. SEP
+  end
+  write_gone(value)
 end
 
 -- Lets a new sale take over what is known of the last one of its name.
 local function inherit_gone()
-  local purged, known, ledger = read_gone()
+  local purged, known, ledgers = read_gone()
   redis.call('HSET', META, 'purged', digits(purged), 'accepted', digits(purged))
   redis.call('DEL', GONE)
   if known then
     suspend('Redis lost an earlier sale of this name, whose sold units this one would sell again')
     redis.call('HSET', META, 'known', digits(known), 'kept', '0')
   end
-  local event_id, group = string.match(ledger, '^(%S+) (.*)$')
-  if group then
+  for group, event_id in pairs(ledgers) do
     redis.call('HSET', META, 'ledger:' .. group, 'ahead ' .. event_id)
   end
 end

@@ -1,10 +1,11 @@
 -- What a ledger tells Redis about a sale. META has these fields for each ledger's group:
 --
---   ledger:GROUP     "ahead EVENT" if its last event is one that Redis lacks; else the start of the
+--   ledger:GROUP     "ahead EVENT" if its last event is one that Redis lacks; else the stamp of the
 --                    suspension in which it last found that it has none, or 0
 --   advanced:GROUP   when it last moved on, and to which event
 --   stalled:GROUP    the revision at which it last failed to move on, and why
---   recovered:GROUP  the lost event that its last recovery made good
+--
+-- META also has "recovered:EVENT" for each last event of a ledger that a recovery has made good.
 --
 -- KEYS  see sale.lua
 -- ARGV  group, and then one of
@@ -16,6 +17,7 @@
 -- ->    NO_SALE or OK
 -- include "sale.lua"
 -- include "groups.lua"
+-- include "lift.lua"
 local group, verb, event_id = ARGV[1], ARGV[2], ARGV[3]
 
 local function set(name, value)
@@ -37,11 +39,13 @@ end
 if verb == 'ahead' then
   local micros = string.match(event_id, '^%d+') * 1000
   if not sale_id then
-    note_gone(micros, 0, event_id .. ' ' .. group)
-  elseif sale_exists and not recovery and (ARGV[4] == '1' or not has_event(event_id))
+    note_gone(micros, 0, group, event_id)
+  elseif (sale_exists or recovery) and (ARGV[4] == '1' or not has_event(event_id))
       and micros >= (tonumber(redis.call('HGET', META, 'purged')) or 0)
-      and event_id ~= get('recovered') then
-    suspend('the ledger has recorded event ' .. event_id .. ', which Redis lacks')
+      and redis.call('HEXISTS', META, 'recovered:' .. event_id) == 0 then
+    if not recovery then
+      suspend('the ledger has recorded event ' .. event_id .. ', which Redis lacks')
+    end
     set('ledger', 'ahead ' .. event_id)
   end
   return { OK }
@@ -56,7 +60,7 @@ elseif verb == 'at' then
     -- Another database under the same group cannot take back what one has said.
     local ahead_at = string.match(get('ledger') or '', '^ahead (.*)$')
     if not ahead_at or has_event(ahead_at) then
-      set('ledger', redis.call('HGET', META, 'since') or '0')
+      set('ledger', suspension_stamp())
     end
     if string.match(get('advanced') or '', ' (.*)$') ~= event_id then
       set('advanced', digits(now_millis()) .. ' ' .. event_id)

@@ -1,20 +1,24 @@
 -- Ends a suspension. Needs sale.lua.
 local HOLDS_PER_STEP = 500
 
--- Returns a ledger's group that knows more than Redis. Failing that, returns nil
--- and one that has not looked since the suspension began. See ledger.lua.
-local function doubting_ledger()
-  local fields, since, unchecked = redis.call('HGETALL', META), redis.call('HGET', META, 'since'), nil
+-- Tells this suspension on this server from any other, even from the same one in an older snapshot.
+local function suspension_stamp()
+  local since, on_server = unpack(redis.call('HMGET', META, 'since', 'server'))
+  return since and since .. ' ' .. (on_server or '') or '0'
+end
+
+-- Returns the last event of each ledger that knows more than Redis, by group, and one other group
+-- that has not looked since the suspension began. See ledger.lua.
+local function doubting_ledgers()
+  local fields, stamp, ahead, unchecked = redis.call('HGETALL', META), suspension_stamp(), {}, nil
   for i = 1, #fields, 2 do
     local group = string.match(fields[i], '^ledger:(.*)$')
     if group then
-      if string.find(fields[i + 1], '^ahead ') then
-        return group
-      end
-      unchecked = fields[i + 1] ~= since and group or unchecked
+      ahead[group] = string.match(fields[i + 1], '^ahead (.*)$')
+      unchecked = not ahead[group] and fields[i + 1] ~= stamp and group or unchecked
     end
   end
-  return nil, unchecked
+  return ahead, unchecked
 end
 
 -- Moves some holds' deadlines by the length of the suspension. Returns whether more are left. The latest

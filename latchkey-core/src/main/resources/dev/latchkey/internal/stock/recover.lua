@@ -7,13 +7,15 @@
 -- KEYS  see sale.lua
 -- ARGV  the recovery's id, the step's number, and then one of
 --         "begin", sale id and revision as seen, events known, events accounted for, the ledger's
---           group, its last event if Redis lacks that or ""            -> OK, and 1, or 0 if it has changed
+--           group, its last event if Redis lacks that or ""
+--                                                -> OK, 0 if the sale has changed; else OK, 1, the lost
+--                                                   event that the group has reported or ""
 --         "refill", each: id, state, deadline, contents                puts back records that the events have
 --         "reset", rules
 --         "totals", each: SKU, total, its total by the events or ""
 --         "adjustments", each: id, SKU and delta
 --         "orders", each: id, state, deadline, contents
---         "end"                                  -> OK, number of events, the first's id, the last event
+--         "end", the ledger's events made good   -> OK, number of events, the first's id, the last event
 --         "finish", the ledger's group, its position, status, rules    -> AGAIN or OK
 -- ->    NO_SALE if another recovery has begun since
 -- include "book.lua"
@@ -32,9 +34,12 @@ local function begin(known, kept, group, lost_event)
     restore_meta()
     suspend('a recovery has begun')
   else
-    
+    local ledgers_ahead = recovery and doubting_ledgers() or select(3, read_gone())
     write_even_if_full()
     redis.call('UNLINK', unpack(KEYS))
+    for each_group, event_id in pairs(ledgers_ahead) do
+      redis.call('HSET', META, 'ledger:' .. each_group, 'ahead ' .. event_id)
+    end
     redis.call('HSET', META, 'id', id, 'rules', SEP .. SEP, 'total', 0, 'held', 0, 'sold', 0,
       'epochs', '', 'parts', '')
   end
@@ -42,10 +47,7 @@ local function begin(known, kept, group, lost_event)
   redis.call('HSET', META, 'status', 'rebuilding', 'recovery', id, 'step', 0,
     'known', digits(math.max(tonumber(known), tonumber(stored_known))), 'kept', kept)
   if lost_event ~= '' then
-    redis.call('HSET', META, 'recovered:' .. group, lost_event)
-    if redis.call('HGET', META, 'ledger:' .. group) == 'ahead ' .. lost_event then
-      redis.call('HSET', META, 'ledger:' .. group, '0')
-    end
+    redis.call('HSET', META, 'ledger:' .. group, 'ahead ' .. lost_event)
   end
   redis.call('HINCRBY', META, 'revision', 1)
   redis.call('HDEL', META, 'extending')
@@ -124,13 +126,27 @@ local function set_order(order_id, state, deadline, contents)
   end
 end
 
+-- Redis now has all that a ledger at this event knows, whichever group that ledger reports under.
+local function make_good(event_id)
+  write_even_if_full()
+  redis.call('HSET', META, 'recovered:' .. event_id, '1')
+  for group, reported in pairs((doubting_ledgers())) do
+    if reported == event_id then
+      redis.call('HSET', META, 'ledger:' .. group, '0')
+    end
+  end
+end
+
 -- Another ledger that knows more keeps the sale suspended until it has been recovered from that too.
 local function finish(group, position, status, rules)
-  local stays_suspended = doubting_ledger()
-  if not stays_suspended then
-    if extend_holds() then
-      return { AGAIN }
-    end
+  local stays_suspended = next((doubting_ledgers()))
+  if stays_suspended then
+    suspend('a ledger has recorded events that Redis lacks')
+  elseif extend_holds() then
+    return { AGAIN }
+  else
+    local known, kept = unpack(redis.call('HMGET', META, 'known', 'kept'))
+    redis.call('HINCRBY', META, 'unrecovered', digits(math.max(0, known - kept)))
     lift_suspension()
   end
   redis.call('HDEL', META, 'recovery', 'step', 'recounting', 'retelling', 'stalled:' .. group)
@@ -160,17 +176,20 @@ if step == 'begin' then
     end
     begin(unpack(ARGV, FIRST + 2))
   end
-  return { OK, 1 }
+  return { OK, 1, doubting_ledgers()[ARGV[FIRST + 4]] or '' }
 elseif id ~= recovery then
   return { step == 'finish' and id == last_recovery and OK or NO_SALE }
+elseif number > steps_done + 1 then
+  return { NO_SALE } -- A failover has lost a step.
 elseif step == 'end' then
+  for i = FIRST, #ARGV do
+    make_good(ARGV[i])
+  end
   local reply = { OK, sequence, redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1][1] }
   append_event(reply, redis.call('XREVRANGE', EVENTS, '+', '-', 'COUNT', 1)[1])
   return reply
 elseif number <= tonumber(steps_done) then
   return { OK }
-elseif number > steps_done + 1 then
-  return { NO_SALE } -- A failover has lost a step.
 end
 
 -- A recovery that stopped at maxmemory would leave a sale that can be neither used nor purged.
