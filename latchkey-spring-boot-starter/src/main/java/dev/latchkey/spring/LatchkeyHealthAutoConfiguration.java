@@ -1,7 +1,9 @@
 package dev.latchkey.spring;
 
+import dev.latchkey.internal.watch.LedgerWatch;
 import dev.latchkey.lock.Locks;
 import java.util.List;
+import java.util.Optional;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -24,9 +26,10 @@ public final class LatchkeyHealthAutoConfiguration {
     @ConditionalOnClass(name = "org.springframework.boot.actuate.health.HealthIndicator")
     static final class OnBoot3 {
         @Bean
-        org.springframework.boot.actuate.health.HealthIndicator latchkeyHealthIndicator(List<Locks> clients) {
+        org.springframework.boot.actuate.health.HealthIndicator latchkeyHealthIndicator(
+                List<Locks> clients, Optional<LedgerWatch> ledger) {
             return () -> {
-                HealthReport report = HealthReport.of(clients);
+                HealthReport report = HealthReport.of(clients, ledger);
                 return org.springframework.boot.actuate.health.Health.status(report.up() ? "UP" : "DOWN")
                         .withDetails(report.details())
                         .build();
@@ -38,9 +41,9 @@ public final class LatchkeyHealthAutoConfiguration {
     @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
     static final class OnBoot4 {
         @Bean
-        HealthIndicator latchkeyHealthIndicator(List<Locks> clients) {
+        HealthIndicator latchkeyHealthIndicator(List<Locks> clients, Optional<LedgerWatch> ledger) {
             return () -> {
-                HealthReport report = HealthReport.of(clients);
+                HealthReport report = HealthReport.of(clients, ledger);
                 return Health.status(report.up() ? "UP" : "DOWN")
                         .withDetails(report.details())
                         .build();

@@ -1,8 +1,10 @@
 package dev.latchkey.spring;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.internal.watch.LedgerWatch;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
+import java.util.Optional;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -31,7 +33,8 @@ public final class LatchkeyMetricsAutoConfiguration {
     @Bean
     @Lazy(false)
     @ConditionalOnBean(Latchkey.class)
-    Gauges latchkeyGauges(MeterRegistry registry, List<Latchkey> clients) {
+    Gauges latchkeyGauges(MeterRegistry registry, List<Latchkey> clients, Optional<LedgerWatch> ledger) {
+        ledger.ifPresent(watch -> LedgerGauges.register(registry, watch));
         return new Gauges(registry, clients);
     }
 }

@@ -1,6 +1,7 @@
 package dev.latchkey.spring;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.internal.watch.LedgerWatch;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
 import java.util.Optional;
@@ -58,6 +59,18 @@ public final class LatchkeySqlAutoConfiguration {
     @ConditionalOnBooleanProperty("latchkey.ledger.enabled")
     SmartLifecycle latchkeyLedgerFollower(SqlLedger ledger, Latchkey latchkey) {
         return Subscriptions.stoppedAfterHolders(() -> ledger.followAll(latchkey));
+    }
+
+    @Bean
+    @ConditionalOnBooleanProperty("latchkey.ledger.enabled")
+    LedgerWatch latchkeyLedgerWatch(SqlLedger ledger, Latchkey latchkey) {
+        return new LedgerWatch(latchkey, ledger);
+    }
+
+    @Bean
+    @ConditionalOnBooleanProperty("latchkey.ledger.enabled")
+    SmartLifecycle latchkeyLedgerSurveys(LedgerWatch watch) {
+        return Subscriptions.stoppedBeforeHolders(watch::start);
     }
 
     private static DataSource theOne(ObjectProvider<DataSource> databases) {

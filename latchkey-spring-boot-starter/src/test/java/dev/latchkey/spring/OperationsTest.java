@@ -263,6 +263,15 @@ class OperationsTest extends StarterFixture {
                         until(() -> recorded.call().contains("before"));
 
                         forgetful.call("FLUSHALL");
+                        until(() -> details(context).containsKey("lostSales"));
+                        assertThat(health(context)).isEqualTo("DOWN");
+                        assertThat(context.getBean(MeterRegistry.class)
+                                        .get("latchkey.ledger.sales")
+                                        .tag("state", "SALE_MISSING")
+                                        .gauge()
+                                        .value())
+                                .isOne();
+
                         assertThat(context.getBean(SqlLedger.class)
                                         .recover(sale)
                                         .fromLedger())
@@ -272,7 +281,7 @@ class OperationsTest extends StarterFixture {
 
                         until(() -> recorded.call().contains("after"));
                         assertThat(sale.stock("sku").available()).isEqualTo(2);
-                        assertThat(health(context)).isEqualTo("UP");
+                        until(() -> health(context).equals("UP"));
                     });
         }
     }

@@ -2,6 +2,7 @@ package dev.latchkey.server.api;
 
 import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.server.recovery.Losses;
+import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
@@ -25,8 +26,12 @@ public final class Ledger {
     /** Ends the call if the ledger knows the sale as lost, or cannot be asked. */
     void requireNotLost(Sale sale) {
         try {
-            if (ledger.isPresent() && Losses.isLoss(ledger.get().status(sale).state())) {
+            Optional<LedgerStatus.State> state =
+                    ledger.map(own -> own.status(sale).state());
+            if (state.filter(LedgerStatus.State::isLoss).isPresent()) {
                 throw Losses.refusal(sale.name(), "the ledger");
+            } else if (state.equals(Optional.of(LedgerStatus.State.PURGED))) {
+                Losses.requireKnownPurge(sale, "the ledger");
             }
         } catch (NoSuchSaleException unknownToBoth) {
             // The sale is new.

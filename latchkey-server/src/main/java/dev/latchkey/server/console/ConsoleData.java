@@ -1,6 +1,7 @@
 package dev.latchkey.server.console;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.internal.watch.LedgerWatch;
 import dev.latchkey.lock.HeldLock;
 import dev.latchkey.server.api.Answers;
 import dev.latchkey.server.api.Ledger;
@@ -8,7 +9,6 @@ import dev.latchkey.server.api.OrderView;
 import dev.latchkey.server.api.SaleView;
 import dev.latchkey.server.recovery.LedgerOption;
 import dev.latchkey.server.recovery.Losses;
-import dev.latchkey.server.watch.LedgerWatch;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Page;

@@ -83,8 +83,7 @@ record Audit(
         records.ifPresent(checked -> printRecords(output, checked));
         ledger.ifPresentOrElse(checked -> printLedger(output, checked), () -> output.line("  Ledger: not checked."));
         if (suspensionReason.isPresent()
-                || ledger.filter(checked -> Losses.isLoss(checked.status.state()))
-                        .isPresent()) {
+                || ledger.filter(checked -> checked.status.state().isLoss()).isPresent()) {
             output.line("  Bring it back with: " + Losses.command(sale));
         }
     }

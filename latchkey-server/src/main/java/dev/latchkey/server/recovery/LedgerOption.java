@@ -9,6 +9,7 @@ import dev.latchkey.server.cli.SaleLostException;
 import dev.latchkey.server.local.DataFolder;
 import dev.latchkey.server.local.DataOption;
 import dev.latchkey.sql.DatabaseException;
+import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
 import dev.latchkey.stock.NoSuchSaleException;
@@ -49,8 +50,12 @@ public final class LedgerOption {
     public void requireNotLost(Sale sale, RedisOptions redis) {
         DataFolder folder = redis.data().folder();
         try (HikariDataSource pool = open(folder).orElse(null)) {
-            if (pool != null && hasTables(pool) && knowsAsLost(pool, sale)) {
+            if (pool == null || !hasTables(pool)) {
+                return;
+            } else if (knowsAsLost(pool, sale)) {
                 throw Losses.refusal(sale.name(), describe(folder));
+            } else if (hasEnded(pool, sale)) {
+                Losses.requireKnownPurge(sale, describe(folder));
             }
         } catch (SaleLostException e) {
             throw mayFollowAnother(redis)
@@ -75,6 +80,16 @@ public final class LedgerOption {
         try {
             return ledger.previewRecovery(sale).needed();
         } catch (NoSuchSaleException | SaleConflictException nothingRecordedOrEnded) {
+            return false;
+        }
+    }
+
+    /** Asks only about a sale that Redis lacks, which no status can suspend. */
+    private static boolean hasEnded(DataSource pool, Sale sale) {
+        try {
+            return RecoveryView.statusOf(sale).isEmpty()
+                    && SqlLedger.on(pool).status(sale).state() == LedgerStatus.State.PURGED;
+        } catch (NoSuchSaleException unknownToBoth) {
             return false;
         }
     }

@@ -1,10 +1,12 @@
 package dev.latchkey.server.recovery;
 
+import dev.latchkey.internal.stock.Salvage;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.SaleLostException;
-import dev.latchkey.sql.LedgerStatus;
+import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleSuspendedException;
+import java.time.Instant;
 import java.util.regex.Pattern;
 
 /** What the commands and the service say about a sale that is lost or suspended. */
@@ -13,14 +15,13 @@ public final class Losses {
 
     private Losses() {}
 
-    /** Returns whether the ledger has events that Redis has lost. */
-    public static boolean isLoss(LedgerStatus.State state) {
-        return state == LedgerStatus.State.SALE_MISSING || state == LedgerStatus.State.EVENTS_LOST;
-    }
-
     /** Returns the command that recovers a sale, fit to paste into a shell. */
     public static String command(String sale) {
-        return "latchkey recover --sale"
+        return command("recover", sale);
+    }
+
+    private static String command(String verb, String sale) {
+        return "latchkey " + verb + " --sale"
                 + (SHELL_WORD.matcher(sale).matches() ? " " + sale : "='" + sale.replace("'", "'\\''") + "'");
     }
 
@@ -29,6 +30,16 @@ public final class Losses {
         return new SaleLostException("Sale '" + sale + "' is lost or suspended in Redis, and " + ledger
                 + " has it. Nothing was loaded, since that could put sold units on sale again. Bring it back with: "
                 + command(sale));
+    }
+
+    /** Refuses a sale that the ledger takes for purged, unless Redis remembers the purge. */
+    public static void requireKnownPurge(Sale sale, String ledger) {
+        if (new Salvage(sale).state(Page.FIRST).purgedAt().equals(Instant.EPOCH)) {
+            throw new SaleLostException(
+                    "Sale '" + sale.name() + "' had ended, and " + ledger + " has it. Redis has lost"
+                            + " it, or purged it long ago. Nothing was loaded, since that could put sold units on sale again."
+                            + " Choose another name, or bring it back with: " + command("rebuild", sale.name()));
+        }
     }
 
     /** Refuses to load a suspended sale: its stock would go on sale again if the suspension were simply lifted. */

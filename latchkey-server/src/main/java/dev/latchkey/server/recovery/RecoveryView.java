@@ -94,6 +94,8 @@ public record RecoveryView(
         if (needed) {
             output.line("  From the ledger: " + count(fromLedger, "order") + ". From Redis: "
                     + count(fromRedis, "order") + ".");
+        }
+        if (needed || missingEvents > 0) {
             output.line("  Known to be missing on both sides: " + count(missingEvents, "event") + "."
                     + (missingEvents > 0 ? " Check your payment records for orders that the sale lacks." : ""));
         }

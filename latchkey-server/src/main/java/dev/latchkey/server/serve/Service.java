@@ -7,7 +7,6 @@ import dev.latchkey.server.console.ConsoleData;
 import dev.latchkey.server.console.ConsoleFiles;
 import dev.latchkey.server.http.Access;
 import dev.latchkey.server.http.HttpSetup;
-import dev.latchkey.server.watch.WatchSetup;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -42,7 +41,7 @@ public final class Service implements AutoCloseable {
 
     @Configuration(proxyBeanMethods = false)
     @EnableAutoConfiguration(exclude = ErrorMvcAutoConfiguration.class)
-    @Import({HttpSetup.class, ApiSetup.class, WatchSetup.class, ConsoleFiles.class, ConsoleData.class})
+    @Import({HttpSetup.class, ApiSetup.class, ConsoleFiles.class, ConsoleData.class})
     static final class Application {}
 
     /**

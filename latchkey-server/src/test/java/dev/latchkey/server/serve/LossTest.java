@@ -112,6 +112,26 @@ class LossTest {
     }
 
     @Test
+    void theNameOfAnEndedSaleIsFreeAfterAPurgeButNotAfterALoss() throws IOException {
+        serve(true);
+        api.put(SALE, STOCK).ok();
+        assertThat(buy("sold", 3)).isEqualTo(3);
+        api.post(SALE + "/end").ok();
+        awaitLedger();
+        service.close();
+        redis.call("FLUSHALL");
+        serve(true);
+
+        assertThat(detail(api.put(SALE, STOCK).problem(409, "SALE_LOST"))).contains("latchkey rebuild --sale drop");
+        assertThat(runImport().exitsWith(4).err()).contains("latchkey rebuild --sale drop");
+
+        run("rebuild", "--sale", "drop").exitsWith(0);
+        api.post(SALE + "/end").ok();
+        await().atMost(PATIENCE).until(() -> api.call("DELETE", SALE).status() == 204);
+        api.put(SALE, STOCK).ok();
+    }
+
+    @Test
     void withoutALedgerASaleThatIsBornSuspendedIsNotLoadedUntilTheLossIsAccepted() throws IOException {
         serve(false);
         api.put(SALE, STOCK).ok();
@@ -157,7 +177,9 @@ class LossTest {
                         .contains("latchkey_ledger_sales{state=\"" + state + "\"} 1.0"));
         Client.Answer health = api.get("/actuator/health");
         assertThat(health.status()).isEqualTo(503);
-        assertThat(health.json().at("/components/ledger/details/lost/drop").asString())
+        assertThat(health.json()
+                        .at("/components/latchkey/details/lostSales/drop")
+                        .asString())
                 .contains("recover");
         assertThat(api.bearing(ORDER_TOKEN).get("/actuator/health").response().body())
                 .contains("DOWN")

@@ -1,9 +1,10 @@
-package dev.latchkey.server.watch;
+package dev.latchkey.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
+import dev.latchkey.internal.watch.LedgerWatch;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
@@ -11,15 +12,15 @@ import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.health.contributor.HealthIndicator;
-import org.springframework.boot.health.contributor.Status;
 
 /** The test runs the surveys itself. */
 class LedgerWatchTest {
@@ -34,7 +35,7 @@ class LedgerWatchTest {
 
     private final SqlLedger ledger = SqlLedger.on(database);
     private final LedgerWatch watch = new LedgerWatch(latchkey, ledger);
-    private final HealthIndicator health = new WatchSetup().ledgerHealthIndicator(watch);
+
     private final MeterRegistry meters = new SimpleMeterRegistry();
 
     @BeforeEach
@@ -43,7 +44,7 @@ class LedgerWatchTest {
         database.setMaximumPoolSize(1);
         database.setConnectionTimeout(250);
         SqlSchema.migrate(database);
-        new WatchSetup().ledgerMeters(watch).bindTo(meters);
+        LedgerGauges.register(meters, watch);
     }
 
     @Test
@@ -54,16 +55,17 @@ class LedgerWatchTest {
         ledger.catchUp(over);
         over.purge();
 
-        assertThat(watch.survey()).isEmpty();
-        assertThat(health.health().getStatus()).isEqualTo(Status.UP);
+        assertThat(survey()).isEmpty();
+        assertThat(health().up()).isTrue();
         assertThat(meters.get("latchkey.ledger.lag").gauge().value()).isEqualTo(2);
         assertThat(sales("OK")).isOne();
         assertThat(sales("PURGED")).isOne();
 
         latchkey.createSale("over", SaleRules.none());
-        assertThat(watch.survey()).isEmpty();
+        assertThat(survey()).isEmpty();
         assertThat(sales("DIFFERENT_SALE")).isOne();
-        assertThat(health.health().getDetails()).containsOnlyKeys("stopped");
+        assertThat(health().details()).containsOnlyKeys("unrecordedSales");
+        assertThat(health().up()).isTrue();
     }
 
     @Test
@@ -71,18 +73,31 @@ class LedgerWatchTest {
         int before = meters.getMeters().size();
         IntStream.range(0, 30).forEach(n -> record("sale-" + n));
         redis.call("FLUSHALL");
-        assertThat(watch.survey()).isEmpty();
+        record("whole");
+        assertThat(survey()).isEmpty();
 
         try (var theOnlyConnection = database.getConnection()) {
-            assertThat(watch.survey()).isPresent();
+            assertThat(survey()).isPresent();
 
-            assertThat(health.health().getStatus()).isEqualTo(Status.DOWN);
-            assertThat(health.health().getDetails().get("lost"))
+            assertThat(health().up()).isFalse();
+            assertThat(health().details()).containsOnlyKeys("lostSales", "unrecordedSales", "ledgerError");
+            assertThat(sales("OK")).isZero();
+            assertThat(sales("STALLED")).isOne();
+            assertThat(health().details().get("lostSales"))
                     .asInstanceOf(InstanceOfAssertFactories.MAP)
                     .hasSize(20);
             assertThat(sales("SALE_MISSING")).isEqualTo(30);
             assertThat(meters.getMeters()).hasSize(before);
         }
+    }
+
+    private Optional<String> survey() {
+        watch.survey(() -> false);
+        return watch.failure();
+    }
+
+    private HealthReport health() {
+        return HealthReport.of(List.of(latchkey), Optional.of(watch));
     }
 
     private Sale record(String name) {
