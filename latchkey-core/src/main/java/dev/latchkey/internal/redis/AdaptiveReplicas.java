@@ -27,6 +27,9 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     /** A Sentinel pings its primary once a second. */
     private static final long CONFIRMATION_LASTS_NANOS = MILLISECONDS.toNanos(2_000);
 
+    /** Longer than a cluster takes from finding a primary failed to promoting its replica. */
+    private static final long LISTING_LASTS_NANOS = MILLISECONDS.toNanos(60_000);
+
     private final Server server;
     private final Topology topology;
     private final Scheduler scheduler;
@@ -34,7 +37,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     private volatile int required;
     private volatile boolean hasReplicated;
     private volatile boolean waitDenied;
-    private volatile int mostAttached;
+
     private int attached;
     private boolean warned;
     private Optional<String> knownMissing = Optional.empty();
@@ -45,6 +48,10 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     /** When the latest shortfall began, or else when the server was first seen. */
     private long troubleNanos;
 
+    /** The most successors that the topology has listed lately, and when it last did. */
+    private volatile int mostListed;
+
+    private long mostListedNanos;
     private long lastLookNanos;
     private long lastOffset;
 
@@ -55,7 +62,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
         this.troubleNanos = scheduler.nowNanos();
         this.required = info.replicasAt(0);
         this.attached = required;
-        this.mostAttached = required;
+
         this.hasReplicated = info.hasReplicated();
         this.lastLookNanos = troubleNanos;
         this.lastOffset = info.replicationOffset();
@@ -85,7 +92,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     /** The far side of a partition stops listing the replicas on this side, which must not pass for those that are left. */
     private int successors() {
         int listed = topology.successors(server, hasReplicated);
-        return listed == 0 ? 0 : Math.max(listed, mostAttached);
+        return listed == 0 ? 0 : Math.max(listed, mostListed);
     }
 
     @Override
@@ -133,7 +140,11 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     @Override
     public synchronized void observe(ServerInfo info, long sentNanos) {
         attached = info.replicasAt(0);
-        mostAttached = Math.max(mostAttached, attached);
+        int listed = topology.successors(server, hasReplicated);
+        if (listed >= mostListed || sentNanos - mostListedNanos > LISTING_LASTS_NANOS) {
+            mostListed = listed;
+            mostListedNanos = sentNanos;
+        }
         hasReplicated = info.hasReplicated();
         int caughtUp = info.replicasAt(lastOffset);
         if (lastLookNanos >= troubleNanos && caughtUp >= required) {

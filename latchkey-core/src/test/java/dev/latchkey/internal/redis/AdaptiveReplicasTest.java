@@ -1,5 +1,6 @@
 package dev.latchkey.internal.redis;
 
+import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.latchkey.internal.threads.Scheduler;
@@ -9,10 +10,8 @@ import org.junit.jupiter.api.Test;
 
 /** The views of a primary that real servers show too briefly or too late for a test. No majority vouches for it. */
 class AdaptiveReplicasTest {
-    private static final String TWO_REPLICAS = """
-            repl_backlog_active:1
-            slave0:state=online,offset=1
-            slave1:state=online,offset=1""";
+    private static final String ONE_REPLICA = "repl_backlog_active:1\nslave0:state=online,offset=1";
+    private static final String TWO_REPLICAS = ONE_REPLICA + "\nslave1:state=online,offset=1";
 
     @AutoClose
     private final Scheduler scheduler = new Scheduler();
@@ -41,12 +40,15 @@ class AdaptiveReplicasTest {
 
     @Test
     void aReplicaThatIsCutOffWithItsPrimaryDoesNotPassForTheOneThatTheMajorityStillLists() {
+        observe(TWO_REPLICAS);
         assertThat(replicas.mayCount(2)).isTrue();
 
         listedReplicas = 1;
-        observe("repl_backlog_active:1\nslave0:state=online,offset=1");
+        observe(ONE_REPLICA);
 
         assertThat(replicas.mayCount(1)).isFalse();
+        replicas.observe(ServerInfo.parse(ONE_REPLICA), ofMinutes(2).toNanos());
+        assertThat(replicas.mayCount(1)).as("long after one was removed").isTrue();
     }
 
     @Test
