@@ -165,7 +165,7 @@ record Recoverer(DataSource database, String group, Sale sale) {
         writeRedis(repair, union, redis, tables, position, rules);
         position = writeTables(position, union.eventsForLedger());
 
-        Repair.End end = repair.end(madeGood(repair, seen, position));
+        Repair.End end = repair.end(madeGood(repair, seen, sides));
         Sides last =
                 new Sides(Position.NONE, new Salvage(sale).state(Page.FIRST), false); // A late client may have spoken.
         // The settings move with the position, after which Redis's own no longer count as the later ones.
@@ -180,10 +180,12 @@ record Recoverer(DataSource database, String group, Sale sale) {
     }
 
     /** Besides the sale's own position, that of an earlier sale which the operator has given up by renaming it. */
-    private Set<String> madeGood(Repair repair, Position seen, Position frozen) {
-        Stream<String> own = Stream.of(seen, frozen).filter(at -> !at.atStart()).map(Position::lastEventId);
-        return Stream.concat(own, repair.reported().filter(event -> Position.anyIsAt(database, event)).stream())
-                .collect(Collectors.toSet());
+    private Set<String> madeGood(Repair repair, Position seen, Sides frozen) {
+        Stream<String> own =
+                Stream.of(seen, frozen.position()).filter(at -> !at.atStart()).map(Position::lastEventId);
+        Stream<String> renamed =
+                repair.earlierReports().stream().filter(event -> frozen.inStep() && Position.anyIsAt(database, event));
+        return Stream.concat(own, renamed).collect(Collectors.toSet());
     }
 
     private Sides freeze(Position seen) {

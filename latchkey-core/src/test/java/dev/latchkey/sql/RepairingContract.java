@@ -164,6 +164,7 @@ abstract class RepairingContract extends LossFixture {
         ledger.catchUp(sale);
         stored.loseAll();
         assertStopped(LedgerStatus.State.SALE_MISSING);
+        assertThat(ledger.withGroup("shop").status(sale).state().isLoss()).isTrue();
         createSale(name);
         ledger.rename(name, "past");
 

@@ -2,10 +2,12 @@ package dev.latchkey.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleStatus;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -122,6 +124,56 @@ abstract class SecondLedgerContract extends LossFixture {
         second.recover(view);
         assertThat(states(view)).containsExactly("in the second SOLD");
         ledger.catchUp(view);
+        assertWhole(view);
+    }
+
+    /** The second run discards what the first has written, and the first ledger's follower is not there to say so. */
+    @Test
+    void aRecoveryOfAWhollyLostSaleThatFailsAtAnyCommitLeavesItsLedgerAhead() throws Exception {
+        for (int commits = 0; ; commits++) {
+            Sale original = nextSale();
+            second.catchUp(original);
+            original.buy(boots("lost", 7));
+            ledger.catchUp(original);
+            stored(original).loseAll();
+            Sale view = newcomer.sale(original.name());
+            assertThat(ledger.status(view).state()).isEqualTo(LedgerStatus.State.SALE_MISSING);
+            SqlLedger failing = SqlLedger.on(
+                    FailingDatabase.after(commits, Set.of(FailingDatabase.Step.COMMIT), database.source()));
+            if (catchThrowable(() -> failing.recover(view)) == null) {
+                return;
+            }
+
+            second.recover(view);
+
+            assertThat(view.order("lost").isPresent() || view.info().status() == SaleStatus.SUSPENDED)
+                    .as("the order is back or the sale suspended, after %d commits", commits)
+                    .isTrue();
+        }
+    }
+
+    /** The command always speaks under the default group. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aDatabaseThatKnowsLessCannotTakeBackAReportUnderTheSameGroup(boolean whole) throws Exception {
+        stored.save();
+        buy("in both");
+        second.catchUp(sale);
+        buy("in the first");
+        ledger.catchUp(sale);
+        if (whole) {
+            stored.loseAll();
+        } else {
+            stored.goBack();
+        }
+        Sale view = newcomer.sale(name);
+        assertThat(ledger.status(view).state().isLoss()).isTrue();
+
+        second.withGroup(SqlLedger.GROUP).recover(view);
+
+        assertThat(view.info().status()).isEqualTo(SaleStatus.SUSPENDED);
+        ledger.recover(view);
+        assertThat(states(view)).containsExactly("in both SOLD", "in the first SOLD");
         assertWhole(view);
     }
 

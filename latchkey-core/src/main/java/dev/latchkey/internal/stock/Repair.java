@@ -10,6 +10,7 @@ import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -29,8 +30,8 @@ public final class Repair {
 
     private final SaleCalls calls;
     private final String id = UUID.randomUUID().toString();
+    private final List<String> earlierReports = new ArrayList<>();
     private long steps;
-    private Optional<String> reported = Optional.empty();
 
     /**
      * One SKU's total.
@@ -70,13 +71,15 @@ public final class Repair {
         if (!reply.nextFlag()) {
             return Optional.empty();
         }
-        repair.reported = Fields.unlessEmpty(reply.nextText());
+        while (reply.hasNext()) {
+            repair.earlierReports.add(reply.nextText());
+        }
         return Optional.of(repair);
     }
 
-    /** Returns the event that the ledger's group had reported as lost when the repair began. */
-    public Optional<String> reported() {
-        return reported;
+    /** Returns the events that ledgers have reported as lost, and that are older than the sale which now has the name. */
+    public List<String> earlierReports() {
+        return List.copyOf(earlierReports);
     }
 
     /** Puts back order records as the sale's own events have them, which must come oldest first. */

@@ -73,6 +73,14 @@ local function write_gone(value)
   end
 end
 
+-- Returns the later of two events' ids. The first may be missing.
+local function later_event(one, other)
+  local one_millis, one_serial = string.match(one or '0-0', '^(%d+)-(%d+)$')
+  local other_millis, other_serial = string.match(other, '^(%d+)-(%d+)$')
+  local lead = one_millis == other_millis and one_serial - other_serial or one_millis - other_millis
+  return lead > 0 and one or other
+end
+
 -- Leaves word that a sale which existed at this time is gone, unless it has been purged since.
 local function note_gone(micros, events, group, event_id)
   local purged, known, ledgers = read_gone()
@@ -80,7 +88,7 @@ local function note_gone(micros, events, group, event_id)
   if was_purged or (events <= (known or -1) and (not group or ledgers[group] == event_id)) then
     return
   elseif group then
-    ledgers[group] = event_id
+    ledgers[group] = later_event(ledgers[group], event_id)
   end
   local value = digits(purged) .. ' ' .. digits(math.max(events, known or 0)) .. ' '
   for each_group, last_event in pairs(ledgers) do

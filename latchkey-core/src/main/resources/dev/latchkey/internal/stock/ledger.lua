@@ -46,7 +46,9 @@ if verb == 'ahead' then
     if not recovery then
       suspend('the ledger has recorded event ' .. event_id .. ', which Redis lacks')
     end
-    set('ledger', 'ahead ' .. event_id)
+    if not lacks_meta then
+      note_ahead(group, event_id)
+    end
   end
   return { OK }
 elseif not sale_exists then

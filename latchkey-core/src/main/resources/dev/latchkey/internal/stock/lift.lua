@@ -1,4 +1,4 @@
--- Ends a suspension. Needs sale.lua.
+-- Ends a suspension, unless a ledger stands in the way. Needs sale.lua.
 local HOLDS_PER_STEP = 500
 
 -- Tells this suspension on this server from any other, even from the same one in an older snapshot.
@@ -19,6 +19,15 @@ local function doubting_ledgers()
     end
   end
   return ahead, unchecked
+end
+
+-- Keeps the later report, since two databases may speak under one group.
+local function note_ahead(group, event_id)
+  local reported = doubting_ledgers()[group]
+  if later_event(reported, event_id) ~= reported then
+    write_even_if_full()
+    redis.call('HSET', META, 'ledger:' .. group, 'ahead ' .. event_id)
+  end
 end
 
 -- Moves some holds' deadlines by the length of the suspension. Returns whether more are left. The latest

@@ -8,8 +8,8 @@
 -- ARGV  the recovery's id, the step's number, and then one of
 --         "begin", sale id and revision as seen, events known, events accounted for, the ledger's
 --           group, its last event if Redis lacks that or ""
---                                                -> OK, 0 if the sale has changed; else OK, 1, the lost
---                                                   event that the group has reported or ""
+--                                                -> OK, 0 if the sale has changed; else OK, 1, and the
+--                                                   events that ledgers have reported of an earlier sale
 --         "refill", each: id, state, deadline, contents                puts back records that the events have
 --         "reset", rules
 --         "totals", each: SKU, total, its total by the events or ""
@@ -38,7 +38,7 @@ local function begin(known, kept, group, lost_event)
     write_even_if_full()
     redis.call('UNLINK', unpack(KEYS))
     for each_group, event_id in pairs(ledgers_ahead) do
-      redis.call('HSET', META, 'ledger:' .. each_group, 'ahead ' .. event_id)
+      note_ahead(each_group, event_id)
     end
     redis.call('HSET', META, 'id', id, 'rules', SEP .. SEP, 'total', 0, 'held', 0, 'sold', 0,
       'epochs', '', 'parts', '')
@@ -47,7 +47,7 @@ local function begin(known, kept, group, lost_event)
   redis.call('HSET', META, 'status', 'rebuilding', 'recovery', id, 'step', 0,
     'known', digits(math.max(tonumber(known), tonumber(stored_known))), 'kept', kept)
   if lost_event ~= '' then
-    redis.call('HSET', META, 'ledger:' .. group, 'ahead ' .. lost_event)
+    note_ahead(group, lost_event)
   end
   redis.call('HINCRBY', META, 'revision', 1)
   redis.call('HDEL', META, 'extending')
@@ -126,19 +126,27 @@ local function set_order(order_id, state, deadline, contents)
   end
 end
 
--- Redis now has all that a ledger at this event knows, whichever group that ledger reports under.
-local function make_good(event_id)
-  write_even_if_full()
-  redis.call('HSET', META, 'recovered:' .. event_id, '1')
-  for group, reported in pairs((doubting_ledgers())) do
-    if reported == event_id then
+-- Withdraws the reports that this or an interrupted recovery has made good, under whichever group. That waits
+-- for the finish, since a recovery of a wholly lost sale that begins again discards what the last one wrote.
+local function withdraw_reports()
+  for group, event_id in pairs((doubting_ledgers())) do
+    if redis.call('HEXISTS', META, 'recovered:' .. event_id) == 1 then
       redis.call('HSET', META, 'ledger:' .. group, '0')
     end
   end
 end
 
+local function append_reports_of_earlier_sales(reply)
+  local first = redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1]
+  for _, event_id in pairs(first and doubting_ledgers() or {}) do
+    reply[#reply + 1] = later_event(first[1], event_id) ~= event_id and event_id or nil
+  end
+  return reply
+end
+
 -- Another ledger that knows more keeps the sale suspended until it has been recovered from that too.
 local function finish(group, position, status, rules)
+  withdraw_reports()
   local stays_suspended = next((doubting_ledgers()))
   if stays_suspended then
     suspend('a ledger has recorded events that Redis lacks')
@@ -176,14 +184,15 @@ if step == 'begin' then
     end
     begin(unpack(ARGV, FIRST + 2))
   end
-  return { OK, 1, doubting_ledgers()[ARGV[FIRST + 4]] or '' }
+  return append_reports_of_earlier_sales({ OK, 1 })
 elseif id ~= recovery then
   return { step == 'finish' and id == last_recovery and OK or NO_SALE }
 elseif number > steps_done + 1 then
   return { NO_SALE } -- A failover has lost a step.
 elseif step == 'end' then
+  write_even_if_full()
   for i = FIRST, #ARGV do
-    make_good(ARGV[i])
+    redis.call('HSET', META, 'recovered:' .. ARGV[i], '1')
   end
   local reply = { OK, sequence, redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1][1] }
   append_event(reply, redis.call('XREVRANGE', EVENTS, '+', '-', 'COUNT', 1)[1])
