@@ -54,25 +54,6 @@ public final class LatchkeySqlAutoConfiguration {
         return SqlLedger.on(theOne(databases)).withGroup(properties.ledger().group());
     }
 
-    @Bean
-    @ConditionalOnMissingBean(name = "latchkeyLedgerFollower")
-    @ConditionalOnBooleanProperty("latchkey.ledger.enabled")
-    SmartLifecycle latchkeyLedgerFollower(SqlLedger ledger, Latchkey latchkey) {
-        return Subscriptions.stoppedAfterHolders(() -> ledger.followAll(latchkey));
-    }
-
-    @Bean
-    @ConditionalOnBooleanProperty("latchkey.ledger.enabled")
-    LedgerWatch latchkeyLedgerWatch(SqlLedger ledger, Latchkey latchkey) {
-        return new LedgerWatch(latchkey, ledger);
-    }
-
-    @Bean
-    @ConditionalOnBooleanProperty("latchkey.ledger.enabled")
-    SmartLifecycle latchkeyLedgerSurveys(LedgerWatch watch) {
-        return Subscriptions.stoppedBeforeHolders(watch::start);
-    }
-
     private static DataSource theOne(ObjectProvider<DataSource> databases) {
         DataSource database = databases.getIfUnique();
         if (database == null) {
@@ -80,6 +61,27 @@ public final class LatchkeySqlAutoConfiguration {
                     + " Add spring-boot-starter-jdbc and set spring.datasource.url, or mark one as @Primary.");
         }
         return database;
+    }
+
+    /** An application with a follower of its own may have several ledgers or clients. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnMissingBean(name = "latchkeyLedgerFollower")
+    @ConditionalOnBooleanProperty("latchkey.ledger.enabled")
+    static final class Following {
+        @Bean
+        SmartLifecycle latchkeyLedgerFollower(SqlLedger ledger, Latchkey latchkey) {
+            return Subscriptions.stoppedAfterHolders(() -> ledger.followAll(latchkey));
+        }
+
+        @Bean
+        LedgerWatch latchkeyLedgerWatch(SqlLedger ledger, Latchkey latchkey) {
+            return new LedgerWatch(latchkey, ledger);
+        }
+
+        @Bean
+        SmartLifecycle latchkeyLedgerSurveys(LedgerWatch watch) {
+            return Subscriptions.stoppedBeforeHolders(watch::start);
+        }
     }
 
     @Configuration(proxyBeanMethods = false)

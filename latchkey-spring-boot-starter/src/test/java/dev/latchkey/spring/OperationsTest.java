@@ -336,6 +336,9 @@ class OperationsTest extends StarterFixture {
                 .withBean("client", Latchkey.class, () -> Latchkey.connect(redis.url()))
                 .withBean("database", DataSource.class, () -> database)
                 .withBean("ledger", SqlLedger.class, () -> SqlLedger.on(database))
+                .withBean(
+                        "archive", SqlLedger.class, () -> SqlLedger.on(database).withGroup("archive"))
+                .withBean("latchkeyLedgerFollower", String.class, () -> "own")
                 .withBean("fence", TransactionalFence.class, () -> new TransactionalFence(database))
                 .withBean(
                         "metrics",
@@ -344,7 +347,7 @@ class OperationsTest extends StarterFixture {
                 .withBean("latchkeyHealthIndicator", String.class, () -> "own")
                 .run(context -> {
                     assertThat(context).getBeanNames(Latchkey.class).containsExactly("client");
-                    assertThat(context).getBeanNames(SqlLedger.class).containsExactly("ledger");
+                    assertThat(context).getBeanNames(SqlLedger.class).containsExactly("ledger", "archive");
                     assertThat(context).getBeanNames(TransactionalFence.class).containsExactly("fence");
                     assertThat(context).getBeanNames(LatchkeyMetrics.class).containsExactly("metrics");
                     assertThat(context).getBean("latchkeyHealthIndicator").isEqualTo("own");
