@@ -134,7 +134,7 @@ class RaceCommandTest {
     @Tag("full")
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
     void everyCellEndsAsExpected() throws IOException {
-        assertThat(race("--scenario all --json")).as("%s", err).isZero();
+        assertThat(race("--scenario all --stock 40 --json")).as("%s", err).isZero();
         assertThat(new ObjectMapper().readTree(out.toString())).hasSize(70);
     }
 
