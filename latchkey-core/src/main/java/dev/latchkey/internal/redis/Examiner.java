@@ -131,7 +131,7 @@ final class Examiner {
             latest.put(server, made);
         }
         made.warnOfMissingProtections();
-        // The listener abandons unfinished dials to this address. It runs later, so that this dial is not one of them.
+        // The listener doubles unfinished dials to this address. It runs later, so that this dial is not one of them.
         opened.whenComplete((wire, error) -> scheduler.after(0, () -> onNew.met(made, known != null)));
         return made;
     }

@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -53,6 +52,11 @@ final class Link<C> {
     private volatile @Nullable Open<C> open;
     private @Nullable CompletableFuture<C> lastDial;
     private long lastDialNanos;
+
+    /** The last dial, until one of the tries that {@link #leaveIf} may run side by side has decided it. */
+    private @Nullable CompletableFuture<C> undecided;
+
+    private int tries;
     private boolean closed;
     private volatile CompletableFuture<?> lastClose = CompletableFuture.completedFuture(true);
 
@@ -100,6 +104,7 @@ final class Link<C> {
     private CompletableFuture<C> redial() {
         CompletableFuture<C> next = new CompletableFuture<>();
         Duration floor;
+        int number;
         synchronized (this) {
             long now = scheduler.nowNanos();
             CompletableFuture<C> last = lastDial;
@@ -112,18 +117,34 @@ final class Link<C> {
             floor = last == null ? Dialer.FIRST_TIMEOUT : MIN_DIAL_TIMEOUT;
             lastDial = next;
             lastDialNanos = now;
+            undecided = next;
+            number = ++tries;
         }
+        tryDial(next, number, floor);
+        return next;
+    }
+
+    /** The first try to connect decides the dial, or else the failure of the latest. */
+    private void tryDial(CompletableFuture<C> result, int number, Duration floor) {
         CompletableFuture.completedFuture(patience.compareTo(floor) > 0 ? patience : floor)
                 .thenCompose(dial)
                 .whenComplete((connection, error) -> {
-                    if (error != null) {
-                        next.completeExceptionally(error);
-                    } else {
-                        adopt(connection, next);
-                        next.complete(connection);
+                    if (error == null) {
+                        adopt(connection, result);
+                    } else if (decidesByFailing(result, number)) {
+                        result.completeExceptionally(error);
                     }
                 });
-        return next;
+    }
+
+    private synchronized boolean decidesByFailing(CompletableFuture<C> result, int number) {
+        return number == tries && decides(result);
+    }
+
+    private synchronized boolean decides(CompletableFuture<C> result) {
+        boolean first = result == undecided;
+        undecided = first ? null : undecided;
+        return first;
     }
 
     private void adopt(C connection, CompletableFuture<C> ready) {
@@ -133,9 +154,11 @@ final class Link<C> {
                 drop(connection);
             }
         });
+        boolean first;
         boolean wanted;
         synchronized (this) {
-            wanted = !closed && ready == lastDial && !ready.isDone();
+            first = decides(ready);
+            wanted = first && !closed;
             if (wanted) {
                 open = new Open<>(connection, ready, new AtomicInteger());
             }
@@ -145,42 +168,42 @@ final class Link<C> {
         } else if (!socket.apply(connection).isOpen()) {
             drop(connection);
         }
+        if (first) {
+            ready.complete(connection);
+        }
     }
 
     /**
-     * Leaves a connection that leads to a server which has been replaced. A dial that has taken long is given up too,
-     * since it may be waiting for that server.
+     * Leaves a connection that leads to a server which has been replaced. A dial that takes long gets a second try beside
+     * it. The first may be waiting for that server, but it may also be nearly through on a slow network or a busy machine.
      */
-    void leaveIf(Predicate<C> outdated, long usualDialNanos) {
-        Open<C> current;
-        CompletableFuture<C> stuck = null;
+    void leaveIf(Predicate<C> outdated) {
+        CompletableFuture<C> dialled;
         synchronized (this) {
-            current = open;
-            if (current == null && lastDial != null && !lastDial.isDone()) {
-                long nanosLeft = lastDialNanos + Math.max(STUCK_DIAL_NANOS, usualDialNanos) - scheduler.nowNanos();
-                if (nanosLeft > 0) {
-                    CompletableFuture<C> young = lastDial;
-                    scheduler.after(nanosLeft, () -> leaveIfStill(young, outdated));
-                } else {
-                    stuck = lastDial;
-                    lastDial = CompletableFuture.failedFuture(new TimeoutException());
-                }
+            dialled = lastDial;
+            if (undecided != null) {
+                CompletableFuture<C> slow = undecided;
+                scheduler.after(lastDialNanos + STUCK_DIAL_NANOS - scheduler.nowNanos(), () -> tryAgainBeside(slow));
             }
         }
-        if (stuck != null) {
-            stuck.completeExceptionally(new TimeoutException());
-        } else if (current != null && outdated.test(current.connection())) {
-            drop(current.connection());
+        if (dialled != null) {
+            dialled.thenAccept(connection -> {
+                if (outdated.test(connection)) {
+                    drop(connection);
+                }
+            });
         }
     }
 
-    private void leaveIfStill(CompletableFuture<C> dialled, Predicate<C> outdated) {
+    private void tryAgainBeside(CompletableFuture<C> slow) {
+        int number;
         synchronized (this) {
-            if (dialled != lastDial) {
+            if (closed || slow != undecided) {
                 return;
             }
+            number = ++tries;
         }
-        leaveIf(outdated, 0);
+        tryDial(slow, number, MIN_DIAL_TIMEOUT);
     }
 
     /** Returns the open connection, if there is one, without dialling. */

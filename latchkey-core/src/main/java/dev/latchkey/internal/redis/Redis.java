@@ -137,10 +137,10 @@ public final class Redis implements AutoCloseable {
 
     private void met(Incarnation incarnation, boolean atSameAddress) {
         if (atSameAddress) {
-            sessions.forEach(session -> session.leaveFor(incarnation, examiner.roundTrip.dialNanos()));
+            sessions.forEach(session -> session.leaveFor(incarnation));
             Optional.ofNullable(watches.get(incarnation.server))
-                    .ifPresent(watch -> watch.link.leaveIf(
-                            wire -> !wire.incarnation().equals(incarnation), examiner.roundTrip.dialNanos()));
+                    .ifPresent(watch ->
+                            watch.link.leaveIf(wire -> !wire.incarnation().equals(incarnation)));
         }
         if (!incarnation.info().isReplica() && (atSameAddress || !firstPrimaries.contains(incarnation.server))) {
             announceChange();

@@ -160,10 +160,10 @@ public final class Session {
     }
 
     /** Leaves whatever had this incarnation's address before it, so that unanswered calls are sent again. */
-    void leaveFor(Incarnation successor, long usualDialNanos) {
+    void leaveFor(Incarnation successor) {
         Route route = routes.get(successor.server);
         if (route != null) {
-            route.link.leaveIf(wire -> !wire.incarnation().equals(successor), usualDialNanos);
+            route.link.leaveIf(wire -> !wire.incarnation().equals(successor));
         }
     }
 
