@@ -3,6 +3,8 @@ package dev.latchkey.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.localredis.Interception;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderState;
@@ -14,6 +16,7 @@ import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.StoredSale;
+import dev.latchkey.testing.Background;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -141,6 +144,31 @@ abstract class RepairingContract extends LossFixture {
                 .isEqualTo(2);
         sale.resume();
         assertThat(ledger.recover(sale).missingEvents()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void anOrderWhoseReplyIsLostAlongWithItIsUnknownSinceTheLedgerMayHaveIt(boolean whole) throws Exception {
+        Sale distant = connect(network.url()).sale(name);
+        distant.buy(boots("kept", 1));
+        stored.save();
+        network.refuse();
+        Interception reply = network.dropReply("in doubt");
+        Background<Outcome> buying = Background.call(() -> distant.buy(boots("in doubt", 1)));
+        reply.awaitCaught(PATIENCE);
+        ledger.catchUp(sale);
+        if (whole) {
+            stored.loseAll();
+        } else {
+            stored.goBack();
+        }
+        assertThat(ledger.status(sale).state().isLoss()).isTrue();
+
+        network.heal();
+
+        assertThatThrownBy(buying::result).hasCauseInstanceOf(OutcomeUnknownException.class);
+        recover(sale);
+        assertThat(states(sale)).containsExactly("in doubt SOLD", "kept SOLD");
     }
 
     @Test

@@ -89,14 +89,13 @@ final class OrderRequest implements Batcher.Request {
     }
 
     private Outcome outcome(byte[] answer) {
-        if (answer[0] == NO_SALE) {
-            throw SaleCalls.noSuchSale(sale.name());
-        } else if (answer[0] == SUSPENDED) {
-            String message = SaleCalls.suspension(sale.name(), new String(answer, 1, answer.length - 1, UTF_8));
-            // An unanswered copy may have run before the suspension, or may yet run after it.
-            throw inDoubt
-                    ? new OutcomeUnknownException(message + " " + advice(), null)
-                    : new SaleSuspendedException(message);
+        if (answer[0] == NO_SALE || answer[0] == SUSPENDED) {
+            RuntimeException refusal = answer[0] == NO_SALE
+                    ? SaleCalls.noSuchSale(sale.name())
+                    : new SaleSuspendedException(
+                            SaleCalls.suspension(sale.name(), new String(answer, 1, answer.length - 1, UTF_8)));
+            // An unanswered copy may have run before the loss, and a recovery would bring it back. Or it may yet run.
+            throw inDoubt ? new OutcomeUnknownException(refusal.getMessage() + " " + advice(), null) : refusal;
         }
         Outcome outcome = new Outcome(
                 status((char) answer[0]),
