@@ -8,8 +8,10 @@ import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleStatus;
 import java.util.List;
 import java.util.Set;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Recovery where two databases record one sale. */
@@ -127,9 +129,16 @@ abstract class SecondLedgerContract extends LossFixture {
         assertWhole(view);
     }
 
-    /** The second run discards what the first has written, and the first ledger's follower is not there to say so. */
-    @Test
-    void aRecoveryOfAWhollyLostSaleThatFailsAtAnyCommitLeavesItsLedgerAhead() throws Exception {
+    enum Rerun {
+        FROM_THE_SECOND,
+        FROM_THE_SAME_AFTER_A_REPORT_UNDER_ANOTHER_GROUP,
+        FROM_THE_SAME_THAT_KNOWS_LESS_UNDER_THE_SAME_GROUP
+    }
+
+    /** The next run discards what the first has written, and no follower is there to report again. */
+    @ParameterizedTest
+    @EnumSource
+    void aRecoveryOfAWhollyLostSaleThatFailsAtAnyCommitKeepsTheReportsStraight(Rerun rerun) throws Exception {
         for (int commits = 0; ; commits++) {
             Sale original = nextSale();
             second.catchUp(original);
@@ -137,18 +146,26 @@ abstract class SecondLedgerContract extends LossFixture {
             ledger.catchUp(original);
             stored(original).loseAll();
             Sale view = newcomer.sale(original.name());
-            assertThat(ledger.status(view).state()).isEqualTo(LedgerStatus.State.SALE_MISSING);
-            SqlLedger failing = SqlLedger.on(
-                    FailingDatabase.after(commits, Set.of(FailingDatabase.Step.COMMIT), database.source()));
+            boolean underAnotherGroup = rerun == Rerun.FROM_THE_SAME_AFTER_A_REPORT_UNDER_ANOTHER_GROUP;
+            SqlLedger reporter = underAnotherGroup ? ledger.withGroup("shop") : ledger;
+            assertThat(reporter.status(view).state()).isEqualTo(LedgerStatus.State.SALE_MISSING);
+            DataSource source = (rerun == Rerun.FROM_THE_SAME_THAT_KNOWS_LESS_UNDER_THE_SAME_GROUP
+                            ? itsDatabase
+                            : database)
+                    .source();
+            SqlLedger failing =
+                    SqlLedger.on(FailingDatabase.after(commits, Set.of(FailingDatabase.Step.COMMIT), source));
             if (catchThrowable(() -> failing.recover(view)) == null) {
                 return;
             }
 
-            second.recover(view);
+            (rerun == Rerun.FROM_THE_SECOND ? second : SqlLedger.on(source)).recover(view);
 
-            assertThat(view.order("lost").isPresent() || view.info().status() == SaleStatus.SUSPENDED)
-                    .as("the order is back or the sale suspended, after %d commits", commits)
-                    .isTrue();
+            boolean isBack = view.order("lost").isPresent();
+            assertThat(isBack || !underAnotherGroup).isTrue();
+            assertThat(view.info().status())
+                    .as("after %d commits", commits)
+                    .isEqualTo(isBack ? SaleStatus.PAUSED : SaleStatus.SUSPENDED);
         }
     }
 

@@ -27,6 +27,27 @@ local FIRST = 4
 local revision, steps_done, recounting, retelling, last_recovery =
   unpack(redis.call('HMGET', META, 'revision', 'step', 'recounting', 'retelling', 'last_recovery'))
 
+-- A run on a wholly lost sale moves its ledger to an event that the next run discards. "moved:EVENT" has
+-- the lost event at which such a ledger stood before, and which alone can be compared with others' reports.
+local function before_move(event_id)
+  return not sale_exists and redis.call('HGET', META, 'moved:' .. event_id) or event_id
+end
+
+local function discard_all_but_reports()
+  local ledgers_ahead = recovery and doubting_ledgers() or select(3, read_gone())
+  local fields = redis.call('HGETALL', META)
+  write_even_if_full()
+  redis.call('UNLINK', unpack(KEYS))
+  for group, event_id in pairs(ledgers_ahead) do
+    note_ahead(group, event_id)
+  end
+  for i = 1, #fields, 2 do
+    if string.find(fields[i], '^moved:') then
+      redis.call('HSET', META, fields[i], fields[i + 1])
+    end
+  end
+end
+
 -- A sale that was wholly lost stays out of sight until the end.
 local function begin(known, kept, group, lost_event)
   local stored_known = redis.call('HGET', META, 'known') or select(2, read_gone()) or 0
@@ -34,12 +55,7 @@ local function begin(known, kept, group, lost_event)
     restore_meta()
     suspend('a recovery has begun')
   else
-    local ledgers_ahead = recovery and doubting_ledgers() or select(3, read_gone())
-    write_even_if_full()
-    redis.call('UNLINK', unpack(KEYS))
-    for each_group, event_id in pairs(ledgers_ahead) do
-      note_ahead(each_group, event_id)
-    end
+    discard_all_but_reports()
     redis.call('HSET', META, 'id', id, 'rules', SEP .. SEP, 'total', 0, 'held', 0, 'sold', 0,
       'epochs', '', 'parts', '')
   end
@@ -47,7 +63,7 @@ local function begin(known, kept, group, lost_event)
   redis.call('HSET', META, 'status', 'rebuilding', 'recovery', id, 'step', 0,
     'known', digits(math.max(tonumber(known), tonumber(stored_known))), 'kept', kept)
   if lost_event ~= '' then
-    note_ahead(group, lost_event)
+    note_ahead(group, before_move(lost_event))
   end
   redis.call('HINCRBY', META, 'revision', 1)
   redis.call('HDEL', META, 'extending')
@@ -191,8 +207,13 @@ elseif number > steps_done + 1 then
   return { NO_SALE } -- A failover has lost a step.
 elseif step == 'end' then
   write_even_if_full()
+  local moved_from
   for i = FIRST, #ARGV do
-    redis.call('HSET', META, 'recovered:' .. ARGV[i], '1')
+    redis.call('HSET', META, 'recovered:' .. ARGV[i], '1', 'recovered:' .. before_move(ARGV[i]), '1')
+    moved_from = later_event(moved_from, before_move(ARGV[i]))
+  end
+  if moved_from and not sale_exists then
+    redis.call('HSET', META, 'moved:' .. last_event_id(), moved_from)
   end
   local reply = { OK, sequence, redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1][1] }
   append_event(reply, redis.call('XREVRANGE', EVENTS, '+', '-', 'COUNT', 1)[1])
