@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
  * after the last shortfall.
  *
  * <p>A replica that is silent may be on the other side of a partition, and about to be promoted. So writes count without
- * it only while the topology keeps confirming the primary, with news from after the silence began.
+ * it only while the topology keeps confirming the primary, with news from well after the silence began.
  */
 final class AdaptiveReplicas implements ReplicaPolicy {
     private static final Logger LOG = LoggerFactory.getLogger(AdaptiveReplicas.class);
@@ -26,6 +26,9 @@ final class AdaptiveReplicas implements ReplicaPolicy {
 
     /** A Sentinel pings its primary once a second. */
     private static final long CONFIRMATION_LASTS_NANOS = MILLISECONDS.toNanos(2_000);
+
+    /** A partition does not cut all links at one instant, so word from its first moments says nothing. */
+    private static final long ONSET_NANOS = MILLISECONDS.toNanos(500);
 
     /** Longer than a cluster takes from finding a primary failed to promoting its replica. */
     private static final long LISTING_LASTS_NANOS = MILLISECONDS.toNanos(60_000);
@@ -48,6 +51,9 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     /** When the latest shortfall began, or else when the server was first seen. */
     private long troubleNanos;
 
+    /** The time up to which confirmations do not count. */
+    private long confirmAfterNanos;
+
     /** The most successors that the topology has listed lately, and when it last did. */
     private volatile int mostListed;
 
@@ -60,6 +66,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
         this.topology = topology;
         this.scheduler = scheduler;
         this.troubleNanos = scheduler.nowNanos();
+        this.confirmAfterNanos = troubleNanos;
         this.required = info.replicasAt(0);
         this.attached = required;
 
@@ -85,7 +92,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
         }
         long confirmedNanos = topology.confirmedNanos(server);
         synchronized (this) {
-            return confirmedNanos > Math.max(troubleNanos, scheduler.nowNanos() - CONFIRMATION_LASTS_NANOS);
+            return confirmedNanos > Math.max(confirmAfterNanos, scheduler.nowNanos() - CONFIRMATION_LASTS_NANOS);
         }
     }
 
@@ -120,6 +127,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
             if (shortSinceNanos == Scheduler.NEVER) {
                 shortSinceNanos = sentNanos;
                 troubleNanos = Math.max(troubleNanos, sentNanos);
+                confirmAfterNanos = troubleNanos + ONSET_NANOS;
             }
             if (scheduler.nowNanos() - shortSinceNanos >= (acknowledging > 0 ? LEAVE_OUT_NANOS : GO_ON_ALONE_NANOS)) {
                 if (acknowledging > 0) {

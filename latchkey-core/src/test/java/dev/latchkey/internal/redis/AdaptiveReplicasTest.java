@@ -1,5 +1,6 @@
 package dev.latchkey.internal.redis;
 
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,7 +9,7 @@ import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** The views of a primary that real servers show too briefly or too late for a test. No majority vouches for it. */
+/** The views of a primary that real servers show too briefly or too late for a test.  */
 class AdaptiveReplicasTest {
     private static final String ONE_REPLICA = "repl_backlog_active:1\nslave0:state=online,offset=1";
     private static final String TWO_REPLICAS = ONE_REPLICA + "\nslave1:state=online,offset=1";
@@ -17,6 +18,7 @@ class AdaptiveReplicasTest {
     private final Scheduler scheduler = new Scheduler();
 
     private int listedReplicas = 2;
+    private long confirmedNanos = Majority.NO_VOTE;
 
     private final Topology topology = new Topology() {
         @Override
@@ -32,6 +34,11 @@ class AdaptiveReplicasTest {
         @Override
         public int successors(Server primary, boolean hasReplicated) {
             return listedReplicas;
+        }
+
+        @Override
+        public long confirmedNanos(Server primary) {
+            return confirmedNanos;
         }
     };
 
@@ -58,6 +65,18 @@ class AdaptiveReplicasTest {
 
         listedReplicas = 0;
         assertThat(replicas.isUnreplicated()).isFalse();
+    }
+
+    @Test
+    void aConfirmationFromTheOnsetOfAPartitionDoesNotCount() {
+        long silentSinceNanos = scheduler.nowNanos();
+        assertThat(replicas.isEnough(2, 0, silentSinceNanos)).isFalse();
+
+        confirmedNanos = silentSinceNanos + ofMillis(100).toNanos();
+        assertThat(replicas.mayCount(0)).isFalse();
+
+        confirmedNanos = silentSinceNanos + ofMinutes(1).toNanos();
+        assertThat(replicas.mayCount(0)).isTrue();
     }
 
     private void observe(String info) {
