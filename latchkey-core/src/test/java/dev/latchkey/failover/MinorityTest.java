@@ -17,6 +17,7 @@ import dev.latchkey.localredis.LocalSentinels;
 import dev.latchkey.localredis.ReplicatedTopology;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.testing.DocumentedAcl;
@@ -27,6 +28,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -203,6 +205,40 @@ class MinorityTest {
         }
 
         @Test
+        void aUserWithoutClusterNodesGoesOnWithoutAReplicaAndIsTold() throws Exception {
+            deny("cluster|nodes");
+            Latchkey client = settledClient(url());
+            servers.replicasOf(primary).forEach(LocalRedis::freeze);
+            awaitGrant(client.lock(name));
+            assertThat(client.protection().missing()).anyMatch(missing -> missing.contains("+cluster|nodes"));
+        }
+
+        /** With {@code CLUSTER NODES} the chance is too brief for this test, and {@code ClusterVotesTest} has it. */
+        @Test
+        void aPrimaryThatComesBackAfterItWasReplacedIsNotConfirmed() throws Exception {
+            deny("cluster|nodes");
+            Sale sale = settledClient(url()).createSale("{" + key + "}", SaleRules.none());
+            sale.load(Map.of("BOOT", 2L));
+            LocalRedis successor = servers.replicasOf(primary).get(0);
+            servers.partition(primary);
+            assertThatThrownBy(() -> sale.buy(Order.of("a", "ann", "BOOT", 1)))
+                    .isInstanceOf(OutcomeUnknownException.class);
+            // This keeps the client from hearing of the promotion, as if it had not asked yet.
+            deny("cluster|slots");
+            CompletableFuture<Outcome> held = sale.buyAsync(Order.of("b", "bob", "BOOT", 1));
+
+            successor.call("CLUSTER", "FAILOVER", "TAKEOVER");
+            servers.awaitFailover(primary);
+            servers.heal(primary);
+
+            boolean counted = held.handle((outcome, unknown) -> unknown == null).join();
+            Sale now = settledClient(servers.url()).sale(sale.name());
+            assertThat(now.order("b").isPresent() || !counted)
+                    .as("kept, if it counted")
+                    .isTrue();
+        }
+
+        @Test
         void aUserWithoutChannelsIsToldBeforeAnyFaultAndStillGoesOnWithoutAReplica() throws Exception {
             servers.primaries().forEach(node -> node.call("ACL", "SETUSER", "shop", "resetchannels"));
             Latchkey client = settledClient(url());
@@ -215,6 +251,10 @@ class MinorityTest {
 
             servers.primaries().forEach(node -> node.call("ACL", "SETUSER", "shop", "&latchkey:*"));
             eventually(() -> assertThat(client.protection().missing()).isEmpty());
+        }
+
+        private void deny(String command) {
+            servers.servers().forEach(node -> node.call("ACL", "SETUSER", "shop", "-" + command));
         }
     }
 }

@@ -185,6 +185,13 @@ final class ClusterTopology implements Topology {
         return votes.missingProtection(primary);
     }
 
+    /** Returns the ids of the primaries in a node's answer to {@code CLUSTER SLOTS}. */
+    static List<String> ownerIds(Server asked, List<Object> slots) {
+        return shardsOf(asked, slots).values().stream()
+                .map(shard -> shard.home().nodeId())
+                .toList();
+    }
+
     /** A primary's home is its highest slot, which is the last that resharding takes from it. */
     private static Map<Server, Shard> shardsOf(Server asked, List<Object> slots) {
         Map<Server, Shard> found = new HashMap<>();

@@ -5,18 +5,21 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.latchkey.internal.threads.Scheduler;
 import io.lettuce.core.api.StatefulRedisConnection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToLongFunction;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
- * Which of a cluster's primaries vouch for another: those that show it healthy in {@code CLUSTER NODES}, as of when the
- * {@link BusProbe} last saw them reach it. They are asked only while some call wants to know, which is while a primary has
- * a replica that is silent.
+ * Which of a cluster's primaries vouch for another: those that show it as a healthy owner of slots in {@code CLUSTER
+ * NODES}, as of when the {@link BusProbe} last saw them reach it. They are asked only while some call wants to know, which
+ * is while a primary has a replica that is silent.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A question that fails is asked again at the next heartbeat.
 final class ClusterVotes {
@@ -26,6 +29,7 @@ final class ClusterVotes {
     private static final int FLAGS = 2;
     private static final int PING_SENT = 4;
     private static final int LINK = 7;
+    private static final int FIRST_SLOT = 8;
 
     private final Scheduler scheduler;
     private final BusProbe probe;
@@ -33,8 +37,8 @@ final class ClusterVotes {
     /** For each voter, when it last vouched for each node id. */
     private final Map<Server, Map<String, Long>> votes = new HashMap<>();
 
-    /** When each voter that denies {@code CLUSTER NODES} was last reached. It counts for the slots as last fetched. */
-    private final Map<Server, Long> reachedNanos = new HashMap<>();
+    /** Known only while the voters are asked, which is when it matters. */
+    private final Set<Server> denyingNodes = ConcurrentHashMap.newKeySet();
 
     private volatile long interestUntilNanos;
 
@@ -61,6 +65,7 @@ final class ClusterVotes {
         long sentNanos = scheduler.nowNanos();
         if (sentNanos >= interestUntilNanos) {
             var unused = probe.stopListening(false);
+            denyingNodes.remove(voter);
             probe.checkRights(voter, connection);
         } else {
             probe.publish(voter, connection);
@@ -68,29 +73,46 @@ final class ClusterVotes {
                 if (error == null) {
                     count(voter, nodes, sentNanos);
                 } else if (Diagnosis.isDenied(error)) {
-                    reached(voter, sentNanos);
+                    connection
+                            .async()
+                            .clusterSlots()
+                            .whenComplete((slots, failed) ->
+                                    countOwners(voter, failed == null ? slots : List.of(), sentNanos));
                 }
             });
         }
     }
 
-    private synchronized void reached(Server voter, long sentNanos) {
-        reachedNanos.put(voter, sentNanos);
+    /** The slots show who has been replaced, but not who is failing. */
+    private synchronized void countOwners(Server voter, List<Object> slots, long sentNanos) {
+        Map<String, Long> vouched = new HashMap<>();
+        ClusterTopology.ownerIds(voter, slots).forEach(id -> vouched.put(id, sentNanos));
+        denyingNodes.add(voter);
+        votes.put(voter, vouched);
     }
 
     private synchronized void count(Server voter, String nodes, long sentNanos) {
+        denyingNodes.remove(voter);
         Map<String, Long> earlier = votes.getOrDefault(voter, Map.of());
         Map<String, Long> vouched = new HashMap<>();
-        nodes.lines().map(line -> line.split(" ", -1)).forEach(node -> {
-            if (node.length > LINK
-                    && node[FLAGS].contains("master")
-                    && !FAILING.matcher(node[FLAGS]).find()
-                    && node[LINK].equals("connected")) {
-                boolean awaitsPong = !node[PING_SENT].equals("0") && !node[FLAGS].contains("myself");
-                vouched.put(node[ID], awaitsPong ? earlier.getOrDefault(node[ID], Majority.NO_VOTE) : sentNanos);
-            }
+        healthyOwners(nodes).forEach(node -> {
+            boolean awaitsPong = !node[PING_SENT].equals("0") && !node[FLAGS].contains("myself");
+            vouched.put(node[ID], awaitsPong ? earlier.getOrDefault(node[ID], Majority.NO_VOTE) : sentNanos);
         });
         votes.put(voter, vouched);
+    }
+
+    /**
+     * Returns the fields of each. A primary that comes back after it was replaced is shown as healthy until it says that it
+     * has stepped down, but without slots.
+     */
+    static Stream<String[]> healthyOwners(String nodes) {
+        return nodes.lines()
+                .map(line -> line.strip().split(" ", -1))
+                .filter(node -> node.length > FIRST_SLOT
+                        && node[FLAGS].contains("master")
+                        && !FAILING.matcher(node[FLAGS]).find()
+                        && node[LINK].equals("connected"));
     }
 
     /** Returns when a majority of these primaries last vouched for the node. */
@@ -100,6 +122,11 @@ final class ClusterVotes {
     }
 
     Optional<String> missingProtection(Server voter) {
+        if (denyingNodes.contains(voter)) {
+            return Optional.of(
+                    voter + " denies CLUSTER NODES, so a primary that comes back while it is being replaced can"
+                            + " go on unreplicated for a moment. Give the ACL user +cluster|nodes.");
+        }
         return probe.isDeniedBy(voter)
                 ? Optional.of(voter + " denies the channels latchkey:*, so a primary that is cut off from the others"
                         + " can go on unreplicated until they next ping it. Give the ACL user &latchkey:* +@pubsub.")
@@ -112,14 +139,12 @@ final class ClusterVotes {
 
     private synchronized long agreedNanos(String nodeId, Set<Server> voters, ToLongFunction<Server> probed) {
         votes.keySet().retainAll(voters);
-        reachedNanos.keySet().retainAll(voters);
+
         return Majority.agreedNanos(
                 voters.stream()
                         .mapToLong(voter -> Math.min(
                                 probed.applyAsLong(voter),
-                                Math.max(
-                                        votes.getOrDefault(voter, Map.of()).getOrDefault(nodeId, Majority.NO_VOTE),
-                                        reachedNanos.getOrDefault(voter, Majority.NO_VOTE)))),
+                                votes.getOrDefault(voter, Map.of()).getOrDefault(nodeId, Majority.NO_VOTE))),
                 Majority.of(voters.size()));
     }
 }
