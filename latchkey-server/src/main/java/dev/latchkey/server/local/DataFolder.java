@@ -123,6 +123,9 @@ public final class DataFolder {
     /**
      * Returns the URL of the local H2 ledger, which needs no user or password. The first process to open it serves the
      * others, on loopback only. H2 reads that setting once, so call this before any other use of H2.
+     *
+     * <p>With a write delay, H2 saves its tables one after the other while a transaction goes on changing them. A kill can
+     * then leave half of a commit, or a row that no update ever gets to lock. Without the delay, each commit saves them.
      */
     public String jdbcUrl() {
         if (path.toString().contains(";")) {
@@ -130,7 +133,7 @@ public final class DataFolder {
                     "H2 cannot keep a database under a path with a semicolon. Name another folder with --data.");
         }
         System.setProperty("h2.bindAddress", "127.0.0.1");
-        return "jdbc:h2:file:" + path.resolve("ledger") + ";AUTO_SERVER=TRUE";
+        return "jdbc:h2:file:" + path.resolve("ledger") + ";AUTO_SERVER=TRUE;WRITE_DELAY=0";
     }
 
     private Path urlFile() throws IOException {

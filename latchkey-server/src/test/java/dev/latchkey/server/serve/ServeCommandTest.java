@@ -9,11 +9,17 @@ import dev.latchkey.localredis.ChildProcess;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.server.Cli;
 import dev.latchkey.server.Main;
+import dev.latchkey.server.local.DataFolder;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,6 +41,7 @@ class ServeCommandTest {
     @Test
     void killingTheServiceOrItsRedisLosesNoAcknowledgedOrder() throws Exception {
         Set<String> acknowledged = ConcurrentHashMap.newKeySet();
+        long recorded;
         try (ChildProcess first = serve()) {
             Client api = clientOf(first);
             api.put(SALE, "{'stock': {'A': 1000000}}").ok();
@@ -44,12 +51,15 @@ class ServeCommandTest {
                     .mapToObj(buyer -> new Thread(() -> buyUntilCutOff(api, "b" + buyer, acknowledged)))
                     .toList();
             buyers.forEach(Thread::start);
-            await().atMost(PATIENCE).until(() -> acknowledged.size() > 200);
+            recorded = await().atMost(PATIENCE)
+                    .until(() -> api.get(SALE + "/ledger").ok().get("applied").asLong(), applied -> applied > 200);
             first.kill();
             for (Thread buyer : buyers) {
                 buyer.join();
             }
         }
+
+        assertThat(eventsInTheLedgersFile()).isGreaterThanOrEqualTo(recorded);
 
         try (ChildProcess second = serve()) {
             Client api = clientOf(second);
@@ -62,11 +72,12 @@ class ServeCommandTest {
             acknowledged.forEach(id -> api.get(SALE + "/orders/" + id).ok());
             assertThat(api.get(SALE).ok().get("sold").asInt())
                     .isBetween(acknowledged.size(), acknowledged.size() + BUYERS);
-            await().atMost(PATIENCE)
-                    .until(() -> api.get(SALE + "/ledger")
-                            .ok()
-                            .get("applied")
-                            .equals(api.get(SALE).ok().get("events")));
+            await().atMost(PATIENCE).untilAsserted(() -> {
+                var ledger = api.get(SALE + "/ledger").ok();
+                assertThat(ledger.get("applied"))
+                        .as("%s", ledger)
+                        .isEqualTo(api.get(SALE).ok().get("events"));
+            });
 
             api.raw("GET / HTTP/1.1", "Host: localhost", "Authorization : Bearer " + ADMIN_TOKEN);
             ProcessHandle revived = redisOf(process);
@@ -111,6 +122,15 @@ class ServeCommandTest {
             assertThat(refusal(2, "--redis", redis.url(), "--jdbc", "postgres://shop:sesame@127.0.0.1/shop"))
                     .contains("jdbc:postgresql:")
                     .doesNotContain("sesame");
+        }
+    }
+
+    private long eventsInTheLedgersFile() throws SQLException {
+        try (Connection ledger = DriverManager.getConnection(new DataFolder(folder).jdbcUrl());
+                Statement query = ledger.createStatement();
+                ResultSet sum = query.executeQuery("SELECT SUM(applied_events) FROM latchkey_sales")) {
+            sum.next();
+            return sum.getLong(1);
         }
     }
 
