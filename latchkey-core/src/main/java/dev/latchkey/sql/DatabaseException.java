@@ -1,6 +1,7 @@
 package dev.latchkey.sql;
 
 import dev.latchkey.LatchkeyException;
+import dev.latchkey.internal.input.Secrets;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -16,12 +17,12 @@ public final class DatabaseException extends LatchkeyException {
         this.failure = failure;
     }
 
-    /** A cause that quotes the JDBC URL is left out, since that may hold a password. */
+    /** A cause that quotes a password is left out, and so is one with the JDBC URL, which may hold one. */
     static DatabaseException of(SQLException e) {
         SqlFailure failure = SqlFailure.of(e);
         SQLException specific = e instanceof BatchUpdateException && e.getCause() instanceof SQLException row ? row : e;
         String said = String.valueOf(specific.getMessage());
-        String safe = said.replaceAll("jdbc:.*", "(the JDBC URL)");
+        String safe = Secrets.hide(said.replaceAll("jdbc:.*", "(the JDBC URL)"));
         String advice = failure == SqlFailure.NO_TABLE ? " Create Latchkey's tables with SqlSchema.migrate." : "";
         return new DatabaseException("The database says: " + safe + advice, safe.equals(said) ? e : null, failure);
     }

@@ -1,13 +1,13 @@
 package dev.latchkey.server.cli;
 
 import dev.latchkey.LatchkeyException;
+import dev.latchkey.internal.input.Secrets;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleSuspendedException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
-import java.util.regex.Pattern;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -19,16 +19,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
  * keeps its stack trace.
  */
 public final class Errors {
-    private static final Pattern USER_INFO = Pattern.compile("(?<=://)\\S*@");
-    private static final Pattern SECRET = Pattern.compile("(?i)(?<=(password|pwd|token)=)[^\\s&;']+");
-
     private Errors() {}
 
     /** Reports flags that could not be parsed. */
     public static int ofFlags(ParameterException error, String[] args) {
         CommandLine command = error.getCommandLine();
         PrintWriter err = command.getErr();
-        err.println("latchkey: " + withoutSecrets(String.valueOf(error.getMessage())));
+        err.println("latchkey: " + Secrets.hide(String.valueOf(error.getMessage())));
         UnmatchedArgumentException.printSuggestions(error, err);
         if (command.getSubcommands().isEmpty()) {
             err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
@@ -68,11 +65,6 @@ public final class Errors {
 
     /** Returns an error's message for a user of the jar, who has a flag where the library names a builder's call. */
     public static String messageOf(Exception error) {
-        return withoutSecrets(String.valueOf(error.getMessage())).replace("allowEviction(true)", "--allow-eviction");
-    }
-
-    /** Hides the passwords of any URLs that a parser or a driver has quoted. */
-    private static String withoutSecrets(String message) {
-        return SECRET.matcher(USER_INFO.matcher(message).replaceAll("***@")).replaceAll("***");
+        return Secrets.hide(String.valueOf(error.getMessage())).replace("allowEviction(true)", "--allow-eviction");
     }
 }
