@@ -34,7 +34,6 @@ final class Recorder {
 
     Recorder(DataSource database, String group, Sale sale) {
         this.database = database;
-
         this.sale = Objects.requireNonNull(sale, "The sale is null.");
         this.link = new LedgerLink(sale, group);
         this.writer = new BatchWriter(database, sale.name(), Position::after);

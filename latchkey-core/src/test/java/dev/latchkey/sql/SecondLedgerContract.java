@@ -169,7 +169,7 @@ abstract class SecondLedgerContract extends LossFixture {
         }
     }
 
-    /** The command always speaks under the default group. */
+    /** The command always uses the default group. */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void aDatabaseThatKnowsLessCannotTakeBackAReportUnderTheSameGroup(boolean whole) throws Exception {

@@ -69,7 +69,6 @@ final class AdaptiveReplicas implements ReplicaPolicy {
         this.confirmAfterNanos = troubleNanos;
         this.required = info.replicasAt(0);
         this.attached = required;
-
         this.hasReplicated = info.hasReplicated();
         this.lastLookNanos = troubleNanos;
         this.lastOffset = info.replicationOffset();

@@ -53,8 +53,8 @@ final class Link<C> {
     private @Nullable CompletableFuture<C> lastDial;
     private long lastDialNanos;
 
-    /** The last dial, until one of the tries that {@link #leaveIf} may run side by side has decided it. */
-    private @Nullable CompletableFuture<C> undecided;
+    /** The last dial, until one of the tries that {@link #leaveIf} may run side by side has ended it. */
+    private @Nullable CompletableFuture<C> pendingDial;
 
     private int tries;
     private boolean closed;
@@ -117,7 +117,7 @@ final class Link<C> {
             floor = last == null ? Dialer.FIRST_TIMEOUT : MIN_DIAL_TIMEOUT;
             lastDial = next;
             lastDialNanos = now;
-            undecided = next;
+            pendingDial = next;
             number = ++tries;
         }
         tryDial(next, number, floor);
@@ -142,8 +142,8 @@ final class Link<C> {
     }
 
     private synchronized boolean decides(CompletableFuture<C> result) {
-        boolean first = result == undecided;
-        undecided = first ? null : undecided;
+        boolean first = result == pendingDial;
+        pendingDial = first ? null : pendingDial;
         return first;
     }
 
@@ -181,8 +181,8 @@ final class Link<C> {
         CompletableFuture<C> dialled;
         synchronized (this) {
             dialled = lastDial;
-            if (undecided != null) {
-                CompletableFuture<C> slow = undecided;
+            if (pendingDial != null) {
+                CompletableFuture<C> slow = pendingDial;
                 scheduler.after(lastDialNanos + STUCK_DIAL_NANOS - scheduler.nowNanos(), () -> tryAgainBeside(slow));
             }
         }
@@ -198,7 +198,7 @@ final class Link<C> {
     private void tryAgainBeside(CompletableFuture<C> slow) {
         int number;
         synchronized (this) {
-            if (closed || slow != undecided) {
+            if (closed || slow != pendingDial) {
                 return;
             }
             number = ++tries;

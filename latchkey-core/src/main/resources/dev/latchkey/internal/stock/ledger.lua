@@ -5,7 +5,7 @@
 --   advanced:GROUP   when it last moved on, and to which event
 --   stalled:GROUP    the revision at which it last failed to move on, and why
 --
--- META also has "recovered:EVENT" for each last event of a ledger that a recovery has made good.
+-- META also has "recovered:EVENT" for each last event of a ledger that a recovery has dealt with.
 --
 -- KEYS  see sale.lua
 -- ARGV  group, and then one of

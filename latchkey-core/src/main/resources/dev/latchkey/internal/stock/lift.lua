@@ -21,7 +21,7 @@ local function doubting_ledgers()
   return ahead, unchecked
 end
 
--- Keeps the later report, since two databases may speak under one group.
+-- Keeps the later report, since two databases may report with the same group.
 local function note_ahead(group, event_id)
   local reported = doubting_ledgers()[group]
   if later_event(reported, event_id) ~= reported then

@@ -15,7 +15,7 @@
 --         "totals", each: SKU, total, its total by the events or ""
 --         "adjustments", each: id, SKU and delta
 --         "orders", each: id, state, deadline, contents
---         "end", the ledger's events made good   -> OK, number of events, the first's id, the last event
+--         "end", the ledger's events restored    -> OK, number of events, the first's id, the last event
 --         "finish", the ledger's group, its position, status, rules    -> AGAIN or OK
 -- ->    NO_SALE if another recovery has begun since
 -- include "book.lua"
@@ -142,7 +142,7 @@ local function set_order(order_id, state, deadline, contents)
   end
 end
 
--- Withdraws the reports that this or an interrupted recovery has made good, under whichever group. That waits
+-- Withdraws the reports that this or an interrupted recovery has dealt with, under whichever group. That waits
 -- for the finish, since a recovery of a wholly lost sale that begins again discards what the last one wrote.
 local function withdraw_reports()
   for group, event_id in pairs((doubting_ledgers())) do
