@@ -94,7 +94,7 @@ abstract class SecondLedgerContract extends LossFixture {
         if (whole) {
             stored.loseAll();
         }
-        interruptARecovery(view);
+        interruptARecovery(database, view);
 
         second.recover(view);
 
@@ -115,7 +115,7 @@ abstract class SecondLedgerContract extends LossFixture {
         Sale view = newcomer.sale(name);
         assertThat(ledger.status(view).state()).isEqualTo(LedgerStatus.State.SALE_MISSING);
         if (reportsDuringTheRecovery) {
-            interruptARecovery(view);
+            interruptARecovery(database, view);
         }
         assertThat(second.status(view).state().isLoss()).isTrue();
 
@@ -153,9 +153,7 @@ abstract class SecondLedgerContract extends LossFixture {
                             ? itsDatabase
                             : database)
                     .source();
-            SqlLedger failing =
-                    SqlLedger.on(FailingDatabase.after(commits, Set.of(FailingDatabase.Step.COMMIT), source));
-            if (catchThrowable(() -> failing.recover(view)) == null) {
+            if (recoversBeforeFailing(source, commits, view)) {
                 return;
             }
 
@@ -166,6 +164,56 @@ abstract class SecondLedgerContract extends LossFixture {
             assertThat(view.info().status())
                     .as("after %d commits", commits)
                     .isEqualTo(isBack ? SaleStatus.PAUSED : SaleStatus.SUSPENDED);
+        }
+    }
+
+    /** Such a run leaves its ledger at an event that is later than any other's report, and that the next run discards. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aLedgerThatWasMovedByAnUnfinishedRecoveryCannotTakeBackAReport(boolean whole) throws Exception {
+        SqlLedger knowsLess = second.withGroup(SqlLedger.GROUP);
+        for (int commits = 0; ; commits++) {
+            Sale original = nextSale();
+            knowsLess.catchUp(original);
+            original.buy(boots("lost", 7));
+            ledger.catchUp(original);
+            if (whole) {
+                stored(original).loseAll();
+            } else {
+                stored(original).lose(List.of("events", "orders"));
+            }
+            Sale view = newcomer.sale(original.name());
+            assertThat(ledger.status(view).state().isLoss()).isTrue();
+            if (recoversBeforeFailing(itsDatabase.source(), commits, view)) {
+                return;
+            }
+            interruptARecovery(itsDatabase, view);
+
+            knowsLess.recover(view);
+
+            assertThat(view.info().status()).as("after %d commits", commits).isEqualTo(SaleStatus.SUSPENDED);
+        }
+    }
+
+    @Test
+    void aLedgerThatWasMovedByAnUnfinishedRecoveryHasItsTurnAfterAnother() throws Exception {
+        for (int commits = 0; ; commits++) {
+            Sale original = nextSale();
+            second.catchUp(original);
+            original.buy(boots("lost", 7));
+            ledger.catchUp(original);
+            stored(original).loseAll();
+            Sale view = newcomer.sale(original.name());
+            assertThat(ledger.withGroup("shop").status(view).state()).isEqualTo(LedgerStatus.State.SALE_MISSING);
+            if (recoversBeforeFailing(database.source(), commits, view)) {
+                return;
+            }
+
+            second.recover(view);
+            ledger.recover(view);
+
+            assertThat(states(view)).containsExactly("lost SOLD");
+            assertThat(view.info().status()).as("after %d commits", commits).isEqualTo(SaleStatus.PAUSED);
         }
     }
 
@@ -205,9 +253,14 @@ abstract class SecondLedgerContract extends LossFixture {
         assertThat(states(view)).containsExactly("lost SOLD");
     }
 
-    private void interruptARecovery(Sale view) throws Exception {
-        database.execute("ALTER TABLE latchkey_adjustments RENAME TO elsewhere");
-        assertThatThrownBy(() -> ledger.recover(view)).isInstanceOf(DatabaseException.class);
-        database.execute("ALTER TABLE elsewhere RENAME TO latchkey_adjustments");
+    private static boolean recoversBeforeFailing(DataSource source, int commits, Sale view) {
+        SqlLedger failing = SqlLedger.on(FailingDatabase.after(commits, Set.of(FailingDatabase.Step.COMMIT), source));
+        return catchThrowable(() -> failing.recover(view)) == null;
+    }
+
+    private static void interruptARecovery(TestDatabase from, Sale view) throws Exception {
+        from.execute("ALTER TABLE latchkey_adjustments RENAME TO elsewhere");
+        assertThatThrownBy(() -> SqlLedger.on(from.source()).recover(view)).isInstanceOf(DatabaseException.class);
+        from.execute("ALTER TABLE elsewhere RENAME TO latchkey_adjustments");
     }
 }

@@ -21,9 +21,16 @@ local function doubting_ledgers()
   return ahead, unchecked
 end
 
+-- A recovery that writes the events anew moves its ledger to the last of them, which the next one discards if
+-- the first did not finish. "moved:EVENT" has the lost event at which such a ledger stood before, and which
+-- alone can be compared with others' reports.
+local function before_move(event_id)
+  return redis.call('HGET', META, 'moved:' .. event_id) or event_id
+end
+
 -- Keeps the later report, since two databases may report with the same group.
-local function note_ahead(group, event_id)
-  local reported = doubting_ledgers()[group]
+local function note_ahead(group, position)
+  local reported, event_id = doubting_ledgers()[group], before_move(position)
   if later_event(reported, event_id) ~= reported then
     write_even_if_full()
     redis.call('HSET', META, 'ledger:' .. group, 'ahead ' .. event_id)

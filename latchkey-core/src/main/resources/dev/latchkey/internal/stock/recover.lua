@@ -27,12 +27,6 @@ local FIRST = 4
 local revision, steps_done, recounting, retelling, last_recovery =
   unpack(redis.call('HMGET', META, 'revision', 'step', 'recounting', 'retelling', 'last_recovery'))
 
--- A run on a wholly lost sale moves its ledger to an event that the next run discards. "moved:EVENT" has
--- the lost event at which such a ledger stood before, and which alone can be compared with others' reports.
-local function before_move(event_id)
-  return not sale_exists and redis.call('HGET', META, 'moved:' .. event_id) or event_id
-end
-
 local function discard_all_but_reports()
   local ledgers_ahead = recovery and doubting_ledgers() or select(3, read_gone())
   local fields = redis.call('HGETALL', META)
@@ -63,7 +57,7 @@ local function begin(known, kept, group, lost_event)
   redis.call('HSET', META, 'status', 'rebuilding', 'recovery', id, 'step', 0,
     'known', digits(math.max(tonumber(known), tonumber(stored_known))), 'kept', kept)
   if lost_event ~= '' then
-    note_ahead(group, before_move(lost_event))
+    note_ahead(group, lost_event)
   end
   redis.call('HINCRBY', META, 'revision', 1)
   redis.call('HDEL', META, 'extending')
@@ -173,7 +167,7 @@ local function finish(group, position, status, rules)
     redis.call('HINCRBY', META, 'unrecovered', digits(math.max(0, known - kept)))
     lift_suspension()
   end
-  redis.call('HDEL', META, 'recovery', 'step', 'recounting', 'retelling', 'stalled:' .. group)
+  redis.call('HDEL', META, 'recovery', 'step', 'recounting', 'retelling', 'stalled:' .. group, 'moved:' .. position)
   redis.call('HSET', META, 'last_recovery', id, 'rules', rules, 'status', stays_suspended and 'suspended' or status)
   redis.call('HSETNX', META, 'ledger:' .. group, '0')
   redis.call('HINCRBY', META, 'revision', 1)
@@ -212,7 +206,7 @@ elseif step == 'end' then
     redis.call('HSET', META, 'recovered:' .. ARGV[i], '1', 'recovered:' .. before_move(ARGV[i]), '1')
     moved_from = later_event(moved_from, before_move(ARGV[i]))
   end
-  if moved_from and not sale_exists then
+  if moved_from and retelling then
     redis.call('HSET', META, 'moved:' .. last_event_id(), moved_from)
   end
   local reply = { OK, sequence, redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1][1] }
