@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.localredis.Interception;
+import dev.latchkey.stock.LoadResult;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderState;
@@ -169,6 +170,24 @@ abstract class RepairingContract extends LossFixture {
         assertThatThrownBy(buying::result).hasCauseInstanceOf(OutcomeUnknownException.class);
         recover(sale);
         assertThat(states(sale)).containsExactly("in doubt SOLD", "kept SOLD");
+    }
+
+    @Test
+    void aLoadWhoseReplyIsLostAlongWithItIsUnknownToo() throws Exception {
+        Sale distant = connect(network.url()).sale(name);
+        distant.load(Map.of("kept", 1L));
+        network.refuse();
+        Interception reply = network.dropReply("in doubt");
+        Background<LoadResult> loading = Background.call(() -> distant.load(Map.of("in doubt", 3L)));
+        reply.awaitCaught(PATIENCE);
+        ledger.catchUp(sale);
+        stored.loseAll();
+
+        network.heal();
+
+        assertThatThrownBy(loading::result).hasCauseInstanceOf(OutcomeUnknownException.class);
+        recover(sale);
+        assertThat(sale.stock("in doubt").total()).isEqualTo(3);
     }
 
     @Test

@@ -102,7 +102,7 @@ record Controls(SaleCalls calls) {
         int polls = 0;
         for (Snapshot seen = first; ; seen = snapshot()) {
             Settings wanted = change.apply(seen);
-            Reply reply = calls.write(calls.call(CONTROL)
+            Reply reply = calls.change(calls.call(CONTROL)
                     .arg(seen.id())
                     .arg(seen.revision())
                     .arg(Events.ofStatus(wanted.status()))

@@ -16,6 +16,7 @@ record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
     static final long NO_SALE = 0;
     private static final long AGAIN = 2;
     private static final long SUSPENDED = 3;
+    private static final String REPEAT = "Repeat the call with the same arguments.";
 
     /** The most lines, SKUs or events in one call, which keeps it to a millisecond or two of Redis's time. */
     static final int STEP = 200;
@@ -45,22 +46,29 @@ record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
     }
 
     Reply read(Call call) {
-        return await(call, Failure::toException);
+        return await(call, Failure::toException, false);
     }
 
     Reply write(Call call) {
-        return await(
-                call.acknowledged(), failure -> writeException(failure, "Repeat the call with the same arguments."));
+        return await(call.acknowledged(), failure -> writeException(failure, REPEAT), false);
     }
 
-    private Reply await(Call call, Function<Failure, RuntimeException> toException) {
+    /** As {@link #write}, for a call with an event, which a ledger may have recorded and a recovery would bring back. */
+    Reply change(Call call) {
+        return await(call.acknowledged(), failure -> writeException(failure, REPEAT), true);
+    }
+
+    private Reply await(Call call, Function<Failure, RuntimeException> toException, boolean hasEvent) {
+        boolean inDoubt = false;
         while (true) {
             Reply reply = session.await(call, toException);
+            inDoubt |= hasEvent && reply.resent();
             long result = reply.nextLong();
-            if (result == NO_SALE) {
-                throw noSuchSale(name());
-            } else if (result == SUSPENDED) {
-                throw new SaleSuspendedException(suspension(name(), reply.nextText()));
+            if (result == NO_SALE || result == SUSPENDED) {
+                RuntimeException refusal = result == NO_SALE
+                        ? noSuchSale(name())
+                        : new SaleSuspendedException(suspension(name(), reply.nextText()));
+                throw inDoubt ? new OutcomeUnknownException(refusal.getMessage() + " " + REPEAT, null) : refusal;
             } else if (result != AGAIN) {
                 return reply;
             }
@@ -82,6 +90,6 @@ record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
 
     static String suspension(String name, String reason) {
         return "Sale '" + name + "' is suspended because " + reason
-                + ". An operator must run recover or, if there is no" + " ledger, check what was lost and resume it.";
+                + ". An operator must run recover or, if there is no ledger, check what was lost and resume it.";
     }
 }
