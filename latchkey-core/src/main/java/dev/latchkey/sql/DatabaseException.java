@@ -2,6 +2,8 @@ package dev.latchkey.sql;
 
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.internal.input.Secrets;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
@@ -17,14 +19,20 @@ public final class DatabaseException extends LatchkeyException {
         this.failure = failure;
     }
 
-    /** A cause that quotes a password is left out, and so is one with the JDBC URL, which may hold one. */
+    /** The cause is left out if its stack trace quotes a password, or the JDBC URL, which may hold one. */
     static DatabaseException of(SQLException e) {
         SqlFailure failure = SqlFailure.of(e);
         SQLException specific = e instanceof BatchUpdateException && e.getCause() instanceof SQLException row ? row : e;
-        String said = String.valueOf(specific.getMessage());
-        String safe = Secrets.hide(said.replaceAll("jdbc:.*", "(the JDBC URL)"));
+        StringWriter trace = new StringWriter();
+        e.printStackTrace(new PrintWriter(trace));
+        boolean isSafe = withoutSecrets(trace.toString()).contentEquals(trace.getBuffer());
+        String said = withoutSecrets(String.valueOf(specific.getMessage()));
         String advice = failure == SqlFailure.NO_TABLE ? " Create Latchkey's tables with SqlSchema.migrate." : "";
-        return new DatabaseException("The database says: " + safe + advice, safe.equals(said) ? e : null, failure);
+        return new DatabaseException("The database says: " + said + advice, isSafe ? e : null, failure);
+    }
+
+    private static String withoutSecrets(String text) {
+        return Secrets.hide(text.replaceAll("jdbc:.*", "(the JDBC URL)"));
     }
 
     SqlFailure failure() {

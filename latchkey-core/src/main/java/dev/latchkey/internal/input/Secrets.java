@@ -5,7 +5,7 @@ import java.util.regex.Pattern;
 /** Keeps passwords out of messages that a parser or a driver has worded. */
 public final class Secrets {
     private static final Pattern USER_INFO = Pattern.compile("(?<=://)\\S*@");
-    private static final Pattern SETTING = Pattern.compile("(?i)(?<=(password|pwd|token)=)[^\\s&;']+");
+    private static final Pattern SETTING = Pattern.compile("(?i)(?<=(password|pwd|token)=)('[^']*'|[^\\s&;']+)");
 
     private Secrets() {}
 
