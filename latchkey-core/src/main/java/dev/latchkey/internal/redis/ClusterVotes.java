@@ -121,15 +121,15 @@ final class ClusterVotes {
         return agreedNanos(nodeId, voters, probe.reachedNanos(primary));
     }
 
+    /** Names the graver gap first. The other shows once that is closed. */
     Optional<String> missingProtection(Server voter) {
-        if (denyingNodes.contains(voter)) {
-            return Optional.of(
-                    voter + " denies CLUSTER NODES, so a primary that comes back while it is being replaced can"
-                            + " go on unreplicated for a moment. Give the ACL user +cluster|nodes.");
+        if (probe.isDeniedBy(voter)) {
+            return Optional.of(voter + " denies the channels latchkey:*, so a primary that is cut off from the others"
+                    + " can go on unreplicated until they next ping it. Give the ACL user &latchkey:* +@pubsub.");
         }
-        return probe.isDeniedBy(voter)
-                ? Optional.of(voter + " denies the channels latchkey:*, so a primary that is cut off from the others"
-                        + " can go on unreplicated until they next ping it. Give the ACL user &latchkey:* +@pubsub.")
+        return denyingNodes.contains(voter)
+                ? Optional.of(voter + " denies CLUSTER NODES, so a primary that comes back while it is being replaced"
+                        + " can go on unreplicated for a moment. Give the ACL user +cluster|nodes.")
                 : Optional.empty();
     }
 
