@@ -54,7 +54,8 @@ class LinkTest {
         dial = link.connection();
         first = tries.take();
         link.leaveIf(connection -> false);
-        second = tries.take();
+        second = tries.poll(30, SECONDS);
+        assertThat(second).as("the second try").isNotNull();
     }
 
     @Test
