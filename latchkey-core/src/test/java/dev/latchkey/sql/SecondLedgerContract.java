@@ -2,16 +2,12 @@ package dev.latchkey.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleStatus;
 import java.util.List;
-import java.util.Set;
-import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Recovery where two databases record one sale. */
@@ -129,94 +125,6 @@ abstract class SecondLedgerContract extends LossFixture {
         assertWhole(view);
     }
 
-    enum Rerun {
-        FROM_THE_SECOND,
-        FROM_THE_SAME_AFTER_A_REPORT_UNDER_ANOTHER_GROUP,
-        FROM_THE_SAME_THAT_KNOWS_LESS_UNDER_THE_SAME_GROUP
-    }
-
-    /** The next run discards what the first has written, and no follower is there to report again. */
-    @ParameterizedTest
-    @EnumSource
-    void aRecoveryOfAWhollyLostSaleThatFailsAtAnyCommitKeepsTheReportsStraight(Rerun rerun) throws Exception {
-        for (int commits = 0; ; commits++) {
-            Sale original = nextSale();
-            second.catchUp(original);
-            original.buy(boots("lost", 7));
-            ledger.catchUp(original);
-            stored(original).loseAll();
-            Sale view = newcomer.sale(original.name());
-            boolean underAnotherGroup = rerun == Rerun.FROM_THE_SAME_AFTER_A_REPORT_UNDER_ANOTHER_GROUP;
-            SqlLedger reporter = underAnotherGroup ? ledger.withGroup("shop") : ledger;
-            assertThat(reporter.status(view).state()).isEqualTo(LedgerStatus.State.SALE_MISSING);
-            DataSource source = (rerun == Rerun.FROM_THE_SAME_THAT_KNOWS_LESS_UNDER_THE_SAME_GROUP
-                            ? itsDatabase
-                            : database)
-                    .source();
-            if (recoversBeforeFailing(source, commits, view)) {
-                return;
-            }
-
-            (rerun == Rerun.FROM_THE_SECOND ? second : SqlLedger.on(source)).recover(view);
-
-            boolean isBack = view.order("lost").isPresent();
-            assertThat(isBack || !underAnotherGroup).isTrue();
-            assertThat(view.info().status())
-                    .as("after %d commits", commits)
-                    .isEqualTo(isBack ? SaleStatus.PAUSED : SaleStatus.SUSPENDED);
-        }
-    }
-
-    /** Such a run leaves its ledger at an event that is later than any other's report, and that the next run discards. */
-    @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void aLedgerThatWasMovedByAnUnfinishedRecoveryCannotTakeBackAReport(boolean whole) throws Exception {
-        SqlLedger knowsLess = second.withGroup(SqlLedger.GROUP);
-        for (int commits = 0; ; commits++) {
-            Sale original = nextSale();
-            knowsLess.catchUp(original);
-            original.buy(boots("lost", 7));
-            ledger.catchUp(original);
-            if (whole) {
-                stored(original).loseAll();
-            } else {
-                stored(original).lose(List.of("events", "orders"));
-            }
-            Sale view = newcomer.sale(original.name());
-            assertThat(ledger.status(view).state().isLoss()).isTrue();
-            if (recoversBeforeFailing(itsDatabase.source(), commits, view)) {
-                return;
-            }
-            interruptARecovery(itsDatabase, view);
-
-            knowsLess.recover(view);
-
-            assertThat(view.info().status()).as("after %d commits", commits).isEqualTo(SaleStatus.SUSPENDED);
-        }
-    }
-
-    @Test
-    void aLedgerThatWasMovedByAnUnfinishedRecoveryHasItsTurnAfterAnother() throws Exception {
-        for (int commits = 0; ; commits++) {
-            Sale original = nextSale();
-            second.catchUp(original);
-            original.buy(boots("lost", 7));
-            ledger.catchUp(original);
-            stored(original).loseAll();
-            Sale view = newcomer.sale(original.name());
-            assertThat(ledger.withGroup("shop").status(view).state()).isEqualTo(LedgerStatus.State.SALE_MISSING);
-            if (recoversBeforeFailing(database.source(), commits, view)) {
-                return;
-            }
-
-            second.recover(view);
-            ledger.recover(view);
-
-            assertThat(states(view)).containsExactly("lost SOLD");
-            assertThat(view.info().status()).as("after %d commits", commits).isEqualTo(SaleStatus.PAUSED);
-        }
-    }
-
     /** The command always uses the default group. */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
@@ -253,12 +161,7 @@ abstract class SecondLedgerContract extends LossFixture {
         assertThat(states(view)).containsExactly("lost SOLD");
     }
 
-    private static boolean recoversBeforeFailing(DataSource source, int commits, Sale view) {
-        SqlLedger failing = SqlLedger.on(FailingDatabase.after(commits, Set.of(FailingDatabase.Step.COMMIT), source));
-        return catchThrowable(() -> failing.recover(view)) == null;
-    }
-
-    private static void interruptARecovery(TestDatabase from, Sale view) throws Exception {
+    static void interruptARecovery(TestDatabase from, Sale view) throws Exception {
         from.execute("ALTER TABLE latchkey_adjustments RENAME TO elsewhere");
         assertThatThrownBy(() -> SqlLedger.on(from.source()).recover(view)).isInstanceOf(DatabaseException.class);
         from.execute("ALTER TABLE elsewhere RENAME TO latchkey_adjustments");

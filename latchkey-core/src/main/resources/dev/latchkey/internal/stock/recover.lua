@@ -27,18 +27,28 @@ local FIRST = 4
 local revision, steps_done, recounting, retelling, last_recovery =
   unpack(redis.call('HMGET', META, 'revision', 'step', 'recounting', 'retelling', 'last_recovery'))
 
+-- Returns where each ledger that an unfinished recovery has moved stood before. See lift.lua.
+local function unfinished_moves()
+  local fields, moves = redis.call('HGETALL', META), {}
+  for i = 1, #fields, 2 do
+    local to = string.match(fields[i], '^moved:(.*)$')
+    if to then
+      moves[to] = fields[i + 1]
+    end
+  end
+  return moves
+end
+
 local function discard_all_but_reports()
   local ledgers_ahead = recovery and doubting_ledgers() or select(3, read_gone())
-  local fields = redis.call('HGETALL', META)
+  local moves = unfinished_moves()
   write_even_if_full()
   redis.call('UNLINK', unpack(KEYS))
   for group, event_id in pairs(ledgers_ahead) do
     note_ahead(group, event_id)
   end
-  for i = 1, #fields, 2 do
-    if string.find(fields[i], '^moved:') then
-      redis.call('HSET', META, fields[i], fields[i + 1])
-    end
+  for to, from in pairs(moves) do
+    redis.call('HSET', META, 'moved:' .. to, from)
   end
 end
 
@@ -76,6 +86,9 @@ local function reset(rules)
   end
   if retelling then
     redis.call('UNLINK', EVENTS)
+    for to, from in pairs(unfinished_moves()) do
+      redis.call('HDEL', META, 'recovered:' .. to, 'recovered:' .. from)
+    end
     sequence, epochs = 0, ''
     begin_epoch(0)
     add_event('created', sale_id, rules)
@@ -148,8 +161,14 @@ end
 
 local function append_reports_of_earlier_sales(reply)
   local first = redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1]
-  for _, event_id in pairs(first and doubting_ledgers() or {}) do
-    reply[#reply + 1] = later_event(first[1], event_id) ~= event_id and event_id or nil
+  local function append_if_earlier(event_id)
+    reply[#reply + 1] = first and later_event(first[1], event_id) ~= event_id and event_id or nil
+  end
+  for _, event_id in pairs((doubting_ledgers())) do
+    append_if_earlier(event_id)
+  end
+  for event_id in pairs(unfinished_moves()) do
+    append_if_earlier(event_id)
   end
   return reply
 end
@@ -201,12 +220,12 @@ elseif number > steps_done + 1 then
   return { NO_SALE } -- A failover has lost a step.
 elseif step == 'end' then
   write_even_if_full()
-  local moved_from
+  local moved_from = '0-0'
   for i = FIRST, #ARGV do
     redis.call('HSET', META, 'recovered:' .. ARGV[i], '1', 'recovered:' .. before_move(ARGV[i]), '1')
     moved_from = later_event(moved_from, before_move(ARGV[i]))
   end
-  if moved_from and retelling then
+  if retelling then
     redis.call('HSET', META, 'moved:' .. last_event_id(), moved_from)
   end
   local reply = { OK, sequence, redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1][1] }
