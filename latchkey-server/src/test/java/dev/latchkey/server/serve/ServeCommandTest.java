@@ -51,8 +51,9 @@ class ServeCommandTest {
                     .mapToObj(buyer -> new Thread(() -> buyUntilCutOff(api, "b" + buyer, acknowledged)))
                     .toList();
             buyers.forEach(Thread::start);
-            recorded = await().atMost(PATIENCE)
-                    .until(() -> api.get(SALE + "/ledger").ok().get("applied").asLong(), applied -> applied > 200);
+            recorded = awaitAppliedAbove(api, 200);
+            // H2 shows a commit a moment before it saves it, so only the next one proves that it has returned.
+            awaitAppliedAbove(api, recorded);
             first.kill();
             for (Thread buyer : buyers) {
                 buyer.join();
@@ -123,6 +124,11 @@ class ServeCommandTest {
                     .contains("jdbc:postgresql:")
                     .doesNotContain("sesame");
         }
+    }
+
+    private static long awaitAppliedAbove(Client api, long events) {
+        return await().atMost(PATIENCE)
+                .until(() -> api.get(SALE + "/ledger").ok().get("applied").asLong(), applied -> applied > events);
     }
 
     private long eventsInTheLedgersFile() throws SQLException {
