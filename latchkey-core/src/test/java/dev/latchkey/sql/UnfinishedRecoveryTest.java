@@ -42,7 +42,7 @@ class UnfinishedRecoveryTest extends LossFixture {
     }
 
     @Test
-    void norDoesItAfterAFurtherLoss() {
+    void aRunFromTheOtherLedgerDoesNotOpenTheSaleAfterAFurtherLoss() {
         afterEachFailure(Loss.EVENTS_AND_ORDERS, ledger, database, view -> {
             var stored = stored(view);
             stored.lose(Stream.of("events", "orders")
@@ -90,9 +90,18 @@ class UnfinishedRecoveryTest extends LossFixture {
         });
     }
 
+    @Test
+    void aLedgerThatKnowsLessCannotTakeBackAReportUnderTheSameGroup() {
+        afterEachFailure(Loss.WHOLE_SALE, ledger, lesserDatabase, view -> {
+            lesser.recover(view);
+
+            assertThat(view.info().status()).isEqualTo(SaleStatus.SUSPENDED);
+        });
+    }
+
     @ParameterizedTest
     @EnumSource
-    void aLedgerThatKnowsLessCannotTakeBackAReportUnderTheSameGroup(Loss loss) {
+    void aLedgerThatKnowsLessCannotTakeItBackAfterASecondFailure(Loss loss) {
         afterEachFailure(loss, ledger, lesserDatabase, view -> {
             SecondLedgerContract.interruptARecovery(lesserDatabase, view);
 
