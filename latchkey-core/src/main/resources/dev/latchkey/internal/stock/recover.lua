@@ -86,6 +86,7 @@ local function reset(rules)
   end
   if retelling then
     redis.call('UNLINK', EVENTS)
+    -- The ledgers that stand at those events need a recovery of their own again.
     for to, from in pairs(unfinished_moves()) do
       redis.call('HDEL', META, 'recovered:' .. to, 'recovered:' .. from)
     end
