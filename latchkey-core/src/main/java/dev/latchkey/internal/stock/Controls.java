@@ -1,5 +1,10 @@
 package dev.latchkey.internal.stock;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.threads.Signal;
@@ -28,16 +33,20 @@ record Controls(SaleCalls calls) {
 
     private static final long LEDGER_POLL_MILLIS = 50;
 
-    /** A sale at one moment. The id tells it from any other sale that has had its name. The status is the operator's. */
-    record Snapshot(String id, long revision, String lastEventId, SaleStatus status, SaleInfo info) {}
+    /**
+     * A sale at one moment.
+     *
+     * @param id tells it from any other sale that has had its name
+     * @param status what the operator has set
+     * @param backlog whether its sums may still count holds that have expired
+     */
+    record Snapshot(String id, long revision, String lastEventId, SaleStatus status, SaleInfo info, boolean backlog) {}
 
     private record Settings(SaleStatus status, SaleRules rules) {}
 
-    void create(SaleRules rules) {
-        Reply reply = calls.write(calls.call(CREATE)
-                .unlessEvicting()
-                .arg(UUID.randomUUID().toString())
-                .arg(Fields.ofRules(rules)));
+    void create(SaleRules rules, Deadline deadline) {
+        Call call = calls.call(CREATE).unlessEvicting().arg(UUID.randomUUID().toString());
+        Reply reply = calls.write(call.arg(Fields.ofRules(rules)), deadline);
         if (!reply.nextFlag()) {
             throw new SaleConflictException("Sale '" + calls.name()
                     + "' is being rebuilt. If that was interrupted, run recover or the rebuild again.");
@@ -49,8 +58,21 @@ record Controls(SaleCalls calls) {
         }
     }
 
+    /** Waits until no expired hold is counted. */
+    SaleInfo info() {
+        return snapshot(calls.read(calls.call(INFO).arg(true))).info();
+    }
+
+    /** Takes one round trip, however many holds have expired. */
     Snapshot snapshot() {
-        Reply reply = calls.read(calls.call(INFO));
+        return snapshot(calls.deadline());
+    }
+
+    private Snapshot snapshot(Deadline deadline) {
+        return snapshot(calls.read(calls.call(INFO).arg(false), deadline));
+    }
+
+    private static Snapshot snapshot(Reply reply) {
         String id = reply.nextText();
         long revision = reply.nextLong();
         String lastEventId = reply.nextText();
@@ -69,7 +91,8 @@ record Controls(SaleCalls calls) {
                 revision,
                 lastEventId,
                 status,
-                new SaleInfo(shown, rules, skus, orders, events, total, held, sold, reason));
+                new SaleInfo(shown, rules, skus, orders, events, total, held, sold, reason),
+                reply.nextFlag());
     }
 
     void setRules(SaleRules rules) {
@@ -96,26 +119,46 @@ record Controls(SaleCalls calls) {
     }
 
     private void change(Function<Snapshot, Settings> change, boolean opens) {
-        Snapshot first = snapshot();
+        Deadline deadline = calls.deadline();
+        Snapshot seen = snapshot(deadline);
         // The operator has accepted no loss that happens during the call.
-        boolean acceptsLoss = opens && first.info().status() == SaleStatus.SUSPENDED;
+        boolean acceptsLoss = opens && seen.info().status() == SaleStatus.SUSPENDED;
+        boolean inDoubt = false;
         int polls = 0;
-        for (Snapshot seen = first; ; seen = snapshot()) {
+        while (true) {
             Settings wanted = change.apply(seen);
-            Reply reply = calls.change(calls.call(CONTROL)
+            Call call = calls.call(CONTROL)
                     .arg(seen.id())
                     .arg(seen.revision())
                     .arg(Events.ofStatus(wanted.status()))
                     .arg(Fields.ofRules(wanted.rules()))
-                    .arg(acceptsLoss));
+                    .arg(acceptsLoss);
+            Reply reply = calls.change(call, deadline);
+            inDoubt |= reply.resent();
             String result = reply.nextText();
             if (result.equals("set")) {
                 return;
-            } else if (result.equals("unchecked") && ++polls < LEDGER_POLLS) {
+            } else if (result.equals("unchecked")
+                    && ++polls < LEDGER_POLLS
+                    && deadline.allowsAnotherTryAfter(MILLISECONDS.toNanos(LEDGER_POLL_MILLIS))) {
                 new Signal().await(LEDGER_POLL_MILLIS);
             } else if (!result.equals("changed")) {
                 throw new SaleConflictException("Sale '" + calls.name() + "' " + refusal(result, reply));
             }
+            seen = lookAgain(deadline, inDoubt);
+        }
+    }
+
+    /** The change that got in the way may be an unanswered copy of this one. */
+    private Snapshot lookAgain(Deadline deadline, boolean inDoubt) {
+        try {
+            if (!deadline.allowsAnotherTry()) {
+                throw deadline.missed(calls.name(), "its status or rules were changed meanwhile")
+                        .toException();
+            }
+            return snapshot(deadline);
+        } catch (RedisUnavailableException | NoSuchSaleException e) {
+            throw inDoubt ? new OutcomeUnknownException(e.getMessage() + " " + SaleCalls.REPEAT, e) : e;
         }
     }
 
@@ -130,21 +173,13 @@ record Controls(SaleCalls calls) {
                         + " has lost. Run recover.";
             default ->
                 "cannot be resumed until the ledger '" + reply.nextText() + "' has checked what Redis has lost, and no"
-                        + " follower of it is running. Run recover.";
+                        + " follower of it has done so in time. Run recover, or start a follower and resume again.";
         };
     }
 
+    /** Returns once the sale is deleted, by this call or an earlier one. */
     void purge() {
-        Snapshot seen = snapshot();
-        if (seen.status() != SaleStatus.ENDED) {
-            throw new SaleConflictException("Sale '" + calls.name() + "' has not ended. Call end() first.");
-        }
-        Reply reply;
-        try {
-            reply = calls.write(calls.call(PURGE).arg(seen.id()));
-        } catch (NoSuchSaleException purgedByAnEarlierCopy) {
-            return;
-        }
+        Reply reply = calls.write(calls.call(PURGE).arg(idOfEndedSale()));
         if (reply.hasNext()) {
             String start =
                     "Group '" + reply.nextText() + "' has not handled all events of sale '" + calls.name() + "'. ";
@@ -154,5 +189,19 @@ record Controls(SaleCalls calls) {
                                     + " Let it catch up or, if it has stopped, run recover."
                             : "Let it catch up. Only if nothing needs those events any more, call removeGroup."));
         }
+    }
+
+    /** Returns "" if there is no sale, which leaves it to the script to tell a purge from a loss. */
+    private String idOfEndedSale() {
+        Snapshot seen;
+        try {
+            seen = snapshot();
+        } catch (NoSuchSaleException e) {
+            return "";
+        }
+        if (seen.status() != SaleStatus.ENDED) {
+            throw new SaleConflictException("Sale '" + calls.name() + "' has not ended. Call end() first.");
+        }
+        return seen.id();
     }
 }

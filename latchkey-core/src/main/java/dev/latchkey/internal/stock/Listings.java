@@ -2,6 +2,7 @@ package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.stock.NoSuchSkuException;
@@ -14,9 +15,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 
-/** Reads one sale's levels, orders and events. A page of any size is put together from short calls. */
+/** Reads one sale's levels, orders and events. A page of any size is put together from short calls, each with its own timeout. */
 record Listings(SaleCalls calls) {
     private static final Script LEVELS = SaleCalls.script("list-levels.lua");
     private static final Script ORDER = SaleCalls.script("order.lua");
@@ -42,11 +44,16 @@ record Listings(SaleCalls calls) {
 
     Page<StockLevel> levels(String cursor, int limit) {
         Require.text("A cursor", cursor, 0, StockLimits.ID_LENGTH);
-        return fill(cursor, limit, (from, count) -> levelsStep(from, count).page());
+        return fill(cursor, limit, (from, count) -> levelsStep(calls::read, from, count).page());
     }
 
+    /** For a job of many steps, which waits for any number of expired holds. */
     Moments.Levels levelsStep(String fromSku, int count) {
-        Reply reply = calls.read(calls.call(LEVELS).arg(fromSku).arg(count));
+        return levelsStep(calls::readInSteps, fromSku, count);
+    }
+
+    private Moments.Levels levelsStep(Function<Call, Reply> read, String fromSku, int count) {
+        Reply reply = read.apply(calls.call(LEVELS).arg(fromSku).arg(count));
         var unused = reply.nextText();
         return levels(reply);
     }

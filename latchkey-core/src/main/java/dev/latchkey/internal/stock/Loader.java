@@ -35,7 +35,7 @@ final class Loader {
             List<Map.Entry<String, Long>> step = entries.subList(from, Math.min(entries.size(), from + SaleCalls.STEP));
             Call call = calls.call(LOAD).arg(StockLimits.SKUS);
             step.forEach(entry -> call.arg(entry.getKey()).arg(entry.getValue()));
-            Reply reply = calls.change(call);
+            Reply reply = calls.change(call, calls.deadline());
             if (!reply.nextFlag()) {
                 throw new SaleConflictException("Sale '" + calls.name() + "' cannot have more than 5,000,000 SKUs. This"
                         + " load stopped after adding " + added.size() + "; put the rest in another sale.");

@@ -6,6 +6,7 @@ import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.redis.Session;
 import dev.latchkey.internal.threads.Audience;
+import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.internal.threads.Spinner;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.StockListener;
@@ -22,12 +23,16 @@ final class OrderDesk {
     private static final Script ORDERS = SaleCalls.script("orders.lua");
     private static final int MAX_IN_FLIGHT = 100_000;
 
+    private final Session session;
+    private final Scheduler scheduler;
     private final Batcher<Keys.OfSale> batcher;
     private final Audience<StockListener> audience;
     private final Spinner spinner = new Spinner();
     private final Semaphore room = new Semaphore(MAX_IN_FLIGHT);
 
-    OrderDesk(Session session, SeenPoints seen, Audience<StockListener> audience) {
+    OrderDesk(Session session, Scheduler scheduler, SeenPoints seen, Audience<StockListener> audience) {
+        this.session = session;
+        this.scheduler = scheduler;
         this.audience = audience;
         this.batcher = new Batcher<>(
                 session,
@@ -70,7 +75,7 @@ final class OrderDesk {
     }
 
     private void send(Keys.OfSale sale, OrderRequest.Message message, Consumer<Supplier<Outcome>> done) {
-        batcher.add(sale, new OrderRequest(batcher, sale, message, done));
+        batcher.add(sale, new OrderRequest(batcher, scheduler, Deadline.startingNow(session), sale, message, done));
         batcher.flush(sale);
     }
 

@@ -8,6 +8,7 @@ import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderState;
 import dev.latchkey.stock.Outcome;
@@ -17,8 +18,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** Packs one request for {@code orders.lua} and reads its answer. */
+/**
+ * Packs one request for {@code orders.lua} and reads its answer.
+ *
+ * <p>The batcher times the first try. If the script puts the request off, an alarm times all later tries together, and
+ * then races with their replies for the one end. A request that has ended is left out of any batch that is still to
+ * leave, so one that is said to have done nothing never runs.
+ */
 final class OrderRequest implements Batcher.Request {
     private static final char AGAIN = '+';
     private static final char NO_SALE = '!';
@@ -47,14 +55,27 @@ final class OrderRequest implements Batcher.Request {
     }
 
     private final Batcher<Keys.OfSale> batcher;
+    private final Scheduler scheduler;
+    private final Deadline deadline;
     private final Keys.OfSale sale;
     private final Message message;
     private final Consumer<Supplier<Outcome>> done;
     private boolean inDoubt;
 
+    /** Null until the request is put off, which few are. The others take no lock. */
+    private @Nullable Retries retries;
+
     /** The end comes as a supplier, so that an exception is made on the thread that takes it. */
-    OrderRequest(Batcher<Keys.OfSale> batcher, Keys.OfSale sale, Message message, Consumer<Supplier<Outcome>> done) {
+    OrderRequest(
+            Batcher<Keys.OfSale> batcher,
+            Scheduler scheduler,
+            Deadline deadline,
+            Keys.OfSale sale,
+            Message message,
+            Consumer<Supplier<Outcome>> done) {
         this.batcher = batcher;
+        this.scheduler = scheduler;
+        this.deadline = deadline;
         this.sale = sale;
         this.message = message;
         this.done = done;
@@ -67,25 +88,106 @@ final class OrderRequest implements Batcher.Request {
 
     @Override
     public void writeTo(Call call) {
-        call.arg(message.id()).arg(message.buyer()).arg(message.action());
+        if (retries == null || retries.leave()) {
+            call.arg(message.id()).arg(message.buyer()).arg(message.action());
+        }
     }
 
     @Override
     public void replied(Reply reply) {
+        if (retries != null && retries.wasLeftOut()) {
+            return;
+        }
         byte[] answer = reply.nextBytes();
         inDoubt |= reply.resent();
         if (answer[0] == AGAIN) {
-            batcher.add(sale, this);
+            putOff();
         } else {
-            done.accept(() -> outcome(answer));
+            end(() -> outcome(answer));
         }
     }
 
     @Override
     public void failed(Failure failure) {
-        done.accept(() -> {
+        end(() -> {
             throw SaleCalls.writeException(failure.afterUnansweredCopy(inDoubt), advice());
         });
+    }
+
+    private void putOff() {
+        if (!deadline.allowsAnotherTry()) {
+            end(outOfTime(inDoubt));
+            return;
+        }
+        if (retries == null) {
+            retries = new Retries();
+        }
+        if (retries.queue(inDoubt)) {
+            batcher.add(sale, this);
+        }
+    }
+
+    private void end(Supplier<Outcome> end) {
+        if (retries == null || retries.end()) {
+            done.accept(end);
+        }
+    }
+
+    private Supplier<Outcome> outOfTime(boolean mayHaveRun) {
+        return () -> {
+            throw deadline.missed(sale.name(), "many expired holds or large orders came first")
+                    .afterUnansweredCopy(mayHaveRun)
+                    .toWriteException(advice());
+        };
+    }
+
+    /** The tries after the first. */
+    private final class Retries {
+        private Scheduler.@Nullable Alarm alarm;
+        private boolean mayHaveRun;
+        private boolean leftOut;
+        private boolean ended;
+
+        /** Returns whether the request goes on. */
+        synchronized boolean queue(boolean hasUnansweredCopy) {
+            mayHaveRun = hasUnansweredCopy;
+            if (alarm == null) {
+                alarm = scheduler.after(deadline.leftNanos(), this::timeOut);
+            }
+            return !ended;
+        }
+
+        /** Returns whether the request goes into the batch that is leaving. */
+        synchronized boolean leave() {
+            leftOut = ended;
+            mayHaveRun = true;
+            return !leftOut;
+        }
+
+        synchronized boolean wasLeftOut() {
+            return leftOut;
+        }
+
+        /** Returns true the first time only. */
+        synchronized boolean end() {
+            boolean first = !ended;
+            ended = true;
+            if (alarm != null) {
+                alarm.cancel();
+            }
+            return first;
+        }
+
+        private void timeOut() {
+            Supplier<Outcome> end;
+            synchronized (this) {
+                if (!end()) {
+                    return;
+                }
+                end = outOfTime(mayHaveRun);
+            }
+            done.accept(end);
+        }
     }
 
     private Outcome outcome(byte[] answer) {

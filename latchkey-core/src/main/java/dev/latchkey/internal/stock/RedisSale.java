@@ -132,7 +132,7 @@ final class RedisSale implements Sale {
 
     @Override
     public SaleInfo info() {
-        return controls.snapshot().info();
+        return controls.info();
     }
 
     @Override
@@ -147,7 +147,7 @@ final class RedisSale implements Sale {
 
     @Override
     public List<OrderRecord> recentOrders(int limit) {
-        return listings.recentOrders(limit, () -> info().orders());
+        return listings.recentOrders(limit, () -> controls.snapshot().info().orders());
     }
 
     @Override

@@ -67,7 +67,7 @@ public final class Repair {
                 .arg(ledger.keptEvents())
                 .arg(ledger.group())
                 .arg(ledger.lostEventId().orElse(""));
-        Reply reply = stored.client.register(sale.name(), () -> repair.send(begin.unlessEvicting()));
+        Reply reply = stored.client.register(sale.name(), deadline -> repair.send(begin.unlessEvicting()));
         if (!reply.nextFlag()) {
             return Optional.empty();
         }

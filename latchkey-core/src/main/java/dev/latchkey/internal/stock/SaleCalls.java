@@ -10,13 +10,19 @@ import dev.latchkey.internal.redis.Session;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.SaleSuspendedException;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
-/** Runs the scripts of one sale that are not batched, and reads the first value of their replies (see sale.lua). */
+/**
+ * Runs the scripts of one sale that are not batched, and reads the first value of their replies (see sale.lua).
+ *
+ * <p>A read is told to come again while expired holds stand between it and the truth, and all its tries share one
+ * timeout. A write is told so when it has done one step of a job that must not stop halfway, and each step has its own.
+ */
 record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
     static final long NO_SALE = 0;
     private static final long AGAIN = 2;
     private static final long SUSPENDED = 3;
-    private static final String REPEAT = "Repeat the call with the same arguments.";
+    static final String REPEAT = "Repeat the call with the same arguments.";
 
     /** The most lines, SKUs or events in one call, which keeps it to a millisecond or two of Redis's time. */
     static final int STEP = 200;
@@ -45,23 +51,51 @@ record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
         return seen.call(keys, script);
     }
 
+    Deadline deadline() {
+        return Deadline.startingNow(session);
+    }
+
     Reply read(Call call) {
-        return await(call, Failure::toException, false);
+        return read(call, deadline());
+    }
+
+    Reply read(Call call, Deadline deadline) {
+        return await(call, Failure::toException, false, deadline, () -> {
+            if (!deadline.allowsAnotherTry()) {
+                throw deadline.missed(name(), "it is still returning the units of many expired holds")
+                        .toException();
+            }
+            return deadline;
+        });
+    }
+
+    /** As {@link #read}, within a job of many steps. It waits for any number of expired holds, a step at a time. */
+    Reply readInSteps(Call call) {
+        return await(call, Failure::toException, false, deadline(), this::deadline);
     }
 
     Reply write(Call call) {
-        return await(call.acknowledged(), failure -> writeException(failure, REPEAT), false);
+        return write(call, deadline());
+    }
+
+    Reply write(Call call, Deadline deadline) {
+        return await(call.acknowledged(), SaleCalls::writeException, false, deadline, this::deadline);
     }
 
     /** As {@link #write}, for a call with an event, which a ledger may have recorded and a recovery would bring back. */
-    Reply change(Call call) {
-        return await(call.acknowledged(), failure -> writeException(failure, REPEAT), true);
+    Reply change(Call call, Deadline deadline) {
+        return await(call.acknowledged(), SaleCalls::writeException, true, deadline, this::deadline);
     }
 
-    private Reply await(Call call, Function<Failure, RuntimeException> toException, boolean hasEvent) {
+    private Reply await(
+            Call call,
+            Function<Failure, RuntimeException> toException,
+            boolean hasEvent,
+            Deadline first,
+            Supplier<Deadline> next) {
         boolean inDoubt = false;
-        while (true) {
-            Reply reply = session.await(call, toException);
+        for (Deadline deadline = first; ; deadline = next.get()) {
+            Reply reply = deadline.await(call, toException);
             inDoubt |= hasEvent && reply.resent();
             long result = reply.nextLong();
             if (result == NO_SALE || result == SUSPENDED) {
@@ -73,6 +107,10 @@ record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
                 return reply;
             }
         }
+    }
+
+    static RuntimeException writeException(Failure failure) {
+        return writeException(failure, REPEAT);
     }
 
     /** A write without an answer is unknown even if it never left, so that callers have one case to handle. */

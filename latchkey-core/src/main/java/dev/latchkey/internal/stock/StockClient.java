@@ -1,5 +1,7 @@
 package dev.latchkey.internal.stock;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.internal.redis.Call;
@@ -28,8 +30,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 
 /**
  * One client's sales, and the list of their names.
@@ -40,6 +41,10 @@ import java.util.function.UnaryOperator;
  */
 public final class StockClient implements AutoCloseable {
     private static final Script NAMES = SaleCalls.script("names.lua");
+    private static final Script ENLIST = SaleCalls.script("enlist.lua");
+
+    /** The hash tag is the whole key of the list of names, so the two share a slot. */
+    private static final byte[] MARKS = (Keys.NAMESPACE + "{" + Keys.NAMESPACE + "sales}:purging").getBytes(UTF_8);
 
     private static final int MAX_SALES = 10_000;
     private static final int MAX_CONSUMERS = 1_000;
@@ -56,7 +61,7 @@ public final class StockClient implements AutoCloseable {
     public StockClient(Redis redis, Scheduler scheduler, Executor callbacks, Optional<StockListener> listener) {
         this.session = redis.main();
         this.seen = new SeenPoints(session, scheduler, this::relist);
-        this.desk = new OrderDesk(session, seen, new Audience<>(listener, callbacks));
+        this.desk = new OrderDesk(session, scheduler, seen, new Audience<>(listener, callbacks));
         redis.onServerChange(seen::speakUp);
     }
 
@@ -69,8 +74,8 @@ public final class StockClient implements AutoCloseable {
     public Sale create(String name, SaleRules rules) {
         Objects.requireNonNull(rules, "The rules are null. For no rules, pass SaleRules.none().");
         SaleCalls calls = calls(name);
-        return register(name, () -> {
-            new Controls(calls).create(rules);
+        return register(name, deadline -> {
+            new Controls(calls).create(rules, deadline);
             return new RedisSale(this, calls);
         });
     }
@@ -114,35 +119,43 @@ public final class StockClient implements AutoCloseable {
     }
 
     /** Lists the name before, in case this process dies, and after, in case a purge removed it in between. */
-    <T> T register(String name, Supplier<T> creation) {
-        changeNames("add", name, Call::unlessEvicting);
-        T created = creation.get();
-        changeNames("add", name, UnaryOperator.identity());
+    <T> T register(String name, Function<Deadline, T> creation) {
+        Deadline deadline = Deadline.startingNow(session);
+        add(enlist("add", name, "").unlessEvicting(), deadline);
+        T created = creation.apply(deadline);
+        add(enlist("add", name, ""), deadline);
         return created;
     }
 
+    /** Takes a name off the list, unless a sale has it again. It may be cut or repeated at any point. */
     void unregister(String name) {
-        changeNames("remove", name, UnaryOperator.identity());
-        if (!check(List.of(name)).isEmpty()) {
-            changeNames("add", name, UnaryOperator.identity());
+        String mark = purgeStep(enlist("mark", name, "")).nextText();
+        if (!mark.isEmpty()
+                && purgeStep(calls(name).callInGrace(SeenPoints.EXISTS)).nextLong() == SaleCalls.NO_SALE) {
+            var unused = purgeStep(enlist("remove", name, mark));
         }
+    }
+
+    /** The sale has been deleted by now, so no failure may say that the purge did nothing. */
+    private Reply purgeStep(Call call) {
+        return session.await(call, failure -> SaleCalls.writeException(failure.afterUnansweredCopy(true)));
     }
 
     private void relist(String name) {
         if (session.isSharded()) {
-            session.run(onNames("add", name), Receiver.of(reply -> {}, failure -> {}));
+            session.run(
+                    Keys.onSaleNames(NAMES).arg("add").arg(name).arg(MAX_SALES),
+                    Receiver.of(reply -> {}, failure -> {}));
         }
     }
 
-    private static Call onNames(String verb, String name) {
-        return Keys.onSaleNames(NAMES).arg(verb).arg(name).arg(MAX_SALES);
+    private static Call enlist(String verb, String name, String mark) {
+        Call call = Keys.onSaleNames(ENLIST).key(MARKS);
+        return call.arg(verb).arg(name).arg(MAX_SALES).arg(mark).acknowledged();
     }
 
-    private void changeNames(String verb, String name, UnaryOperator<Call> condition) {
-        Reply reply = session.await(
-                condition.apply(onNames(verb, name).acknowledged()),
-                failure -> SaleCalls.writeException(failure, "Repeat the call with the same arguments."));
-        if (!reply.nextFlag()) {
+    private static void add(Call call, Deadline deadline) {
+        if (!deadline.await(call, SaleCalls::writeException).nextFlag()) {
             throw new SaleConflictException("Redis already has 10,000 sales. Purge some that have ended.");
         }
     }

@@ -137,6 +137,17 @@ local function expire(id, contents)
   return move(id, contents, HELD, EXPIRED)
 end
 
+-- Returns the state and the contents of an order that read_records has read, and the work in lines that it
+-- took to expire it first, if its time is up.
+local function expire_if_due(id)
+  local state, contents = order_of(id)
+  local deadline = state == HELD and not suspension and not new_holds[id] and redis.call('ZSCORE', HOLDS, id)
+  if deadline and tonumber(deadline) <= now_millis() then
+    return EXPIRED, contents, expire(id, contents)
+  end
+  return state, contents, 0
+end
+
 -- Expires a bounded part of the holds that are due. Returns whether some may be left.
 local function sweep()
   if units_held == '0' or suspension then

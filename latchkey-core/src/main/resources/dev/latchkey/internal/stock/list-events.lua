@@ -9,8 +9,11 @@
 
 local from, to, count = ARGV[1], ARGV[2], tonumber(ARGV[3])
 
-return unless_recovering(function(reply)
+return unless_recovering(function(reply, backlog)
   local entries, next_id = read_range('XRANGE', from, to, count)
+  if backlog and next_id == '' and to == '+' then
+    return AGAIN -- This is not the end: the events of the holds that are due come next.
+  end
   append(reply, next_id)
   for _, entry in ipairs(entries) do
     append_event(reply, entry)

@@ -9,12 +9,14 @@
 
 local from, count = ARGV[1], tonumber(ARGV[2])
 
-return when_swept(function(reply)
+return after_sweep(function(reply, backlog)
   local skus = redis.call('ZRANGEBYLEX', SKUS, '[' .. from, '+', 'LIMIT', 0, count + 1)
   append(reply, suspension or '', last_event_id(), skus[count + 1] or '')
   for i = 1, math.min(count, #skus) do
     local level = redis.call('HGET', LEVELS, skus[i])
-    if level then
+    if level and backlog and level_of(skus[i]).held > 0 then
+      return AGAIN
+    elseif level then
       append(reply, skus[i], level)
     end
   end

@@ -43,17 +43,18 @@ local adjustments = {}
 
 -- With a backlog, this order may be among the expired holds that are still to be swept.
 local function current(id)
-  local state, contents = order_of(id)
-  if backlog and state == HELD and not new_holds[id] and tonumber(redis.call('ZSCORE', HOLDS, id)) <= now_millis() then
-    moved_lines = moved_lines + expire(id, contents)
-    return EXPIRED, contents
+  if not backlog then
+    return order_of(id)
   end
+  local state, contents, lines = expire_if_due(id)
+  moved_lines = moved_lines + lines
   return state, contents
 end
 
--- Expired holds that are still counted may be all that stands in the way.
-local function short(status, sku)
-  return backlog and '+' or status .. '--' .. sku
+-- Refuses a request that lacks this many units, unless expired holds that are still counted may be all that
+-- stands in the way.
+local function short(status, sku, level, lacking)
+  return backlog and lacking <= level.held and '+' or status .. '--' .. sku
 end
 
 local function refusal(buyer, lines)
@@ -65,14 +66,17 @@ local function refusal(buyer, lines)
   for i = 1, #lines do
     local line = lines[i]
     local level = line.level
-    if line.quantity > level.total - level.held - level.sold then
-      line.sold_out = line.sold_out or short('s', line.sku)
+    local lacking = line.quantity - (level.total - level.held - level.sold)
+    if lacking > 0 then
+      line.sold_out = not backlog and line.sold_out or short('s', line.sku, level, lacking)
       return line.sold_out
     end
   end
   for i = 1, limit and #lines or 0 do
-    if count_of(buyer .. lines[i].sku) + lines[i].quantity > limit then
-      return short('b', lines[i].sku)
+    local line = lines[i]
+    local over = count_of(buyer .. line.sku) + line.quantity - limit
+    if over > 0 then
+      return short('b', line.sku, line.level, line.quantity > limit and math.huge or over)
     end
   end
 end
@@ -130,7 +134,7 @@ local function adjust(id, data)
   if not level then
     return 'u--' .. sku
   elseif level.total + delta < level.held + level.sold then
-    return short('s', sku)
+    return short('s', sku, level, level.held + level.sold - level.total - delta)
   elseif level.total + delta > MAX_TOTAL then
     return 't--' .. sku
   end

@@ -3,13 +3,19 @@
 -- GONE then tells clients that remember the sale that it was not lost.
 --
 -- KEYS  see sale.lua
--- ARGV  sale id
--- ->    NO_SALE, or AGAIN, or OK if deleted, or OK, a group that is behind, and whether it is a ledger (1 or 0)
+-- ARGV  sale id, or "" if the caller has seen no sale
+-- ->    OK                        it is deleted, by this call or an earlier one
+--       OK, a group that is behind, and whether it is a ledger (1 or 0)
+--       NO_SALE                   there is no sale, and no purge is known to be the reason
+--       SUSPENDED                 it is being recovered
 
 -- include "reading.lua"
 
-if ARGV[1] ~= sale_id then
-  return { NO_SALE }
+if not sale_id then
+  local purged, lost_since = read_gone()
+  return { purged > 0 and not lost_since and OK or NO_SALE }
+elseif ARGV[1] ~= sale_id then
+  return { (ARGV[1] == '' or lacks_meta) and NO_SALE or OK } -- Another sale has the name by now.
 end
 
 return unless_recovering(function(reply)

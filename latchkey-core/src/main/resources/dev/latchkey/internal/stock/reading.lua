@@ -2,32 +2,32 @@
 
 -- include "book.lua"
 
--- Runs a read once no expired hold is counted. The function appends its results to the reply.
+-- Expires some of the holds that are due, and runs a read. The function gets the reply to append to, and
+-- whether more may be due. It returns AGAIN if those would make its results untrue.
 -- Only readers of events come during a grace period. They expire nothing then, since a hold that looks
 -- overdue may be one whose confirmation Redis has lost.
-local function when_swept(read)
+local function after_sweep(read)
   if not sale_exists then
     return { NO_SALE }
   end
   local backlog = not string.find(server_flags, 'g', 1, true) and sweep()
   commit()
-  if backlog then
-    return { AGAIN }
-  end
   local reply = { OK }
-  read(reply)
-  return reply
+  return read(reply, backlog) == AGAIN and { AGAIN } or reply
 end
 
--- As when_swept, for a read of events. Those of a recovery must stay out of sight until it has ended.
+-- As after_sweep, for a read of events. Those of a recovery must stay out of sight until it has ended.
 local function unless_recovering(read)
-  return sale_exists and recovery and { SUSPENDED, suspension } or when_swept(read)
+  return sale_exists and recovery and { SUSPENDED, suspension } or after_sweep(read)
 end
 
--- Appends an order to a reply, if it exists: id, record, and its deadline or "".
+-- Appends an order to a reply, if it exists: id, record, and its deadline or "". It expires the order if its
+-- time is up, so the caller must commit. Returns the work that this took, in lines.
 local function append_order(reply, id)
-  local record = redis.call('HGET', ORDERS, id)
-  if record then
-    append(reply, id, record, string.sub(record, 1, 1) == HELD and redis.call('ZSCORE', HOLDS, id) or '')
+  read_records({ id }, 1, 1)
+  local state, _, lines = expire_if_due(id)
+  if state then
+    append(reply, id, records[id], state == HELD and redis.call('ZSCORE', HOLDS, id) or '')
   end
+  return lines
 end
