@@ -46,6 +46,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * }</pre>
  */
 public final class Latchkey implements Locks {
+    private static final int MAX_ADDRESSES = 1_000;
+
     private final Scheduler scheduler = new Scheduler();
     private final Callbacks callbacks = new Callbacks(scheduler);
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -53,13 +55,13 @@ public final class Latchkey implements Locks {
     private final LockClient locks;
     private final StockClient stock;
 
-    private Latchkey(Builder options) {
+    private Latchkey(Builder options, boolean lazily) {
+        Duration timeout = options.settings.timeout();
+        Safeguards safeguards = new Safeguards(options.replicas, options.allowEviction);
         try {
-            redis = Redis.connect(
-                    options.deployment,
-                    scheduler,
-                    options.settings.timeout(),
-                    new Safeguards(options.replicas, options.allowEviction));
+            redis = lazily
+                    ? Redis.connectLazily(options.deployment, scheduler, timeout, safeguards)
+                    : Redis.connect(options.deployment, scheduler, timeout, safeguards);
         } catch (RuntimeException e) {
             scheduler.close();
             throw e;
@@ -95,14 +97,22 @@ public final class Latchkey implements Locks {
         return new Builder(Deployment.through(Objects.requireNonNull(client, "The Lettuce client is null.")));
     }
 
-    /** As {@link #builder(RedisClient)}, for the single server, Sentinel group or cluster node at this address. */
+    /**
+     * Starts to set up a client for the single server, Sentinel group or cluster node at this address. It has connections of
+     * its own, on your client's resources and with its options, such as TLS, the protocol and re-authentication.
+     */
     public static Builder builder(RedisClient client, RedisURI address) {
-        return new Builder(Deployment.through(
-                Objects.requireNonNull(client, "The Lettuce client is null."),
-                Objects.requireNonNull(address, "The address is null.")));
+        return builder(client, List.of(Objects.requireNonNull(address, "The address is null.")));
     }
 
-    /** As {@link #builder(RedisClient)}, for a cluster. */
+    /** As {@link #builder(RedisClient, RedisURI)}, for 1 to 1,000 nodes of one cluster. The first to answer names the rest. */
+    public static Builder builder(RedisClient client, List<RedisURI> addresses) {
+        Require.between("The number of addresses", addresses.size(), 1, MAX_ADDRESSES);
+        return new Builder(
+                Deployment.through(Objects.requireNonNull(client, "The Lettuce client is null."), addresses));
+    }
+
+    /** As {@link #builder(RedisClient, RedisURI)}, for a cluster. */
     public static Builder builder(RedisClusterClient client) {
         return new Builder(Deployment.through(Objects.requireNonNull(client, "The Lettuce client is null.")));
     }
@@ -163,6 +173,14 @@ public final class Latchkey implements Locks {
      */
     public void ping() {
         redis.ping();
+    }
+
+    /**
+     * Returns the present address of each primary, with this client's credentials, database and TLS settings, for tools that
+     * examine the servers. It is empty for {@link #builder(RedisClient)}, whose address Lettuce does not reveal.
+     */
+    public List<RedisURI> primaries() {
+        return redis.primaries();
     }
 
     /** Returns which protections this client is working without, for a health check. It does not call Redis. */
@@ -318,10 +336,19 @@ public final class Latchkey implements Locks {
          * Connects to Redis.
          *
          * @throws RedisUnavailableException if Redis cannot be reached
-         * @throws LatchkeyException if it refuses the password, the user, the database number or TLS
+         * @throws LatchkeyException if it refuses the password, the user, the database number or TLS, is older than 6.2, or
+         *     denies the {@code WAIT} that {@link #replicas} needs
          */
         public Latchkey connect() {
-            return new Latchkey(this);
+            return new Latchkey(this, false);
+        }
+
+        /**
+         * Returns at once, even while Redis is down, and keeps trying to connect in the background. Until that has worked, a
+         * call waits for the timeout and then throws what {@link #connect()} would have thrown.
+         */
+        public Latchkey connectLazily() {
+            return new Latchkey(this, true);
         }
     }
 }

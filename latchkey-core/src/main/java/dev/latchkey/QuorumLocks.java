@@ -118,7 +118,7 @@ public final class QuorumLocks implements Locks {
 
         /**
          * Sets whether a server that has been up for less than the maximum lease is kept from voting, as it is by
-         * default unless it shows {@code appendfsync always}. Turn this off only in tests, or for servers known to
+         * default unless it shows {@code appendfsync always}, and not {@code no-appendfsync-on-rewrite yes}. Turn this off only in tests, or for servers known to
          * persist every write.
          */
         public Builder restartGuard(boolean restartGuard) {
@@ -170,12 +170,7 @@ public final class QuorumLocks implements Locks {
          * @throws IllegalArgumentException if the lease is longer than the maximum lease
          */
         public QuorumLocks connect() {
-            Duration longest = maxLease.orElse(settings.lease());
-            if (longest.compareTo(settings.lease()) < 0) {
-                throw new IllegalArgumentException("The lease of " + Require.spell(settings.lease())
-                        + " is longer than maxLease, " + Require.spell(longest) + ". Shorten one or raise the other.");
-            }
-            QuorumLocks quorum = new QuorumLocks(urls, settings, longest, restartGuard, allowEviction);
+            QuorumLocks quorum = connectLazily();
             try {
                 quorum.servers.awaitMajority();
                 return quorum;
@@ -183,6 +178,20 @@ public final class QuorumLocks implements Locks {
                 quorum.close();
                 throw e;
             }
+        }
+
+        /**
+         * Returns at once, and connects to each server when it can. Calls throw until a majority answers.
+         *
+         * @throws IllegalArgumentException if the lease is longer than the maximum lease
+         */
+        public QuorumLocks connectLazily() {
+            Duration longest = maxLease.orElse(settings.lease());
+            if (longest.compareTo(settings.lease()) < 0) {
+                throw new IllegalArgumentException("The lease of " + Require.spell(settings.lease())
+                        + " is longer than maxLease, " + Require.spell(longest) + ". Shorten one or raise the other.");
+            }
+            return new QuorumLocks(urls, settings, longest, restartGuard, allowEviction);
         }
     }
 }

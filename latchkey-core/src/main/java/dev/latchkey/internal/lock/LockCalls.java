@@ -6,6 +6,7 @@ import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Lane;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.redis.Session;
@@ -30,10 +31,10 @@ final class LockCalls {
     private static final int MAX_RETRIED_RELEASES = 100_000;
 
     final Session session;
-    final Batcher<Integer> turns;
+    final Batcher<Lane> turns;
 
     private final Scheduler scheduler;
-    private final Batcher<Integer> renewals;
+    private final Batcher<Lane> renewals;
 
     private final Semaphore releaseRetries = new Semaphore(MAX_RETRIED_RELEASES);
 
@@ -41,17 +42,27 @@ final class LockCalls {
     LockCalls(Session session, Session renewalSession, Scheduler scheduler, IntFunction<Call> newCall, Script renew) {
         this.session = session;
         this.scheduler = scheduler;
-        this.turns = new Batcher<>(session, newCall::apply, MAX_BATCH);
+        this.turns = new Batcher<>(session, lane -> newCall.apply(lane.slot()), MAX_BATCH);
         this.renewals = new Batcher<>(
-                renewalSession, slot -> new Call(renew, slot).withBackup().acknowledgedAsWritten(), MAX_BATCH);
+                renewalSession,
+                lane -> new Call(renew, lane.slot()).withBackup().acknowledgedAsWritten(),
+                MAX_BATCH);
     }
 
     void add(Keys.OfLock keys, Batcher.Request request) {
-        turns.add(session.sharedSlot(keys.slot()), request);
+        boolean laneIsFinal = session.lanesAreFinal();
+        turns.add(laneOf(keys), request);
+        if (!laneIsFinal) {
+            turns.flushSoon(); // The caller's flush may name another lane.
+        }
+    }
+
+    Lane laneOf(Keys.OfLock keys) {
+        return session.laneOf(keys.slot(), keys.lock());
     }
 
     void flush(Keys.OfLock keys) {
-        turns.flush(session.sharedSlot(keys.slot()));
+        turns.flush(laneOf(keys));
     }
 
     /** Returns a future that says whether the first try ended it. */
@@ -76,7 +87,7 @@ final class LockCalls {
     }
 
     void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended) {
-        renewals.add(session.sharedSlot(keys.slot()), new RenewRequest(keys, owner, terms, ended));
+        renewals.add(laneOf(keys), new RenewRequest(keys, owner, terms, ended));
         renewals.flushSoon();
     }
 

@@ -4,6 +4,7 @@ import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Lane;
 import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Session;
 import dev.latchkey.internal.redis.Subscriber;
@@ -18,7 +19,7 @@ final class PrimaryStore implements LockStore {
     private final Layout layout;
     private final String registryKey;
     private final LockCalls calls;
-    private final Batcher<Integer> reclaims;
+    private final Batcher<Lane> reclaims;
     private final Subscriber subscriber;
 
     PrimaryStore(Redis redis, LockSettings settings, Scheduler scheduler, String clientId, Consumer<String> wakeKey) {
@@ -31,7 +32,8 @@ final class PrimaryStore implements LockStore {
                 scheduler,
                 slot -> new Call(layout.turns, slot).withBackup().arg(registryKey),
                 layout.renew);
-        this.reclaims = new Batcher<>(renewals, slot -> ReclaimRequest.newCall(layout, slot), LockCalls.MAX_BATCH);
+        this.reclaims =
+                new Batcher<>(renewals, lane -> ReclaimRequest.newCall(layout, lane.slot()), LockCalls.MAX_BATCH);
         this.subscriber = redis.subscribe(Keys.wakeChannel(clientId), wakeKey);
     }
 
@@ -58,7 +60,7 @@ final class PrimaryStore implements LockStore {
 
     @Override
     public void reclaim(ReclaimRequest request) {
-        reclaims.add(calls.session.sharedSlot(request.keys().slot()), request);
+        reclaims.add(calls.laneOf(request.keys()), request);
         reclaims.flushSoon();
     }
 

@@ -7,7 +7,7 @@ import dev.latchkey.internal.threads.Scheduler;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets the calls on one socket share a {@code WAIT}, which speaks only for its own socket.
@@ -37,7 +37,7 @@ final class Acknowledger {
         boolean heldUpBy(Failure setback);
 
         /** The server refuses {@code WAIT}, and the policy cannot do without. */
-        void refused(String errorReply);
+        void refused(ErrorReply errorReply);
 
         /** The socket closed, or the server is no longer a primary. */
         void broken();
@@ -106,7 +106,7 @@ final class Acknowledger {
         long millis = Math.min(Math.max(1, timeout.toMillis() / WAITS_PER_TIMEOUT), policy.patienceMillis());
         wire.connection().async().waitForReplication(wanted, millis).whenComplete((count, error) -> {
             if (error != null) {
-                proceed(failed(covered, Objects.toString(Diagnosis.errorReply(error), "")));
+                proceed(failed(covered, Diagnosis.errorReply(error)));
             } else if (policy.isEnough(wanted, count, sentNanos)) {
                 if (settle(covered, count)) {
                     proceed(List.of());
@@ -122,8 +122,8 @@ final class Acknowledger {
     }
 
     /** Returns the calls that go on. */
-    private List<Pending> failed(List<Pending> covered, String errorReply) {
-        if (!errorReply.startsWith("NOPERM") && !errorReply.contains("unknown command")) {
+    private List<Pending> failed(List<Pending> covered, @Nullable ErrorReply errorReply) {
+        if (errorReply == null || !errorReply.deniesCommand()) {
             covered.forEach(Pending::broken);
         } else if (policy.worksWithoutWait()) {
             return covered;

@@ -194,7 +194,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     public Optional<String> missingProtection() {
         return waitDenied
                 ? Optional.of(server + " denies WAIT, so writes count before its replicas have them."
-                        + " Give the ACL user +wait.")
+                        + " Give the ACL user +wait, if the service has that command.")
                 : topology.missingProtection(server).filter(unused -> applies());
     }
 }

@@ -87,7 +87,9 @@ final class BusProbe {
             sentNanos.merge(timeAndSender[1], Long.parseLong(timeAndSender[0]), Math::max);
         };
         return new Listening(
-                new Subscriber(dialer, new Topology.Fixed(primary), scheduler, PATIENCE, channel, note), sentNanos);
+                new Subscriber(
+                        dialer, new Topology.Fixed(primary, Sharding.CLUSTER), scheduler, PATIENCE, channel, note),
+                sentNanos);
     }
 
     /** Hangs up everywhere, and returns the connections that are closing. */

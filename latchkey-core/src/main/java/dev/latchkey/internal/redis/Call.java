@@ -134,7 +134,7 @@ public final class Call {
                 .add(keyCount + guard.keys);
         keys.forEach(encoded::add);
         if (backup) {
-            encoded.add(Keys.backup(session.sharedSlot(slot)));
+            encoded.add(Keys.backup(session.topology.sharding().checksSlots() ? slot : 0));
         }
         if (guard == Guard.MARK) {
             encoded.add(Keys.witness(slot));
@@ -153,7 +153,7 @@ public final class Call {
     private Guard guard(Session session, boolean awaitsReplicas, int keyCount) {
         if (awaitsReplicas && !alwaysWrites) {
             return Guard.MARK;
-        } else if (!session.topology.isSharded()) {
+        } else if (!session.topology.isCluster()) {
             return Guard.PROBE; // A cluster's replicas redirect every call.
         }
         return (alwaysWrites && keyCount == keys.size()) || keyCount < 2 ? Guard.NONE : Guard.WHOLE;

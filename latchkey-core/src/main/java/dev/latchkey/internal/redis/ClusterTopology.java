@@ -78,7 +78,7 @@ final class ClusterTopology implements Topology {
     }
 
     /** Asks one server for its view of the slots, and hangs up. */
-    static CompletableFuture<List<Object>> fetchSlots(Dialer dialer, Server server, Duration timeout) {
+    private static CompletableFuture<List<Object>> fetchSlots(Dialer dialer, Server server, Duration timeout) {
         return dialer.dial(server, timeout)
                 .thenCompose(connection -> connection
                         .async()
@@ -100,8 +100,8 @@ final class ClusterTopology implements Topology {
     }
 
     @Override
-    public boolean isSharded() {
-        return true;
+    public Sharding sharding() {
+        return Sharding.CLUSTER;
     }
 
     @Override
@@ -250,7 +250,8 @@ final class ClusterTopology implements Topology {
     /** A node that does not know its own address leaves the host out. */
     private static Server at(Server asked, String host, long port) {
         RedisURI uri = Objects.requireNonNull(asked.uri());
-        return Server.like(uri, host.isEmpty() || host.equals("?") ? uri.getHost() : host, (int) port);
+        return Server.like(
+                uri, asked.givenHost(), host.isEmpty() || host.equals("?") ? uri.getHost() : host, (int) port);
     }
 
     @Override

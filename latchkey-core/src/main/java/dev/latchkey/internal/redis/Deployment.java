@@ -28,12 +28,13 @@ public final class Deployment {
         return new Deployment(() -> Dialer.borrowing(client), () -> List.of(Server.CLIENTS_OWN));
     }
 
-    /** Uses the client's options and threads. */
-    public static Deployment through(RedisClient client, RedisURI uri) {
-        return new Deployment(() -> Dialer.borrowing(client), () -> List.of(Server.of(uri)));
+    /** Uses the client's options and threads. Several addresses are nodes of one cluster. */
+    public static Deployment through(RedisClient client, List<RedisURI> addresses) {
+        List<Server> seeds = addresses.stream().map(Server::of).toList();
+        return new Deployment(() -> Dialer.sharing(client), () -> seeds);
     }
 
-    /** Uses the client's nodes, TLS and socket options, and threads. */
+    /** Uses the client's nodes, options and threads. */
     public static Deployment through(RedisClusterClient client) {
         return new Deployment(() -> Dialer.sharing(client), () -> nodesOf(client));
     }

@@ -7,8 +7,8 @@ import io.lettuce.core.RedisConnectionException;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.UnknownHostException;
+import java.security.cert.CertificateException;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
@@ -19,37 +19,30 @@ import org.jspecify.annotations.Nullable;
  * does any text from the handshake, in which a server can quote the password back.
  */
 final class Diagnosis {
-    private static final Set<String> NOT_NOW =
-            Set.of("LOADING", "BUSY", "READONLY", "MASTERDOWN", "TRYAGAIN", "CLUSTERDOWN", "NOREPLICAS");
-
     private Diagnosis() {}
 
-    /** Returns the text of Redis's error reply, or null if this error is not one. */
-    static @Nullable String errorReply(Throwable error) {
+    /** Returns the error reply that this error stands for, or null if it is not one. */
+    static @Nullable ErrorReply errorReply(Throwable error) {
         RedisCommandExecutionException reply = find(error, RedisCommandExecutionException.class);
-        return reply == null ? null : reply.getMessage();
+        return reply == null
+                ? null
+                : new ErrorReply(Objects.toString(reply.getMessage()).strip());
+    }
+
+    /** Returns whether this error is a reply with this code. */
+    static boolean hasCode(Throwable error, String code) {
+        ErrorReply reply = errorReply(error);
+        return reply != null && reply.code().equals(code);
     }
 
     /** Returns whether this error is Redis's answer to a user who lacks an ACL right. */
     static boolean isDenied(Throwable error) {
-        return Objects.toString(errorReply(error)).startsWith("NOPERM");
-    }
-
-    /** Returns the code of an error reply. Redis 6.2 wraps the errors of a script's commands in a text of its own. */
-    static String code(String errorReply) {
-        int wrapped = errorReply.startsWith("ERR Error running script") ? errorReply.indexOf(" -") : -1;
-        return errorReply.substring(wrapped < 0 ? 0 : wrapped + 2).split(" ", 2)[0];
-    }
-
-    /** Returns whether an error reply means "not now". */
-    static boolean isPassing(String errorReply) {
-        return NOT_NOW.contains(code(errorReply));
+        return hasCode(error, "NOPERM");
     }
 
     /** Explains an error reply to a script. */
-    static Failure ofErrorReply(String server, String errorReply) {
-        String code = code(errorReply);
-        String advice = switch (code) {
+    static Failure ofErrorReply(String server, ErrorReply reply) {
+        String advice = switch (reply.code()) {
             case "NOAUTH" -> "Put the password in the URL, as in redis://:password@host.";
             case "NOPERM" -> "Give the ACL user the rights that Latchkey's manual lists.";
             case "MOVED" -> "It is a cluster node: allow this user CLUSTER SLOTS, and connect again.";
@@ -57,19 +50,23 @@ final class Diagnosis {
             case "READONLY" -> "Connect to the primary, not to a replica.";
             default -> "";
         };
-        String message = server + " refused the call (" + errorReply.strip() + "). " + advice;
-        return new Failure(isPassing(errorReply) ? Kind.UNAVAILABLE : Kind.REJECTED, message.strip(), false, null);
+        String verb = reply.ranNothing() ? " refused the call (" : " answered the call with an error (";
+        return new Failure(
+                reply.isPassing() || reply.isInconclusive() ? Kind.UNAVAILABLE : Kind.REJECTED,
+                (server + verb + reply.text() + "). " + advice).strip(),
+                false,
+                null);
     }
 
     /** Explains a connection that could not be opened. */
     static Failure ofDial(String server, Throwable error) {
         String start = "Cannot connect to " + server + ": ";
-        String errorReply = errorReply(error);
+        ErrorReply errorReply = errorReply(error);
         if (errorReply != null) {
-            boolean passing = isPassing(errorReply) || errorReply.contains("max number of clients");
+            boolean passing = errorReply.isPassing() || errorReply.text().contains("max number of clients");
             return new Failure(passing ? Kind.UNAVAILABLE : Kind.REJECTED, start + handshake(errorReply), false, null);
         }
-        IndependentServers.Unfit unfit = find(error, IndependentServers.Unfit.class);
+        Unfit unfit = find(error, Unfit.class);
         if (unfit != null) {
             return new Failure(Kind.REJECTED, "Cannot use " + server + ": " + unfit.getMessage(), false, null);
         }
@@ -79,7 +76,9 @@ final class Diagnosis {
         }
         SSLException tls = find(error, SSLException.class);
         if (tls != null && !Objects.toString(tls.getMessage()).contains("timed out")) {
-            String cause = "TLS failed, so check that the port speaks TLS and that this JVM trusts its certificate.";
+            String cause = says(tls, CertificateException.class, "No ")
+                    ? "its certificate is for another name, so use a host name that the certificate lists."
+                    : "TLS failed, so check that the port speaks TLS and that this JVM trusts its certificate.";
             return new Failure(Kind.REJECTED, start + cause, false, fromJdk(tls));
         }
         return new Failure(Kind.UNAVAILABLE, start + network(error), false, fromJdk(find(error, IOException.class)));
@@ -91,7 +90,8 @@ final class Diagnosis {
                 || says(error, RedisConnectionException.class, "Connection closed prematurely");
     }
 
-    private static String handshake(String errorReply) {
+    private static String handshake(ErrorReply reply) {
+        String errorReply = reply.text();
         if (errorReply.startsWith("WRONGPASS") || errorReply.contains("invalid password")) {
             return "the user name or the password is wrong.";
         } else if (errorReply.startsWith("NOAUTH")) {
@@ -104,11 +104,12 @@ final class Diagnosis {
             return "they watch no group of that name, so check what follows # in the URL.";
         } else if (errorReply.contains("max number of clients")) {
             return "it has reached its limit on clients (maxclients).";
+        } else if (reply.code().equals("BUSY")) {
+            return "it is busy with a script (BUSY), so try again when that has ended, or end it with SCRIPT KILL.";
+        } else if (reply.isPassing()) {
+            return "it is not ready (" + reply.code() + "), so try again shortly.";
         }
-        if (isPassing(errorReply)) {
-            return "it is not ready (" + code(errorReply) + "), so try again shortly.";
-        }
-        return "it answered the handshake with " + code(errorReply) + ", so check its version and the user's rights.";
+        return "it answered the handshake with " + reply.code() + ", so check its version and the user's rights.";
     }
 
     private static String network(Throwable error) {

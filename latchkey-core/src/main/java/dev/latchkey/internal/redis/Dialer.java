@@ -9,19 +9,27 @@ import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultClientResources;
+import io.netty.util.NetUtil;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SSLParameters;
 
 /** Opens connections through a Lettuce client, and on closing shuts down only what it made itself. */
 final class Dialer implements AutoCloseable {
@@ -31,9 +39,15 @@ final class Dialer implements AutoCloseable {
     private static final int THREADS = 2;
     private static final int MAX_BLOCKED_DIALS = 64;
     private static final long SHUTDOWN_SECONDS = 2;
+    private static final Pattern HOST_NAME = Pattern.compile("[A-Za-z0-9.-]*[A-Za-z0-9]");
 
     private final RedisClient client;
     private final Runnable shutDown;
+
+    /** Clients like the first, each of which tells TLS servers that it is looking for this host. */
+    private final Map<String, RedisClient> clientsByHost = new HashMap<>();
+
+    private boolean closed;
     private final Semaphore blockedDials = new Semaphore(MAX_BLOCKED_DIALS);
     private final Insistence insistence = new Insistence();
 
@@ -64,10 +78,7 @@ final class Dialer implements AutoCloseable {
 
     static Dialer sharing(AbstractRedisClient other) {
         refuseOldLettuce();
-        ClientOptions.Builder options = ClientOptions.builder()
-                .sslOptions(other.getOptions().getSslOptions())
-                .socketOptions(other.getOptions().getSocketOptions());
-        RedisClient client = newClient(other.getResources(), options);
+        RedisClient client = newClient(other.getResources(), other.getOptions().mutate());
         return new Dialer(client, () -> shutDown(client));
     }
 
@@ -87,6 +98,8 @@ final class Dialer implements AutoCloseable {
         RedisClient client = RedisClient.create(resources);
         // Link reconnects and Exchange resends, because only they can tell a caller that a write went out twice.
         client.setOptions(options.autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DEFAULT_DISCONNECTED_BEHAVIOR)
+                .requestQueueSize(ClientOptions.DEFAULT_REQUEST_QUEUE_SIZE)
                 .timeoutOptions(TimeoutOptions.create())
                 .build());
         return client;
@@ -104,7 +117,7 @@ final class Dialer implements AutoCloseable {
                 server,
                 timeout,
                 () -> client.connect(ByteArrayCodec.INSTANCE),
-                uri -> client.connectAsync(ByteArrayCodec.INSTANCE, uri));
+                uri -> clientFor(server, uri).connectAsync(ByteArrayCodec.INSTANCE, uri));
     }
 
     CompletableFuture<StatefulRedisPubSubConnection<byte[], byte[]>> dialSubscriber(Server server, Duration timeout) {
@@ -112,7 +125,7 @@ final class Dialer implements AutoCloseable {
                 server,
                 timeout,
                 () -> client.connectPubSub(ByteArrayCodec.INSTANCE),
-                uri -> client.connectPubSubAsync(ByteArrayCodec.INSTANCE, uri));
+                uri -> clientFor(server, uri).connectPubSubAsync(ByteArrayCodec.INSTANCE, uri));
     }
 
     private <C extends StatefulRedisConnection<byte[], byte[]>> CompletableFuture<C> dial(
@@ -122,6 +135,41 @@ final class Dialer implements AutoCloseable {
                 ? () -> inBackground(toOwnAddress, timeout)
                 : () -> CompletableFuture.completedFuture(within(uri, timeout)).thenCompose(toUri);
         return insistence.dial(server, timeout, once);
+    }
+
+    /**
+     * A hosted cluster announces IP addresses, and has a certificate only for the host name that its users know. The JDK
+     * accepts a certificate for the name that the client indicates, as well as one for the address that it dials.
+     */
+    private RedisClient clientFor(Server server, RedisURI uri) {
+        String given = server.givenHost();
+        return uri.isSsl()
+                        && isAddress(uri.getHost())
+                        && !isAddress(given)
+                        && HOST_NAME.matcher(given).matches()
+                ? clientLookingFor(given)
+                : client;
+    }
+
+    private static boolean isAddress(String host) {
+        return NetUtil.isValidIpV4Address(host) || NetUtil.isValidIpV6Address(host);
+    }
+
+    private synchronized RedisClient clientLookingFor(String host) {
+        if (closed) {
+            throw new IllegalStateException(Failure.CLOSED.message());
+        }
+        return clientsByHost.computeIfAbsent(host, unused -> {
+            SslOptions tls = client.getOptions().getSslOptions();
+            SslOptions named = tls.mutate()
+                    .sslParameters(() -> {
+                        SSLParameters parameters = tls.createSSLParameters();
+                        parameters.setServerNames(List.of(new SNIHostName(host)));
+                        return parameters;
+                    })
+                    .build();
+            return newClient(client.getResources(), client.getOptions().mutate().sslOptions(named));
+        });
     }
 
     private static RedisURI within(RedisURI uri, Duration timeout) {
@@ -155,6 +203,12 @@ final class Dialer implements AutoCloseable {
     @Override
     public void close() {
         insistence.stop();
+        List<RedisClient> named;
+        synchronized (this) {
+            closed = true;
+            named = List.copyOf(clientsByHost.values());
+        }
+        named.forEach(Dialer::shutDown);
         shutDown.run();
     }
 }

@@ -1,45 +1,79 @@
 package dev.latchkey.internal.redis;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.internal.threads.Scheduler;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulRedisConnection;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** Finds out what stands behind an address: one server, a Sentinel group or a cluster. */
+/** Finds out what stands behind an address: one server, a proxy, a Sentinel group or a cluster. */
 final class Discovery {
-    private Discovery() {}
+    private final Deployment deployment;
+    private final Dialer dialer;
+    private final Scheduler scheduler;
+    private final Duration patience;
 
-    /** Blocks until a seed has answered, or throws an exception that names the cause. */
-    static Topology discover(List<Server> seeds, Dialer dialer, Scheduler scheduler, Duration timeout) {
+    Discovery(Deployment deployment, Dialer dialer, Scheduler scheduler, Duration timeout) {
+        this.deployment = deployment;
+        this.dialer = dialer;
+        this.scheduler = scheduler;
+        this.patience = timeout.compareTo(Dialer.FIRST_TIMEOUT) > 0 ? timeout : Dialer.FIRST_TIMEOUT;
+    }
+
+    /**
+     * Blocks until a seed has answered.
+     *
+     * @throws LatchkeyException naming the cause, if none does
+     */
+    Topology discover() {
+        List<Server> seeds = deployment.seeds.get();
         RedisURI uri = seeds.get(0).uri();
         if (uri != null && !uri.getSentinels().isEmpty()) {
-            return sentinels(uri, dialer, scheduler);
+            return sentinels(uri);
         }
-        Duration patience = timeout.compareTo(Dialer.FIRST_TIMEOUT) > 0 ? timeout : Dialer.FIRST_TIMEOUT;
         for (int i = 0; ; i++) {
             Server seed = seeds.get(i);
             try {
-                List<Object> slots =
-                        ClusterTopology.fetchSlots(dialer, seed, patience).join();
-                if (seed.uri() == null) {
-                    throw new LatchkeyException("The Lettuce client points at a cluster node."
-                            + " Pass its RedisURI as well, or pass a RedisClusterClient.");
-                }
-                return new ClusterTopology(dialer, scheduler, seed, slots);
+                return dialer.dial(seed, patience)
+                        .thenCompose(connection -> ask(seed, connection)
+                                .orTimeout(patience.toNanos(), NANOSECONDS)
+                                .whenComplete((topology, error) -> connection.closeAsync()))
+                        .join();
             } catch (CompletionException e) {
                 Failure failure = Diagnosis.ofDial(seed.name(), e);
-                if (Diagnosis.errorReply(e) != null && failure.kind() == Failure.Kind.REJECTED) {
-                    return new Topology.Fixed(seed); // Not a cluster. A refused sign-in shows at the next dial.
-                } else if (i == seeds.size() - 1) {
+                if (failure.kind() == Failure.Kind.REJECTED || i == seeds.size() - 1) {
                     throw failure.toException();
                 }
             }
         }
     }
 
-    private static Topology sentinels(RedisURI uri, Dialer dialer, Scheduler scheduler) {
+    private CompletableFuture<Topology> ask(Server seed, StatefulRedisConnection<byte[], byte[]> connection) {
+        return connection
+                .async()
+                .clusterSlots()
+                .toCompletableFuture()
+                .handle((slots, refusal) -> refusal == null
+                        ? CompletableFuture.completedFuture(cluster(seed, slots))
+                        : Sharding.behind(connection, refusal)
+                                .<Topology>thenApply(sharding -> new Topology.Fixed(seed, sharding)))
+                .thenCompose(topology -> topology);
+    }
+
+    private Topology cluster(Server seed, List<Object> slots) {
+        if (seed.uri() == null) {
+            throw new Unfit("the Lettuce client points at a cluster node."
+                    + " Pass its RedisURI as well, or pass a RedisClusterClient.");
+        }
+        return new ClusterTopology(dialer, scheduler, seed, slots);
+    }
+
+    private Topology sentinels(RedisURI uri) {
         SentinelTopology topology = new SentinelTopology(uri, dialer, scheduler);
         try {
             topology.discover();

@@ -31,6 +31,8 @@ final class Examiner {
     /** The latest incarnation at each address. */
     private final Map<Server, Incarnation> latest = new HashMap<>();
 
+    private volatile boolean hasWait;
+
     interface Listener {
         /** The flag says whether another incarnation had this one's address before. */
         void met(Incarnation incarnation, boolean atSameAddress);
@@ -66,9 +68,18 @@ final class Examiner {
 
     private CompletableFuture<Wire> examine(
             Server server, StatefulRedisConnection<byte[], byte[]> connection, CompletableFuture<Wire> opened) {
-        return info(connection)
-                .thenCompose(info -> identify(server, connection, info, opened))
+        return info(server, connection)
+                .thenCompose(info ->
+                        checkFitness(connection, info).thenCompose(fit -> identify(server, connection, info, opened)))
                 .thenApply(incarnation -> new Wire(connection, incarnation));
+    }
+
+    private CompletableFuture<?> checkFitness(StatefulRedisConnection<byte[], byte[]> connection, ServerInfo info) {
+        Fitness.checkVersion(info, connection);
+        int replicas = safeguards.replicas().orElse(0);
+        return replicas == 0 || info.isReplica() || hasWait
+                ? CompletableFuture.completedFuture(true)
+                : Fitness.checkWait(connection, replicas).thenRun(() -> hasWait = true);
     }
 
     /** Returns the latest incarnations of the present primaries, as far as they have been met. */
@@ -79,7 +90,7 @@ final class Examiner {
                 .toList();
     }
 
-    private CompletableFuture<ServerInfo> info(StatefulRedisConnection<byte[], byte[]> connection) {
+    private CompletableFuture<ServerInfo> info(Server server, StatefulRedisConnection<byte[], byte[]> connection) {
         long sentNanos = scheduler.nowNanos();
         return connection.async().info().toCompletableFuture().handle((text, error) -> {
             if (error == null || Diagnosis.errorReply(error) != null) {
@@ -90,10 +101,13 @@ final class Examiner {
                 if (info.isLoading()) { // It does not show its append-only file until it has loaded that.
                     throw new RedisCommandExecutionException("LOADING Redis is loading its data.");
                 }
-                return info;
+                return topology.sharding().kind() == Sharding.Kind.PROXIED ? info.ofSeveral() : info;
             }
-            String errorReply = Diagnosis.errorReply(error);
-            if (errorReply == null || Diagnosis.isPassing(errorReply) || errorReply.startsWith("NOAUTH")) {
+            // A proxy's passing trouble must not pass for a denial, where the server has answered before.
+            Incarnation known = latestAt(server);
+            if (ErrorReply.lasting(error).isInconclusive()
+                    && known != null
+                    && !known.id().isEmpty()) {
                 throw new CompletionException(error);
             }
             return ServerInfo.DENIED;
@@ -148,6 +162,6 @@ final class Examiner {
 
     /** Without shards, any other server that has been met had this one's place. */
     private synchronized boolean hasMetPredecessor(Server server) {
-        return !topology.isSharded() && latest.keySet().stream().anyMatch(other -> !other.equals(server));
+        return !topology.isCluster() && latest.keySet().stream().anyMatch(other -> !other.equals(server));
     }
 }

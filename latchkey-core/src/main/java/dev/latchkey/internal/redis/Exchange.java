@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * <p>One copy of the call is out at a time. A copy whose connection closes is sent again on the next one, and so is a
  * copy that Redis redirects or answers with "not now". Where the call needs replicas, a reply counts only once they have
  * acknowledged it on the same socket. The exchange counts the copies that were never answered, since those may have run.
+ * So may one that was answered with an error, unless Redis is known to give that error before a script writes.
  * The count and the end share a monitor, so a call that is reported as never sent is never sent afterwards.
  *
  * <p>A call that must wait out its server's {@link Grace} is held back here, unsent, and the wait counts to its deadline.
@@ -60,7 +61,12 @@ final class Exchange {
     }
 
     private void attempt() {
-        attempt(session.topology.primaryOf(call.slot), false);
+        Optional<Failure> undiscovered = session.topology.undiscovered();
+        if (undiscovered.isPresent()) {
+            retry(undiscovered.get());
+        } else {
+            attempt(session.topology.primaryOf(call.slot), false);
+        }
     }
 
     /** A copy is "asking" if it goes to the node that is importing the slot. */
@@ -135,7 +141,7 @@ final class Exchange {
             long graceNanos = call.waitsForGrace() ? server.grace().endNanos() - sentNanos : 0;
             if (server.info().isReplica()) {
                 // If it has been promoted since, only a new connection learns of its grace.
-                refused("READONLY It is a replica.");
+                refused(new ErrorReply("READONLY It is a replica."));
             } else if (!wire.connection().isOpen()) {
                 reconnect();
             } else if (evicting != null) {
@@ -158,22 +164,23 @@ final class Exchange {
         }
 
         private void recover(Throwable error) {
-            String errorReply = Diagnosis.errorReply(error);
+            ErrorReply errorReply = Diagnosis.errorReply(error);
             if (errorReply == null) {
                 reconnect();
                 return;
             }
-            if (!countCopies(-1)) {
+            if (!countCopies(errorReply.ranNothing() ? -1 : 0)) {
                 return;
             }
-            String code = Diagnosis.code(errorReply);
+            String code = errorReply.code();
             Optional<Server> elsewhere = code.equals("MOVED") || code.equals("ASK")
-                    ? session.topology.redirect(route.server, errorReply)
+                    ? session.topology.redirect(route.server, errorReply.text())
                     : Optional.empty();
             if (code.equals("NOSCRIPT")) {
                 send(true);
             } else if (code.equals("TRYAGAIN") && call.isDivisible()) {
-                fail(new Failure(Failure.Kind.REJECTED, errorReply, false, null)); // The batcher takes it apart.
+                // The batcher takes it apart.
+                fail(new Failure(Failure.Kind.REJECTED, errorReply.text(), false, null));
             } else if (elsewhere.isEmpty()) {
                 refused(errorReply);
             } else if (++redirections % REDIRECTIONS_IN_A_ROW != 0) {
@@ -184,8 +191,8 @@ final class Exchange {
         }
 
         @Override
-        public void refused(String errorReply) {
-            if (Diagnosis.code(errorReply).equals("READONLY")) {
+        public void refused(ErrorReply errorReply) {
+            if (errorReply.code().equals("READONLY")) {
                 route.link.drop(wire); // A demoted primary. Its address may lead to the new one.
             }
             Failure failure = Diagnosis.ofErrorReply(route.server.name(), errorReply);

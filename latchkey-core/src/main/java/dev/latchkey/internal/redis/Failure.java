@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Why a call got no result. One failure may serve many callers, so each turns it into an exception of its own.
  *
- * @param mayHaveRun whether a copy of the call was sent and never answered
+ * @param mayHaveRun whether a copy of the call was sent, and is not known to have changed nothing
  */
 public record Failure(
         Kind kind,

@@ -65,8 +65,8 @@ public record Grace(long noticedNanos, long endNanos, long endMillis) {
                     if (error == null) {
                         return new Grace(now, now + MILLISECONDS.toNanos((Long) reply.get(0)), (Long) reply.get(1));
                     }
-                    String errorReply = Diagnosis.errorReply(error);
-                    if (errorReply == null || NOT_SERVING.contains(Diagnosis.code(errorReply))) {
+                    ErrorReply errorReply = Diagnosis.errorReply(error);
+                    if (errorReply == null || errorReply.isInconclusive() || NOT_SERVING.contains(errorReply.code())) {
                         throw new CompletionException(error);
                     }
                     // The marker's slot is moving, or the user may not touch it. This client keeps a grace of its own.

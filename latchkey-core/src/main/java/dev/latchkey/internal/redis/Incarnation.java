@@ -92,7 +92,11 @@ public final class Incarnation {
     /** Returns a sentence for each protection that this server rules out. */
     List<String> missingProtections() {
         List<String> missing = new ArrayList<>();
-        if (id.isEmpty()) {
+        if (info.isOfSeveral()) {
+            missing.add(server + " is a proxy for several servers, whose restarts and promotions it hides. So there is"
+                    + " no grace period, no suspension of sales after a restart, and no waiting for replicas unless"
+                    + " replicas(n) is set. Connect to a Redis Cluster or a single server directly.");
+        } else if (id.isEmpty()) {
             missing.add(server + " denies INFO, so there is no grace period after a restart or promotion, no"
                     + " suspension of sales after a restart, no guard against eviction, and no waiting for replicas"
                     + " unless replicas(n) is set. Give the ACL user +info.");

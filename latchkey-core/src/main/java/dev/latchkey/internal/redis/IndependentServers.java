@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.latchkey.internal.threads.Scheduler;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.StatefulRedisConnection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -34,6 +36,7 @@ public final class IndependentServers implements AutoCloseable {
     private static final long EVICTION_POLL_NANOS = SECONDS.toNanos(1);
 
     private final List<Server> servers;
+    private final List<Member> members;
     private final Scheduler scheduler;
     private final Optional<Duration> quarantine;
     private final boolean allowEviction;
@@ -43,12 +46,21 @@ public final class IndependentServers implements AutoCloseable {
     private final String[] runIds;
     private final AtomicLongArray trustedFromNanos;
 
-    /** A server that answers, and must not be used. */
-    static final class Unfit extends RuntimeException {
-        private static final long serialVersionUID = 1L;
+    /** One of the servers. How it spreads keys is found out on the first connection. */
+    private record Member(Server server, AtomicReference<Sharding> found) implements Topology {
+        @Override
+        public Server primaryOf(int slot) {
+            return server;
+        }
 
-        Unfit(String reason) {
-            super(reason);
+        @Override
+        public Set<Server> primaries() {
+            return Set.of(server);
+        }
+
+        @Override
+        public Sharding sharding() {
+            return Objects.requireNonNull(found.get());
         }
     }
 
@@ -56,6 +68,9 @@ public final class IndependentServers implements AutoCloseable {
     public IndependentServers(Urls urls, Scheduler scheduler, Optional<Duration> quarantine, boolean allowEviction) {
         this.allowEviction = allowEviction;
         this.servers = urls.servers;
+        this.members = servers.stream()
+                .map(server -> new Member(server, new AtomicReference<>(Sharding.UNDISCOVERED)))
+                .toList();
         this.scheduler = scheduler;
         this.quarantine = quarantine;
         this.runIds = new String[servers.size()];
@@ -89,7 +104,7 @@ public final class IndependentServers implements AutoCloseable {
                 .mapToObj(i -> new Session(
                         (server, patience) ->
                                 dial(i, patience).whenComplete((connection, error) -> report(server, error)),
-                        new Topology.Fixed(servers.get(i)),
+                        members.get(i),
                         scheduler,
                         timeout))
                 .toList();
@@ -158,7 +173,7 @@ public final class IndependentServers implements AutoCloseable {
         return dialer.dial(servers.get(index), timeout).thenCompose(connection -> {
             CompletableFuture<Map<String, String>> config = connection
                     .async()
-                    .configGet("append*")
+                    .configGet("*append*")
                     .toCompletableFuture()
                     .exceptionally(denied -> Map.of());
             return connection
@@ -167,7 +182,9 @@ public final class IndependentServers implements AutoCloseable {
                     .toCompletableFuture()
                     .exceptionally(this::withoutInfo)
                     .thenApply(ServerInfo::parse)
+                    .thenCombine(findSharding(members.get(index), connection), (info, found) -> info)
                     .thenCombine(config, (info, settings) -> {
+                        Fitness.checkVersion(info, connection);
                         examine(index, info, settings);
                         ReplicaPolicy none = new ReplicaPolicy.Strict(0);
                         return new Wire(
@@ -183,6 +200,28 @@ public final class IndependentServers implements AutoCloseable {
         });
     }
 
+    private static CompletableFuture<?> findSharding(
+            Member member, StatefulRedisConnection<byte[], byte[]> connection) {
+        if (!member.sharding().equals(Sharding.UNDISCOVERED)) {
+            return CompletableFuture.completedFuture(true);
+        }
+        return connection
+                .async()
+                .clusterSlots()
+                .toCompletableFuture()
+                .handle((slots, refusal) -> refusal == null
+                        ? CompletableFuture.completedFuture(Sharding.CLUSTER)
+                        : Sharding.behind(connection, refusal))
+                .thenCompose(sharding -> sharding)
+                .thenAccept(sharding -> {
+                    if (sharding.kind() == Sharding.Kind.CLUSTER || sharding.kind() == Sharding.Kind.PROXIED) {
+                        throw new Unfit("it is a cluster node or a proxy for several servers, and a quorum needs"
+                                + " independent primaries.");
+                    }
+                    member.found().compareAndSet(Sharding.UNDISCOVERED, sharding);
+                });
+    }
+
     /** The others cover for a server that is refused after the start, so no call would tell of it. */
     private void report(Server server, @Nullable Throwable error) {
         if (error == null) {
@@ -196,10 +235,8 @@ public final class IndependentServers implements AutoCloseable {
     }
 
     private String withoutInfo(Throwable error) {
-        String errorReply = Diagnosis.errorReply(error);
-        if (errorReply == null || Diagnosis.isPassing(errorReply)) {
-            throw new IllegalStateException(error);
-        } else if (quarantine.isPresent()) {
+        var unused = ErrorReply.lasting(error);
+        if (quarantine.isPresent()) {
             throw new Unfit("it denies INFO, which the restart guard needs, so allow that or turn the guard off.");
         }
         return "";
@@ -217,7 +254,9 @@ public final class IndependentServers implements AutoCloseable {
         }
         boolean restarted = !Objects.equals(runIds[index], runId) || runId.isEmpty();
         runIds[index] = runId;
-        boolean persists = "yes".equals(config.get("appendonly")) && "always".equals(config.get("appendfsync"));
+        boolean persists = "yes".equals(config.get("appendonly"))
+                && "always".equals(config.get("appendfsync"))
+                && !"yes".equals(config.get("no-appendfsync-on-rewrite"));
         if (restarted && quarantine.isPresent() && !persists) {
             // Never earlier than before: this answer may be a late one from the process that has been replaced.
             trustedFromNanos.accumulateAndGet(

@@ -1,21 +1,25 @@
 package dev.latchkey.internal.redis;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.latchkey.internal.threads.Scheduler;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** One client's connections to one Redis deployment. They follow its primaries, and closing it closes them all. */
 public final class Redis implements AutoCloseable {
@@ -24,7 +28,6 @@ public final class Redis implements AutoCloseable {
     private final Dialer dialer;
     private final Topology topology;
     private final Scheduler scheduler;
-    private final Set<Server> firstPrimaries;
     private final Examiner examiner;
     private final Session main;
     private final List<Session> sessions = new CopyOnWriteArrayList<>();
@@ -33,44 +36,87 @@ public final class Redis implements AutoCloseable {
     private final Map<Server, Watch> watches = new ConcurrentHashMap<>();
     private final List<Runnable> changeListeners = new CopyOnWriteArrayList<>();
     private final AtomicBoolean announcementDue = new AtomicBoolean();
+    private final CompletableFuture<Set<Server>> firstPrimaries = new CompletableFuture<>();
     private volatile boolean closed;
 
     private Redis(Dialer dialer, Topology topology, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
         this.dialer = dialer;
         this.topology = topology;
         this.scheduler = scheduler;
-        this.firstPrimaries = topology.primaries();
         this.examiner = new Examiner(dialer, topology, scheduler, safeguards, this::met);
         this.main = newSession(timeout);
     }
 
     /** Connects, or throws an exception that names the cause. A cluster may have a shard down. */
     public static Redis connect(Deployment deployment, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
-        List<Server> seeds = deployment.seeds.get();
         Dialer dialer = deployment.dialer.get();
         Topology topology;
         try {
-            topology = Discovery.discover(seeds, dialer, scheduler, timeout);
+            topology = new Discovery(deployment, dialer, scheduler, timeout).discover();
         } catch (RuntimeException e) {
             dialer.close();
             throw e;
         }
-        Redis redis = new Redis(dialer, topology, scheduler, timeout, safeguards);
-        redis.follow();
-        topology.watch(redis::follow);
-        if (!topology.isSharded()) {
-            redis.awaitConnection(topology.primaryOf(0));
+        Redis redis = new Redis(dialer, topology, scheduler, timeout, safeguards).started();
+        try {
+            redis.awaitConnection();
+            return redis;
+        } catch (RuntimeException e) {
+            redis.close();
+            throw e;
         }
-        return redis;
     }
 
-    private void awaitConnection(Server primary) {
-        try {
-            main.routeTo(primary).link.connection().join();
-        } catch (CompletionException e) {
-            close();
-            throw Diagnosis.ofDial(primary.name(), e).toException();
-        }
+    /** Returns at once, and connects in the background. Until that has worked, calls fail as they do in an outage. */
+    public static Redis connectLazily(
+            Deployment deployment, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
+        Dialer dialer = deployment.dialer.get();
+        Topology topology = new LateTopology(new Discovery(deployment, dialer, scheduler, timeout));
+        return new Redis(dialer, topology, scheduler, timeout, safeguards).started();
+    }
+
+    private Redis started() {
+        follow();
+        topology.watch(this::follow);
+        return this;
+    }
+
+    /** Waits for the first primary to be connected or to refuse. In a cluster, all may be out of reach for now. */
+    private void awaitConnection() {
+        CompletableFuture<Optional<Failure>> first = new CompletableFuture<>();
+        CompletableFuture<?>[] dials = firstPrimaries.getNow(Set.of()).stream()
+                .map(primary -> main.routeTo(primary).link.connection().handle((wire, error) -> {
+                    Optional<Failure> failure =
+                            Optional.ofNullable(error).map(e -> Diagnosis.ofDial(primary.name(), e));
+                    boolean down = failure.isPresent() && failure.get().kind() == Failure.Kind.UNAVAILABLE;
+                    return !(down && topology.isCluster()) && first.complete(failure);
+                }))
+                .toArray(CompletableFuture<?>[]::new);
+        var unused = CompletableFuture.allOf(dials).thenRun(() -> first.complete(Optional.empty()));
+        first.join().ifPresent(failure -> {
+            throw failure.toException();
+        });
+    }
+
+    /** Lets what concerns every primary wait, for the timeout of a call, until it is known which there are. */
+    private void awaitDiscovery() {
+        var unused = firstPrimaries
+                .copy()
+                .completeOnTimeout(Set.of(), main.timeout().toNanos(), NANOSECONDS)
+                .join();
+        topology.undiscovered().ifPresent(failure -> {
+            throw (closed ? Failure.CLOSED : failure).toException();
+        });
+    }
+
+    /** Returns the address of each primary, with the client's credentials, database and TLS. */
+    public List<RedisURI> primaries() {
+        awaitDiscovery();
+        return topology.primaries().stream()
+                .sorted(Comparator.comparing(Server::name))
+                .flatMap(primary -> Stream.ofNullable(primary.uri()))
+                .map(uri -> RedisURI.builder(uri).build())
+                .toList();
     }
 
     /** Runs an empty script on each primary, with the replicas' acknowledgement, or throws. */
@@ -82,6 +128,7 @@ public final class Redis implements AutoCloseable {
 
     /** Returns one slot of each primary, by which a call reaches it. */
     public List<Integer> slotOfEachPrimary() {
+        awaitDiscovery();
         Set<Server> seen = new HashSet<>();
         return IntStream.range(0, SlotHash.SLOT_COUNT)
                 .filter(slot -> seen.add(topology.primaryOf(slot)))
@@ -142,7 +189,8 @@ public final class Redis implements AutoCloseable {
                     .ifPresent(watch ->
                             watch.link.leaveIf(wire -> !wire.incarnation().equals(incarnation)));
         }
-        if (!incarnation.info().isReplica() && (atSameAddress || !firstPrimaries.contains(incarnation.server))) {
+        if (!incarnation.info().isReplica()
+                && (atSameAddress || !firstPrimaries.getNow(Set.of()).contains(incarnation.server))) {
             announceChange();
         }
     }
@@ -157,6 +205,9 @@ public final class Redis implements AutoCloseable {
     }
 
     private void follow() {
+        if (topology.undiscovered().isEmpty()) {
+            firstPrimaries.complete(topology.primaries());
+        }
         sessions.forEach(Session::follow);
         subscribers.forEach(Subscriber::follow);
         Set<Server> primaries = topology.primaries();

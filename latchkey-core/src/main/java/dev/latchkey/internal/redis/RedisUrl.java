@@ -2,6 +2,7 @@ package dev.latchkey.internal.redis;
 
 import io.lettuce.core.RedisURI;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads a Redis URL without ever quoting it, since it may hold a password. */
@@ -11,6 +12,9 @@ final class RedisUrl {
      * host, and be shown in messages.
      */
     private static final Pattern PASSWORD_STAYS_APART = Pattern.compile("[a-z+-]+://([^@/?#]*@)?[^@]+");
+
+    private static final Pattern HOST_AND_PORT = Pattern.compile("([\\w.-]+):(\\d{1,5})");
+    private static final int MAX_PORT = 65_535;
 
     private RedisUrl() {}
 
@@ -25,9 +29,15 @@ final class RedisUrl {
         } catch (RuntimeException quotesTheUrl) {
             throw malformed();
         }
-        // Lettuce takes whatever it cannot split for a host name: a bad port, or a password that lacks its host.
+        // Lettuce takes whatever it cannot split for a host name: a name with an underscore and its port, but also a
+        // bad
+        // port, or a password that lacks its host.
         String host = uri.getHost();
-        if (host != null && host.contains(":") && !host.startsWith("[")) {
+        Matcher unsplit = HOST_AND_PORT.matcher(Objects.toString(host, ""));
+        if (unsplit.matches() && Integer.parseInt(unsplit.group(2)) <= MAX_PORT) {
+            uri.setHost(unsplit.group(1));
+            uri.setPort(Integer.parseInt(unsplit.group(2)));
+        } else if (host != null && host.contains(":") && !host.startsWith("[")) {
             throw malformed();
         }
         return uri;

@@ -66,7 +66,7 @@ final class SentinelTopology implements Topology {
     /** A URL has one password, which is the primary's. A Sentinel that wants one is offered the same. */
     private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> dial(RedisURI sentinel, Duration timeout) {
         return dialer.dial(Server.of(sentinel), timeout).exceptionallyCompose(error -> {
-            if (!Objects.toString(Diagnosis.errorReply(error)).startsWith("NOAUTH")) {
+            if (!Diagnosis.hasCode(error, "NOAUTH")) {
                 return CompletableFuture.failedFuture(error);
             }
             return dialer.dial(
@@ -152,7 +152,11 @@ final class SentinelTopology implements Topology {
     private View read(List<String> state, List<String> address) {
         return new View(
                 Long.parseLong(SentinelVotes.field(state, "config-epoch")),
-                Server.like(group, address.get(0), Integer.parseInt(address.get(1))));
+                Server.like(group, givenHost(), address.get(0), Integer.parseInt(address.get(1))));
+    }
+
+    private String givenHost() {
+        return Objects.toString(group.getSentinels().get(0).getHost(), "");
     }
 
     private void note(Sentinel sentinel, @Nullable View view) {
@@ -186,6 +190,12 @@ final class SentinelTopology implements Topology {
     @Override
     public Set<Server> primaries() {
         return Set.of(primaryOf(0));
+    }
+
+    /** Sentinels watch only servers that have no cluster support. */
+    @Override
+    public Sharding sharding() {
+        return Sharding.NONE;
     }
 
     @Override

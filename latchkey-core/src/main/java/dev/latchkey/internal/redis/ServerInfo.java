@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -16,6 +17,9 @@ record ServerInfo(Map<String, String> fields) {
 
     /** The name under which {@code latchkey-local-redis} keeps the settings of a server that has never had any data. */
     private static final String NEW_SERVERS_CONFIG = "/latchkey-first-start.conf";
+
+    /** No line of {@code INFO} has a colon in its name. */
+    private static final String SEVERAL = ":several";
 
     static ServerInfo parse(String text) {
         return DENIED.updatedBy(text);
@@ -37,6 +41,23 @@ record ServerInfo(Map<String, String> fields) {
     /** Returns the id that the process chose when it started, or "" if the server does not tell. */
     String runId() {
         return text("run_id");
+    }
+
+    /** Returns only what can be taken to hold for all the servers behind a proxy, of which one has said this. */
+    ServerInfo ofSeveral() {
+        Map<String, String> common = new HashMap<>(fields);
+        common.keySet().retainAll(Set.of("redis_version", "maxmemory", "maxmemory_policy"));
+        common.put(SEVERAL, "1");
+        return new ServerInfo(common);
+    }
+
+    boolean isOfSeveral() {
+        return fields.containsKey(SEVERAL);
+    }
+
+    /** Returns "" if the server does not tell. */
+    String version() {
+        return text("redis_version");
     }
 
     boolean isReplica() {

@@ -56,12 +56,17 @@ public final class Session {
 
     /** Returns whether keys of different slots may be on different servers, and so be lost apart. */
     public boolean isSharded() {
-        return topology.isSharded();
+        return topology.sharding().kind() != Sharding.Kind.NONE;
     }
 
-    /** Returns a slot that stands for all whose keys may share a call with this one's. Only a cluster has borders. */
-    public int sharedSlot(int slot) {
-        return topology.isSharded() ? slot : 0;
+    /** Returns whether {@link #laneOf} will give the same from now on. */
+    public boolean lanesAreFinal() {
+        return topology.sharding().kind() != Sharding.Kind.UNDISCOVERED;
+    }
+
+    /** Returns the lane of a request whose keys are in this slot, and start with this one. */
+    public Lane laneOf(int slot, byte[] firstKey) {
+        return topology.sharding().laneOf(slot, firstKey);
     }
 
     /** Returns why calls are not getting through, if that is known. */

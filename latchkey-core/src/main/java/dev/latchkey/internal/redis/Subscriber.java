@@ -7,6 +7,7 @@ import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -46,6 +47,10 @@ public final class Subscriber {
 
     /** A cluster passes each message to all its nodes, so any primary will do. */
     private CompletableFuture<StatefulRedisPubSubConnection<byte[], byte[]>> dial(Dialer dialer, Duration timeout) {
+        Optional<Failure> undiscovered = topology.undiscovered();
+        if (undiscovered.isPresent()) {
+            return CompletableFuture.failedFuture(undiscovered.get().toException());
+        }
         Server chosen = topology.primaryOf(ThreadLocalRandom.current().nextInt(SlotHash.SLOT_COUNT));
         server = chosen;
         return dialer.dialSubscriber(chosen, timeout).thenApply(this::subscribe);

@@ -11,9 +11,21 @@ interface Topology {
 
     Set<Server> primaries();
 
-    /** Returns whether the keys of one call must share a slot. */
-    default boolean isSharded() {
+    /** It changes at most once, from {@link Sharding#UNDISCOVERED}. */
+    Sharding sharding();
+
+    default boolean isCluster() {
+        return sharding().kind() == Sharding.Kind.CLUSTER;
+    }
+
+    /** Returns whether a new primary can only be found by dialling the same address again. */
+    default boolean isOneAddress() {
         return false;
+    }
+
+    /** Returns why there is no primary to send to, as long as nobody has answered yet. */
+    default Optional<Failure> undiscovered() {
+        return Optional.empty();
     }
 
     /** Starts to keep up with changes. The task runs whenever {@link #primaries} may have changed. */
@@ -62,7 +74,12 @@ interface Topology {
     default void close() {}
 
     /** One address, which always leads to the primary. */
-    record Fixed(Server server) implements Topology {
+    record Fixed(Server server, Sharding sharding) implements Topology {
+        @Override
+        public boolean isOneAddress() {
+            return true;
+        }
+
         @Override
         public Server primaryOf(int slot) {
             return server;

@@ -75,9 +75,7 @@ final class Watch {
             onDoubt.run();
         }
         // A lost replica may have been promoted. A plain address leads to it only on a new connection.
-        if (topology instanceof Topology.Fixed
-                && incarnation.replicas.isUnreplicated()
-                && beats.get() % BEATS_PER_REDIAL == 0) {
+        if (topology.isOneAddress() && incarnation.replicas.isUnreplicated() && beats.get() % BEATS_PER_REDIAL == 0) {
             link.drop(wire);
         }
     }

@@ -22,6 +22,11 @@ class AdaptiveReplicasTest {
 
     private final Topology topology = new Topology() {
         @Override
+        public Sharding sharding() {
+            return Sharding.NONE;
+        }
+
+        @Override
         public Server primaryOf(int slot) {
             return Server.CLIENTS_OWN;
         }
