@@ -47,6 +47,7 @@ local function suspend(reason)
       'status_before', sale_status, 'status', missing and 'rebuilding' or 'suspended')
     redis.call('HINCRBY', META, 'revision', 1)
     suspension = reason
+    hint()
   elseif suspension == RESTARTED and reason ~= RESTARTED then
     write_even_if_full()
     redis.call('HSET', META, 'suspended', reason)
@@ -71,6 +72,7 @@ local function write_gone(value)
   if not string.find(server_flags, 'e', 1, true) then
     redis.call('PEXPIRE', GONE, GONE_MILLIS)
   end
+  hint()
 end
 
 -- Returns the later of two events' ids. The first may be missing.

@@ -14,17 +14,34 @@ local NO_SALE, OK, AGAIN, SUSPENDED = 0, 1, 2, 3
 local READ_AT_ONCE, MAX_READ_BYTES = 8, 128 * 1024
 
 local sale_id, sale_status, sale_rules, units_held, units_sold,
-  last_server, epochs, parts, suspension, status_before, recovery = unpack(redis.call('HMGET', META,
-  'id', 'status', 'rules', 'held', 'sold', 'server', 'epochs', 'parts', 'suspended', 'status_before', 'recovery'))
+  last_server, epochs, parts, suspension, status_before, recovery, hinted = unpack(redis.call('HMGET', META,
+  'id', 'status', 'rules', 'held', 'sold', 'server', 'epochs', 'parts', 'suspended', 'status_before', 'recovery', 'hinted'))
 local sale_exists = sale_id and (suspension or sale_status ~= 'rebuilding')
 sale_status = suspension and status_before or sale_status
 
 -- The number of the last event.
 local sequence = redis.call('XLEN', EVENTS)
 
+-- Tells the clients that watch this sale to look at it. The user may lack the right to publish.
+local function hint()
+  redis.pcall('PUBLISH', 'latchkey:v1:changed', string.match(META, ':sale:meta:(.*)$'))
+end
+
+-- Events cause at most one hint in this time, so SaleMonitor looks once more when it is up.
+local HINT_MILLIS = 100
+local has_added_event = false
+
 local function add_event(kind, subject, data)
-  redis.call('XADD', EVENTS, '*', 'type', kind, 'subject', subject, 'data', data)
+  local id = redis.call('XADD', EVENTS, '*', 'type', kind, 'subject', subject, 'data', data)
   sequence = sequence + 1
+  if not has_added_event then
+    has_added_event = true
+    local millis = string.match(id, '^%d+')
+    if math.abs(millis - (hinted or 0)) >= HINT_MILLIS then
+      redis.call('HSET', META, 'hinted', millis)
+      hint()
+    end
+  end
 end
 
 local function last_event_id()
