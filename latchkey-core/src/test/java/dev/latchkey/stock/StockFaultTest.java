@@ -6,6 +6,7 @@ import static dev.latchkey.stock.OrderState.SOLD;
 import static dev.latchkey.stock.Outcome.Status.ACCEPTED;
 import static dev.latchkey.stock.Outcome.Status.SOLD_OUT;
 import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
@@ -13,6 +14,7 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.Interception;
 import dev.latchkey.localredis.LocalRedis;
@@ -25,6 +27,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
@@ -81,6 +84,38 @@ class StockFaultTest extends StockFixture {
         sale.resume();
         deliver(late);
         assertThat(sale.info().status()).isEqualTo(SaleStatus.OPEN);
+    }
+
+    /** Each round trip fits in the timeout, and two do not. The delay holds up heartbeats too, so it stays short. */
+    @Test
+    @Tag("full")
+    void theRoundTripsOfOneCallShareItsTimeout() throws Exception {
+        sale.resume();
+        Latchkey slow = closeLater(DEFAULTS.withTimeout(ofMillis(700)).connect(Latchkey.builder(network.url())));
+        network.delay(ofMillis(400));
+        Background<Void> pause = Background.run(slow.sale(name)::pause);
+        assertThatThrownBy(() -> slow.createSale("new", SaleRules.none())).isInstanceOf(OutcomeUnknownException.class);
+        assertThat(pause.failure()).isInstanceOfAny(OutcomeUnknownException.class, RedisUnavailableException.class);
+    }
+
+    @Test
+    @Tag("full")
+    void aPauseThatWasResentAndThenCutOffIsUnknown() throws Exception {
+        sale.resume();
+        Sale impatient = closeLater(IMPATIENT.connect(Latchkey.builder(network.url()))).sale(name);
+        Interception first = network.holdRequest("paused");
+        Background<Void> pause = Background.run(impatient::pause);
+        first.awaitCaught(PATIENCE);
+        Interception second = network.holdRequest("paused");
+        network.cut();
+        second.awaitCaught(PATIENCE);
+        deliver(first);
+        Interception look = network.holdRequest(name);
+        second.release();
+        look.awaitCaught(PATIENCE);
+        network.refuse();
+        assertThat(pause.failure()).isInstanceOf(OutcomeUnknownException.class);
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.PAUSED);
     }
 
     @Test

@@ -1,0 +1,190 @@
+package dev.latchkey.stock;
+
+import static dev.latchkey.stock.OrderState.EXPIRED;
+import static dev.latchkey.stock.OrderState.HELD;
+import static dev.latchkey.stock.OrderState.SOLD;
+import static dev.latchkey.stock.Outcome.Status.BUYER_LIMIT;
+import static dev.latchkey.stock.Outcome.Status.NOT_OPEN;
+import static dev.latchkey.stock.Outcome.Status.SOLD_OUT;
+import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.internal.stock.Moments;
+import dev.latchkey.localredis.FaultProxy;
+import dev.latchkey.localredis.Interception;
+import dev.latchkey.testing.Background;
+import dev.latchkey.testing.Failures;
+import dev.latchkey.testing.SingleServer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+
+/** Calls behind more expired holds than one timeout can return. A slow network stands in for a large number. */
+@Execution(CONCURRENT)
+class BacklogTest extends StockFixture {
+    private static final int HOLDS = 500;
+
+    /** A script returns two holds of this many lines, so the backlog lasts for 250 round trips. */
+    private static final List<String> SKUS = ids("SKU", 100);
+
+    private static final String SKU = SKUS.get(0);
+    private static final List<OrderLine> CART = SKUS.stream().map(sku -> new OrderLine(sku, 1)).toList();
+
+    private final FaultProxy network = closeLater(FaultProxy.to(primaries().get(0).port()));
+
+    BacklogTest() {
+        super(SingleServer.start());
+    }
+
+    @Test
+    void whatDoesNotDependOnTheBacklogDoesNotWaitForIt() {
+        sale.updateRules(SaleRules.none().withBuyerLimit(2 * HOLDS));
+        sale.load(Map.of("SOCK", 3L * HOLDS));
+        leaveBacklog();
+
+        assertThat(sale.buy(boots("there", 10))).isEqualTo(accepted(SOLD));
+        assertThat(sale.buy(boots("none held", 1))).isEqualTo(refused(SOLD_OUT, BOOT));
+        assertThat(sale.buy(Order.of("too many", "ann", SKU, HOLDS + 1))).isEqualTo(refused(SOLD_OUT, SKU));
+        assertThat(sale.buy(Order.of("greedy", "ann", "SOCK", 3L * HOLDS))).isEqualTo(refused(BUYER_LIMIT, "SOCK"));
+        assertThat(sale.adjust("flood", SKU, -HOLDS - 1)).isEqualTo(refused(SOLD_OUT, SKU));
+        assertLevel(BOOT, 0, 0, 10);
+        assertThat(sale.order("hold99").orElseThrow().state()).isEqualTo(EXPIRED);
+        assertThat(sale.orders(Page.FIRST, 60).items())
+                .extracting(OrderRecord::state)
+                .containsOnly(EXPIRED);
+        assertThat(sale.recentOrders(2)).extracting(OrderRecord::state).containsExactly(SOLD, EXPIRED);
+        assertThat(sale.events(Page.FIRST, 10).items()).hasSize(10);
+        assertThat(Moments.overview(sale).backlog()).isTrue();
+        sale.pause();
+        assertThat(sale.buy(Order.of("late", "ann", SKU, 1))).isEqualTo(refused(NOT_OPEN));
+        sale.resume();
+        sale.updateRules(SaleRules.none());
+        sale.end();
+        assertThat(holdsLeft()).isGreaterThan(HOLDS / 2);
+
+        assertThat(scriptCalls(sale::purge)).isLessThan(10);
+    }
+
+    @Test
+    void aConsumerStartsBehindABacklog() {
+        leaveBacklog();
+        CompletableFuture<Long> leftAtFirstEvent = new CompletableFuture<>();
+        closeLater(sale.consume("mail", event -> leftAtFirstEvent.complete(leftAtFirstEvent.isDone() ? 0 : holdsLeft())));
+        assertThat(leftAtFirstEvent).succeedsWithin(PATIENCE).matches(left -> left > HOLDS / 2);
+    }
+
+    @Test
+    @Tag("full")
+    void whatDependsOnItGivesUpInTimeAndSaysThatItDidNothing() {
+        leaveBacklog();
+        Sale slow = slowServer(ofSeconds(3), ofMillis(100));
+        Order all = Order.of("all", "ann", SKU, HOLDS);
+        List<Background<?>> calls = List.of(
+                Background.call(() -> slow.buy(all)),
+                Background.call(() -> slow.stock(SKU)),
+                Background.call(() -> slow.levels(SKU, 1)),
+                Background.call(slow::info));
+        List<Throwable> failures = new ArrayList<>(List.of(Failures.of(slow.reserveAsync(all, HOLD))));
+        calls.forEach(call -> failures.add(call.failure()));
+
+        assertThat(failures)
+                .allSatisfy(failure -> assertThat(failure)
+                        .isInstanceOf(RedisUnavailableException.class)
+                        .hasMessageContaining("expired holds"));
+        assertThat(holdsLeft()).isPositive().isLessThan(HOLDS);
+        assertThat(sale.stock(SKU)).isEqualTo(new StockLevel(SKU, HOLDS, HOLDS, 0, 0));
+        assertThat(sale.order("all")).isEmpty();
+    }
+
+    @Test
+    @Tag("full")
+    void anOrderWhoseLastTryIsUnansweredAtTheDeadlineIsUnknown() throws InterruptedException {
+        leaveBacklog();
+        Sale slow = slowServer(SHORT_TIMEOUT, ofMillis(100));
+        CompletableFuture<Outcome> call = slow.buyAsync(Order.of("all units", "ann", SKU, HOLDS));
+        eventually(() -> assertThat(holdsLeft()).isLessThan(HOLDS - 10));
+        Interception late = network.holdRequest("all units");
+        late.awaitCaught(PATIENCE);
+
+        assertThat(Failures.of(call))
+                .isInstanceOf(OutcomeUnknownException.class)
+                .hasMessageContainingAll("expired holds", "same id");
+
+        assertThat(sale.stock(SKU).available()).isEqualTo(HOLDS);
+        deliver(late);
+        assertThat(sale.stock(SKU).sold()).isEqualTo(HOLDS);
+    }
+
+    @Test
+    @Tag("full")
+    void anOrderThatRunsOutOfTimeBetweenTwoTriesIsNotSentAgain() throws InterruptedException {
+        leaveBacklog();
+        Sale slow = slowServer(SHORT_TIMEOUT, ofMillis(100));
+        CompletableFuture<Outcome> call = slow.buyAsync(Order.of("all units", "ann", SKU, HOLDS));
+        eventually(() -> assertThat(holdsLeft()).isLessThan(HOLDS - 14));
+        Interception lastTry = network.holdRequest("all units");
+        lastTry.awaitCaught(PATIENCE);
+        // Each cart fills a batch. The second and third then take the client's two places for batches.
+        ids("cart", 3).forEach(id -> {
+            var unused = slow.buyAsync(Order.of(id, "cy", CART));
+        });
+        network.holdRequest("cart1");
+        network.refuse();
+        lastTry.release();
+
+        assertThat(Failures.of(call)).isInstanceOf(RedisUnavailableException.class);
+
+        sale.adjust("plenty", SKU, 2L * HOLDS);
+        network.heal();
+        assertThat(slow.cancel("all units")).isEqualTo(accepted(OrderState.CANCELLED));
+    }
+
+    @Test
+    @Tag("full")
+    void aJobOfManyStepsOutlastsTheTimeout() {
+        leaveBacklog();
+        assertThat(slowServer(ofSeconds(1), ofMillis(5)).reconcile().consistent())
+                .isTrue();
+    }
+
+    @Test
+    void theListOfEventsDoesNotEndBeforeTheLastExpiry() {
+        leaveBacklog();
+        assertThat(events(SaleEvent.Expired.class)).hasSize(HOLDS);
+    }
+
+    private Sale slowServer(Duration timeout, Duration roundTrip) {
+        Sale slow = closeLater(DEFAULTS.withTimeout(timeout).connect(Latchkey.builder(network.url())))
+                .sale(name);
+        slow.confirm("connects");
+        network.delay(roundTrip);
+        return slow;
+    }
+
+    private long holdsLeft() {
+        String count = onPart("ZCARD", "holds");
+        return count.isEmpty() ? 0 : Long.parseLong(count);
+    }
+
+    /** Every unit of the hundred SKUs is in a hold whose time is up. */
+    private void leaveBacklog() {
+        sale.load(SKUS.stream().collect(Collectors.toMap(sku -> sku, sku -> (long) HOLDS)));
+        List<String> ids = ids("hold", HOLDS);
+        assertThat(atOnce(ids, id -> sale.reserveAsync(Order.of(id, "bob", CART), HOLD)))
+                .containsOnly(accepted(HELD));
+        runOut(ids);
+    }
+}
