@@ -113,7 +113,7 @@ class BacklogTest extends StockFixture {
     @Tag("full")
     void anOrderWhoseLastTryIsUnansweredAtTheDeadlineIsUnknown() throws InterruptedException {
         leaveBacklog();
-        Sale slow = slowServer(SHORT_TIMEOUT, ofMillis(100));
+        Sale slow = slowServer(ofSeconds(3), ofMillis(100));
         CompletableFuture<Outcome> call = slow.buyAsync(Order.of("all units", "ann", SKU, HOLDS));
         eventually(() -> assertThat(holdsLeft()).isLessThan(HOLDS - 10));
         Interception late = network.holdRequest("all units");
@@ -132,13 +132,13 @@ class BacklogTest extends StockFixture {
     @Tag("full")
     void anOrderThatRunsOutOfTimeBetweenTwoTriesIsNotSentAgain() throws InterruptedException {
         leaveBacklog();
-        Sale slow = slowServer(SHORT_TIMEOUT, ofMillis(100));
+        Sale slow = slowServer(ofSeconds(3), ofMillis(100));
         CompletableFuture<Outcome> call = slow.buyAsync(Order.of("all units", "ann", SKU, HOLDS));
         eventually(() -> assertThat(holdsLeft()).isLessThan(HOLDS - 14));
         Interception lastTry = network.holdRequest("all units");
         lastTry.awaitCaught(PATIENCE);
-        // Each cart fills a batch. The second and third then take the client's two places for batches.
-        ids("cart", 3).forEach(id -> {
+        // No two carts share a batch. The second and third then take the client's two places for batches.
+        ids("cart", 4).forEach(id -> {
             var unused = slow.buyAsync(Order.of(id, "cy", CART));
         });
         network.holdRequest("cart1");
