@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -38,10 +37,11 @@ import org.springframework.util.StringUtils;
 public final class LatchkeyAutoConfiguration {
     LatchkeyAutoConfiguration() {}
 
-    @Bean
+    @Bean(RedisAccess.BEAN)
     @Lazy
-    RedisAccess latchkeyRedisAccess(ConfigurableListableBeanFactory beans, Environment environment) {
-        return RedisAccess.of(beans, environment);
+    RedisAccess latchkeyRedisAccess(
+            ConfigurableListableBeanFactory beans, Environment environment, LatchkeyProperties properties) {
+        return new RedisLocator(beans, environment, properties.connectLazily()).locate();
     }
 
     @Bean
@@ -52,25 +52,26 @@ public final class LatchkeyAutoConfiguration {
             ConfigurableListableBeanFactory beans,
             ObjectProvider<LockListener> lockListeners,
             ObjectProvider<StockListener> stockListeners) {
-        Function<Latchkey.Builder, Latchkey> connect = builder -> {
-            set("lease", properties.lease(), builder::lease);
-            set("key-prefix", properties.keyPrefix(), builder::keyPrefix);
-            set("max-hold", properties.maxHold(), builder::maxHold);
-            set("timeout", properties.timeout(), builder::timeout);
-            set("replicas", properties.replicas(), builder::replicas);
-            Listeners.asOne(LockListener.class, lockListeners).ifPresent(builder::lockListener);
-            Listeners.asOne(StockListener.class, stockListeners).ifPresent(builder::stockListener);
-            return builder.shutdownWait(RunningCalls.closeWait(properties))
-                    .allowEviction(properties.allowEviction())
-                    .redissonCompatible(properties.redissonCompatible())
-                    .connect();
-        };
-        String url = properties.url();
+        Latchkey.Builder builder = builder(properties.url(), beans);
+        set("lease", properties.lease(), builder::lease);
+        set("key-prefix", properties.keyPrefix(), builder::keyPrefix);
+        set("max-hold", properties.maxHold(), builder::maxHold);
+        set("timeout", properties.timeout(), builder::timeout);
+        set("replicas", properties.replicas(), builder::replicas);
+        Listeners.asOne(LockListener.class, lockListeners).ifPresent(builder::lockListener);
+        Listeners.asOne(StockListener.class, stockListeners).ifPresent(builder::stockListener);
+        builder.shutdownWait(RunningCalls.closeWait(properties))
+                .allowEviction(properties.allowEviction())
+                .redissonCompatible(properties.redissonCompatible());
+        return properties.connectLazily() ? builder.connectLazily() : builder.connect();
+    }
+
+    private static Latchkey.Builder builder(@Nullable String url, ConfigurableListableBeanFactory beans) {
         if (url != null && !url.isBlank()) {
-            return connect.apply(Latchkey.builder(url));
+            return Latchkey.builder(url);
         }
-        beans.registerDependentBean("latchkeyRedisAccess", "latchkey");
-        return beans.getBean(RedisAccess.class).connect(connect);
+        beans.registerDependentBean(RedisAccess.BEAN, "latchkey");
+        return beans.getBean(RedisAccess.class).builder();
     }
 
     @Bean
@@ -89,10 +90,10 @@ public final class LatchkeyAutoConfiguration {
         set("timeout", properties.timeout(), builder::timeout);
         set("quorum.max-lease", properties.quorum().maxLease(), builder::maxLease);
         Listeners.asOne(LockListener.class, listeners).ifPresent(builder::lockListener);
-        return builder.shutdownWait(RunningCalls.closeWait(properties))
+        builder.shutdownWait(RunningCalls.closeWait(properties))
                 .allowEviction(properties.allowEviction())
-                .restartGuard(properties.quorum().restartGuard())
-                .connect();
+                .restartGuard(properties.quorum().restartGuard());
+        return properties.connectLazily() ? builder.connectLazily() : builder.connect();
     }
 
     private static <T> void set(String property, @Nullable T value, Consumer<T> option) {
@@ -122,11 +123,12 @@ public final class LatchkeyAutoConfiguration {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
             Environment environment = context.getEnvironment();
+            RedisBeans beans = new RedisBeans(Objects.requireNonNull(context.getBeanFactory()));
             return !hasQuorum(environment)
                     || StringUtils.hasText(environment.getProperty("latchkey.url"))
                     || RedisSettings.in(environment).nameAServer()
-                    || ConnectionDetails.beanName(Objects.requireNonNull(context.getBeanFactory()))
-                            .isPresent();
+                    || beans.configuration().isPresent()
+                    || beans.connectionDetails().isPresent();
         }
     }
 }

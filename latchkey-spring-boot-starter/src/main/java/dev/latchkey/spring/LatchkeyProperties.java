@@ -9,7 +9,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The {@code latchkey.*} properties. One that is not set leaves the builder's default.
  *
- * @param url Redis URL for Latchkey alone, instead of the spring.data.redis settings.
+ * @param url Redis URL for Latchkey alone, instead of the application's Redis.
+ * @param connectLazily Whether the application starts while Redis is down. Calls throw until Latchkey has connected.
  * @param lease Length of a renewed lease, which is how long a dead holder can block the others. 30s by default.
  * @param keyPrefix What goes before a lock's name to make its key; may be empty. "lock:" by default.
  * @param maxHold Time after which any lease ends as a loss. No limit by default.
@@ -28,6 +29,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 @ConfigurationProperties("latchkey")
 record LatchkeyProperties(
         @Nullable String url,
+        @DefaultValue("false") boolean connectLazily,
         @Nullable Duration lease,
         @Nullable String keyPrefix,
         @Nullable Duration maxHold,

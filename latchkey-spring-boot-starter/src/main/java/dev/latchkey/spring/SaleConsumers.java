@@ -6,14 +6,16 @@ import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Subscription;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the application's {@link ConsumerMethod}s subscribed. An operator creates a sale, perhaps after the application
- * has started, so one thread retries those that could not start, and ends when all have. The monitor keeps it from
- * starting one after the close.
+ * Keeps the application's {@link ConsumerMethod}s subscribed. Redis may come up, and an operator may create a sale, after
+ * the application has started, so one thread retries those that could not start, and ends when all have. The monitor
+ * keeps it from starting one after the close.
  */
 final class SaleConsumers implements Subscription {
     private static final Logger LOG = LoggerFactory.getLogger(SaleConsumers.class);
@@ -22,23 +24,23 @@ final class SaleConsumers implements Subscription {
     private final Latchkey latchkey;
     private final List<ConsumerMethod> waiting = new ArrayList<>();
     private final List<Subscription> started = new ArrayList<>();
+    private final Map<ConsumerMethod, Class<?>> lastFailures = new IdentityHashMap<>();
+
+    /** Is set outside the monitor, so that closing waits for one try and not for one for each method. */
+    private volatile boolean closing;
 
     private SaleConsumers(Latchkey latchkey) {
         this.latchkey = latchkey;
     }
 
-    static Subscription start(List<ConsumerMethod> methods, Latchkey latchkey) {
+    /** When connecting lazily, nothing that Redis answers fails start-up, not even a refused password. */
+    static Subscription start(List<ConsumerMethod> methods, Latchkey latchkey, boolean lazily) {
         SaleConsumers consumers = new SaleConsumers(latchkey);
-        for (ConsumerMethod method : methods) {
-            try {
-                consumers.started.add(method.subscribe(latchkey));
-            } catch (NoSuchSaleException | RedisUnavailableException e) {
-                LOG.warn("{} starts as soon as it can read sale '{}'. {}", method, method.sale(), e.getMessage());
-                consumers.waiting.add(method);
-            } catch (RuntimeException e) {
-                consumers.close();
-                throw e;
-            }
+        try {
+            methods.forEach(method -> consumers.startOrPostpone(method, lazily));
+        } catch (RuntimeException e) {
+            consumers.close();
+            throw e;
         }
         Thread retries = new Thread(consumers::retry, "latchkey-consumer-start");
         retries.setDaemon(true);
@@ -46,11 +48,23 @@ final class SaleConsumers implements Subscription {
         return consumers;
     }
 
+    private void startOrPostpone(ConsumerMethod method, boolean lazily) {
+        try {
+            started.add(method.subscribe(latchkey));
+        } catch (LatchkeyException e) {
+            if (!(lazily || e instanceof NoSuchSaleException || e instanceof RedisUnavailableException)) {
+                throw e;
+            }
+            report(method, e);
+            waiting.add(method);
+        }
+    }
+
     private synchronized void retry() {
         try {
             while (!waiting.isEmpty()) {
                 wait(RETRY_MILLIS);
-                waiting.removeIf(this::tryToStart);
+                waiting.removeIf(method -> closing || tryToStart(method));
             }
         } catch (InterruptedException e) {
             LOG.warn("Interrupted, so {} will not start.", waiting);
@@ -63,15 +77,25 @@ final class SaleConsumers implements Subscription {
             LOG.info("{} now consumes sale '{}'.", method, method.sale());
             return true;
         } catch (LatchkeyException e) {
-            LOG.debug("{} cannot start yet. {}", method, e.getMessage());
+            report(method, e);
             return false;
         }
     }
 
+    /** Warns when the kind of failure changes, as when Redis has come up and refuses the password. */
+    private void report(ConsumerMethod method, LatchkeyException failure) {
+        if (!failure.getClass().equals(lastFailures.put(method, failure.getClass()))) {
+            LOG.warn("{} starts as soon as it can read sale '{}'. {}", method, method.sale(), failure.getMessage());
+        }
+    }
+
     @Override
-    public synchronized void close() {
-        waiting.clear();
-        notifyAll();
-        started.forEach(Subscription::close);
+    public void close() {
+        closing = true;
+        synchronized (this) {
+            waiting.clear();
+            notifyAll();
+            started.forEach(Subscription::close);
+        }
     }
 }

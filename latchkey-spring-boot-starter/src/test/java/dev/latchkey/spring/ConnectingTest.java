@@ -218,6 +218,11 @@ class ConnectingTest extends StarterFixture {
                             "spring.ssl.bundle.pem.redis.keystore.certificate=file:" + certificate,
                             "spring.ssl.bundle.pem.redis.keystore.private-key=file:" + key);
             assertLocksOn(secured.withPropertyValues("spring.data.redis.ssl.bundle=redis"), any -> server, 0);
+            assertLocksOn(
+                    secured.withPropertyValues(
+                            "spring.data.redis.ssl.bundle=redis", "spring.data.redis.client-type=jedis"),
+                    any -> server,
+                    0);
             secured.withPropertyValues("spring.data.redis.ssl.enabled=true")
                     .run(context -> assertThat(context).getFailure().hasMessageContaining("certificate"));
         }
@@ -410,6 +415,6 @@ class ConnectingTest extends StarterFixture {
                 ? new SystemEnvironmentPropertySource("systemEnvironment", setting)
                 : new MapPropertySource("application", setting);
         environment.getPropertySources().addFirst(source);
-        RedisAccess.of(new DefaultListableBeanFactory(), environment).close();
+        new RedisLocator(new DefaultListableBeanFactory(), environment, false).locate().close();
     }
 }
