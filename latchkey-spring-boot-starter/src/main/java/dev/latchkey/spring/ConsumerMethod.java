@@ -1,6 +1,7 @@
 package dev.latchkey.spring;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.Subscription;
 import java.lang.reflect.Method;
@@ -53,11 +54,18 @@ record ConsumerMethod(String sale, String group, Object bean, Method method, Cla
         Method callable = AopUtils.selectInvocableMethod(method, bean.getClass());
         ReflectionUtils.makeAccessible(callable);
         return new ConsumerMethod(
-                Objects.requireNonNull(beans.resolveEmbeddedValue(annotation.sale())),
-                Objects.requireNonNull(beans.resolveEmbeddedValue(annotation.group())),
+                name(beans, "sale", annotation.sale(), method),
+                name(beans, "group", annotation.group(), method),
                 bean,
                 callable,
                 method.getParameterTypes()[0]);
+    }
+
+    /** Is checked here, because the consumer may first subscribe long after start-up. */
+    private static String name(ConfigurableBeanFactory beans, String attribute, String text, Method method) {
+        return StockLimits.id(
+                "The " + attribute + " of @SaleConsumer on " + ClassUtils.getQualifiedMethodName(method),
+                Objects.requireNonNull(beans.resolveEmbeddedValue(text)));
     }
 
     Subscription subscribe(Latchkey latchkey) {

@@ -33,11 +33,11 @@ final class SaleConsumers implements Subscription {
         this.latchkey = latchkey;
     }
 
-    /** When connecting lazily, nothing that Redis answers fails start-up, not even a refused password. */
+    /** When connecting lazily, start-up neither waits for Redis nor fails on its answer. */
     static Subscription start(List<ConsumerMethod> methods, Latchkey latchkey, boolean lazily) {
         SaleConsumers consumers = new SaleConsumers(latchkey);
         try {
-            methods.forEach(method -> consumers.startOrPostpone(method, lazily));
+            methods.forEach(lazily ? consumers.waiting::add : consumers::startOrPostpone);
         } catch (RuntimeException e) {
             consumers.close();
             throw e;
@@ -48,13 +48,10 @@ final class SaleConsumers implements Subscription {
         return consumers;
     }
 
-    private void startOrPostpone(ConsumerMethod method, boolean lazily) {
+    private void startOrPostpone(ConsumerMethod method) {
         try {
             started.add(method.subscribe(latchkey));
-        } catch (LatchkeyException e) {
-            if (!(lazily || e instanceof NoSuchSaleException || e instanceof RedisUnavailableException)) {
-                throw e;
-            }
+        } catch (NoSuchSaleException | RedisUnavailableException e) {
             report(method, e);
             waiting.add(method);
         }
@@ -62,13 +59,18 @@ final class SaleConsumers implements Subscription {
 
     private synchronized void retry() {
         try {
+            tryWaiting();
             while (!waiting.isEmpty()) {
                 wait(RETRY_MILLIS);
-                waiting.removeIf(method -> closing || tryToStart(method));
+                tryWaiting();
             }
         } catch (InterruptedException e) {
             LOG.warn("Interrupted, so {} will not start.", waiting);
         }
+    }
+
+    private void tryWaiting() {
+        waiting.removeIf(method -> closing || tryToStart(method));
     }
 
     private boolean tryToStart(ConsumerMethod method) {

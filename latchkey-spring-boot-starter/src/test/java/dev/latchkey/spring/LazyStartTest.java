@@ -119,6 +119,20 @@ class LazyStartTest extends StarterFixture {
         assertThat(log).doesNotContain("s3cr3t");
     }
 
+    static class Nameless {
+        @SaleConsumer(sale = "late", group = "")
+        void on(SaleEvent event) {}
+    }
+
+    @Test
+    void aConsumerThatCouldNeverStartStillFailsStartUp() {
+        starter()
+                .withPropertyValues(addressOf(redis.port()))
+                .withPropertyValues(LAZILY)
+                .withUserConfiguration(Nameless.class)
+                .run(context -> assertThat(context).getFailure().hasStackTraceContaining("group of @SaleConsumer"));
+    }
+
     @Test
     @Tag("full")
     void aQuorumStartsWithoutItsMajority() {
