@@ -33,7 +33,9 @@ final class JedisFactory {
         JedisConnectionFactory factory = (JedisConnectionFactory) bean;
         if (isCustomized(factory.getClientConfiguration())) {
             return Optional.empty();
-        } else if (factory.isUseSsl() && factory.getClientConfiguration().getSslSocketFactory().isPresent() && !ssl.isOn()) {
+        } else if (factory.isUseSsl()
+                && factory.getClientConfiguration().getSslSocketFactory().isPresent()
+                && !ssl.isOn()) {
             throw new IllegalStateException("Latchkey cannot use the SSLSocketFactory of the Jedis connection factory."
                     + " Give the same certificates in " + RedisSettings.PREFIX + ".ssl.bundle, or set latchkey.url.");
         }

@@ -28,9 +28,10 @@ final class RedisAccess implements AutoCloseable {
         addresses = route.addresses();
         ClientResources.Builder own =
                 DefaultClientResources.builder().ioThreadPoolSize(THREADS).computationThreadPoolSize(THREADS);
-        route.network().ifPresent(theirs -> own.socketAddressResolver(theirs.socketAddressResolver())
-                .addressResolverGroup(theirs.addressResolverGroup())
-                .nettyCustomizer(theirs.nettyCustomizer()));
+        route.network()
+                .ifPresent(theirs -> own.socketAddressResolver(theirs.socketAddressResolver())
+                        .addressResolverGroup(theirs.addressResolverGroup())
+                        .nettyCustomizer(theirs.nettyCustomizer()));
         resources = own.build();
         client = RedisClient.create(resources);
         client.setOptions(route.options());

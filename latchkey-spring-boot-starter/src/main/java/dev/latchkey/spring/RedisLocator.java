@@ -50,8 +50,7 @@ final class RedisLocator {
     }
 
     private RedisAccess follow(String name) {
-        boolean madeOfSettings =
-                names.isBootsOwn(name) && names.configuration().isEmpty();
+        boolean madeOfSettings = names.isBootsOwn(name) && names.configuration().isEmpty();
         if (madeOfSettings) {
             refuseOldNames();
         }

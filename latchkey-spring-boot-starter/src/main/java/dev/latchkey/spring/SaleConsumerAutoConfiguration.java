@@ -18,10 +18,13 @@ public final class SaleConsumerAutoConfiguration {
 
     @Bean
     @ConditionalOnMissingBean(name = "latchkeySaleConsumers")
-    SmartLifecycle latchkeySaleConsumers(ConfigurableListableBeanFactory beans, ObjectProvider<Latchkey> latchkey, LatchkeyProperties properties) {
+    SmartLifecycle latchkeySaleConsumers(
+            ConfigurableListableBeanFactory beans, ObjectProvider<Latchkey> latchkey, LatchkeyProperties properties) {
         return Subscriptions.stoppedBeforeHolders(() -> {
             List<ConsumerMethod> methods = ConsumerMethod.allIn(beans);
-            return methods.isEmpty() ? () -> {} : SaleConsumers.start(methods, latchkey.getObject(), properties.connectLazily());
+            return methods.isEmpty()
+                    ? () -> {}
+                    : SaleConsumers.start(methods, latchkey.getObject(), properties.connectLazily());
         });
     }
 }

@@ -415,6 +415,8 @@ class ConnectingTest extends StarterFixture {
                 ? new SystemEnvironmentPropertySource("systemEnvironment", setting)
                 : new MapPropertySource("application", setting);
         environment.getPropertySources().addFirst(source);
-        new RedisLocator(new DefaultListableBeanFactory(), environment, false).locate().close();
+        new RedisLocator(new DefaultListableBeanFactory(), environment, false)
+                .locate()
+                .close();
     }
 }

@@ -1,6 +1,7 @@
 package dev.latchkey.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
@@ -44,6 +45,7 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.Lifecycle;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Primary;
@@ -94,10 +96,13 @@ class ConnectionFactoryTest extends StarterFixture {
         return signedIn(configuration);
     }
 
+    private static AutoConfigurations dataRedis() {
+        String name = BOOT + (BOOT_3 ? "RedisAutoConfiguration" : "DataRedisAutoConfiguration");
+        return AutoConfigurations.of(ClassUtils.resolveClassName(name, null));
+    }
+
     private static ApplicationContextRunner unaddressed() {
-        String redisConfiguration = BOOT + (BOOT_3 ? "RedisAutoConfiguration" : "DataRedisAutoConfiguration");
-        return starter()
-                .withConfiguration(AutoConfigurations.of(ClassUtils.resolveClassName(redisConfiguration, null)));
+        return starter().withConfiguration(dataRedis());
     }
 
     private static ApplicationContextRunner shop() {
@@ -168,7 +173,8 @@ class ConnectionFactoryTest extends StarterFixture {
                         .run(context -> {
                             assertSameRedis(context);
                             assertScriptsRunWith(group.primary(), "user=shop");
-                            context.getBean("redisConnectionFactory", Lifecycle.class).stop();
+                            context.getBean("redisConnectionFactory", Lifecycle.class)
+                                    .stop();
                             until(() -> sentinel.call("CLIENT", "LIST").contains("user=" + client));
                         });
             }
@@ -193,7 +199,8 @@ class ConnectionFactoryTest extends StarterFixture {
                         .withBean(RedisClusterConfiguration.class, () -> configuration)
                         .run(context -> {
                             assertSameRedis(context);
-                            try (Lease lease = context.getBean(Latchkey.class).lock("a").acquire(PATIENCE)) {
+                            try (Lease lease =
+                                    context.getBean(Latchkey.class).lock("a").acquire(PATIENCE)) {
                                 assertScriptsRunWith(cluster.primaryOf("lock:a"), "user=shop");
                             }
                         });
@@ -221,6 +228,25 @@ class ConnectionFactoryTest extends StarterFixture {
             assertSameRedis(context);
             assertScriptsRunWith(redis, "user=shop");
         });
+    }
+
+    /** Works out the address, and never connects to it. */
+    @ParameterizedTest
+    @ValueSource(strings = {"lettuce", "jedis"})
+    void bootsOwnFactoryOnLocalhostGetsAWarningOrWithOldNamesARefusal(String client, CapturedOutput log) {
+        ApplicationContextRunner unset = new ApplicationContextRunner()
+                .withConfiguration(dataRedis())
+                .withPropertyValues("spring.data.redis.client-type=" + client);
+        unset.run(ConnectionFactoryTest::locate);
+        assertThat(log).contains("No Redis is configured");
+        unset.withPropertyValues("spring.redis.database=3")
+                .run(context -> assertThatThrownBy(() -> locate(context)).hasMessageContaining("Rename"));
+    }
+
+    private static void locate(ConfigurableApplicationContext context) {
+        new RedisLocator(context.getBeanFactory(), context.getEnvironment(), false)
+                .locate()
+                .close();
     }
 
     static class Reactive {
@@ -279,11 +305,13 @@ class ConnectionFactoryTest extends StarterFixture {
     @MethodSource("unreadable")
     void aFactoryThatCannotBeReadMustProveToMatchTheProperties(Supplier<RedisConnectionFactory> factory) {
         assertRefused(shop(factory), "could not confirm");
-        shop(factory).withPropertyValues("spring.data.redis.database=" + DATABASE).run(context -> {
-            assertSameRedis(context);
-            assertThat(context.getBean(StringRedisTemplate.class).keys("*probe*"))
-                    .isEmpty();
-        });
+        shop(factory)
+                .withPropertyValues("spring.data.redis.database=" + DATABASE)
+                .run(context -> {
+                    assertSameRedis(context);
+                    assertThat(context.getBean(StringRedisTemplate.class).keys("*probe*"))
+                            .isEmpty();
+                });
     }
 
     @Test
@@ -293,8 +321,7 @@ class ConnectionFactoryTest extends StarterFixture {
         assertRefused(unnamed, "nothing else names a server");
         assertRefused(shop(factory).withPropertyValues("latchkey.connect-lazily=true"), "connect-lazily");
         assertRefused(
-                shop(factory)
-                        .withPropertyValues("spring.data.redis.username=shop", "spring.data.redis.password=wrong"),
+                shop(factory).withPropertyValues("spring.data.redis.username=shop", "spring.data.redis.password=wrong"),
                 "could not confirm");
         unnamed.withPropertyValues("latchkey.url=" + redis.url() + "/" + DATABASE)
                 .run(ConnectionFactoryTest::assertSameRedis);
@@ -409,13 +436,14 @@ class ConnectionFactoryTest extends StarterFixture {
     private static <B> ApplicationContextRunner customized(
             ApplicationContextRunner application, String kind, Consumer<B> customize) {
         Class<Object> type = (Class<Object>) ClassUtils.resolveClassName(BOOT + kind, null);
-        Object customizer = Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (self, method, args) -> {
-            if (ReflectionUtils.isObjectMethod(method)) {
-                return method.invoke(customize, args);
-            }
-            customize.accept((B) args[0]);
-            return null;
-        });
+        Object customizer =
+                Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (self, method, args) -> {
+                    if (ReflectionUtils.isObjectMethod(method)) {
+                        return method.invoke(customize, args);
+                    }
+                    customize.accept((B) args[0]);
+                    return null;
+                });
         return application.withBean(kind, type, () -> customizer);
     }
 }

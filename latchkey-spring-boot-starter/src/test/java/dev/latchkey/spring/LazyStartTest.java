@@ -2,6 +2,7 @@ package dev.latchkey.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
@@ -80,19 +81,31 @@ class LazyStartTest extends StarterFixture {
                         MeterRegistry meters = context.getBean(MeterRegistry.class);
                         Till till = context.getBean(Till.class);
                         assertThat(health(context).up()).isFalse();
-                        assertThat(health(context).details().get("error")).asString().contains(":" + late.port());
+                        assertThat(health(context).details().get("error"))
+                                .asString()
+                                .contains(":" + late.port());
                         assertThatThrownBy(till::open).isInstanceOf(RedisUnavailableException.class);
-                        assertThat(meters.get("latchkey.sales.suspended").gauge().value()).isNaN();
-                        assertThat(meters.get("latchkey.primaries.unreplicated").gauge().value()).isZero();
+                        assertThat(meters.get("latchkey.sales.suspended")
+                                        .gauge()
+                                        .value())
+                                .isNaN();
+                        assertThat(meters.get("latchkey.primaries.unreplicated")
+                                        .gauge()
+                                        .value())
+                                .isZero();
 
                         late.restart();
 
                         until(() -> health(context).up());
-                        assertThat(till.open()).isTrue();
+                        await("the grace period after a restart")
+                                .atMost(PATIENCE)
+                                .ignoreException(RedisUnavailableException.class)
+                                .until(till::open);
                         assertAnOrderIsShipped(context);
                         JdbcTemplate sql = context.getBean(JdbcTemplate.class);
                         until(() -> sql.queryForObject("SELECT COUNT(*) FROM latchkey_orders", Long.class) == 1);
-                        until(() -> meters.get("latchkey.sales.suspended").gauge().value() == 0);
+                        until(() ->
+                                meters.get("latchkey.sales.suspended").gauge().value() == 0);
                     });
         }
     }
@@ -105,7 +118,8 @@ class LazyStartTest extends StarterFixture {
                 .withPropertyValues("spring.data.redis.username=shop", "spring.data.redis.password=s3cr3t")
                 .withUserConfiguration(Shop.class, Till.class)
                 .run(context -> {
-                    until(() -> String.valueOf(health(context).details().get("error")).contains("password"));
+                    until(() -> String.valueOf(health(context).details().get("error"))
+                            .contains("password"));
                     assertThatThrownBy(context.getBean(Till.class)::open)
                             .isExactlyInstanceOf(LatchkeyException.class)
                             .hasMessageContaining("password");
