@@ -8,7 +8,6 @@ import dev.latchkey.stock.Subscription;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,7 +23,7 @@ final class SaleConsumers implements Subscription {
     private final Latchkey latchkey;
     private final List<ConsumerMethod> waiting = new ArrayList<>();
     private final List<Subscription> started = new ArrayList<>();
-    private final Map<ConsumerMethod, Class<?>> lastFailures = new IdentityHashMap<>();
+    private final IdentityHashMap<ConsumerMethod, Class<?>> lastFailures = new IdentityHashMap<>();
 
     /** Is set outside the monitor, so that closing waits for one try and not for one for each method. */
     private volatile boolean closing;

@@ -20,6 +20,7 @@ import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.SocketAddressResolver;
 import io.lettuce.core.resource.Transports;
 import java.lang.reflect.Proxy;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
@@ -396,7 +397,7 @@ class ConnectionFactoryTest extends StarterFixture {
         SocketAddressResolver tunnel = new SocketAddressResolver() {
             @Override
             public SocketAddress resolve(RedisURI address) {
-                return new InetSocketAddress("127.0.0.1", redis.port());
+                return new InetSocketAddress(InetAddress.getLoopbackAddress(), redis.port());
             }
         };
         try (LocalRedis unmapped = LocalRedis.start()) {
