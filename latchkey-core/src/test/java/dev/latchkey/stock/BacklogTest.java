@@ -10,7 +10,6 @@ import static dev.latchkey.testing.Settings.DEFAULTS;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.Latchkey;
@@ -41,9 +40,11 @@ class BacklogTest extends StockFixture {
     private static final List<String> SKUS = ids("SKU", 100);
 
     private static final String SKU = SKUS.get(0);
-    private static final List<OrderLine> CART = SKUS.stream().map(sku -> new OrderLine(sku, 1)).toList();
+    private static final List<OrderLine> CART =
+            SKUS.stream().map(sku -> new OrderLine(sku, 1)).toList();
 
-    private final FaultProxy network = closeLater(FaultProxy.to(primaries().get(0).port()));
+    private final FaultProxy network =
+            closeLater(FaultProxy.to(primaries().get(0).port()));
 
     BacklogTest() {
         super(SingleServer.start());
@@ -82,7 +83,8 @@ class BacklogTest extends StockFixture {
     void aConsumerStartsBehindABacklog() {
         leaveBacklog();
         CompletableFuture<Long> leftAtFirstEvent = new CompletableFuture<>();
-        closeLater(sale.consume("mail", event -> leftAtFirstEvent.complete(leftAtFirstEvent.isDone() ? 0 : holdsLeft())));
+        closeLater(
+                sale.consume("mail", event -> leftAtFirstEvent.complete(leftAtFirstEvent.isDone() ? 0 : holdsLeft())));
         assertThat(leftAtFirstEvent).succeedsWithin(PATIENCE).matches(left -> left > HOLDS / 2);
     }
 

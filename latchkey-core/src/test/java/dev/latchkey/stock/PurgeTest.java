@@ -145,7 +145,8 @@ class PurgeTest extends StockFixture {
             purge = Background.run(dying.sale(name)::purge);
             held = advance(first, step);
         }
-        assertThat(purge.failure()).isInstanceOf(step == 1 ? IllegalStateException.class : OutcomeUnknownException.class);
+        assertThat(purge.failure())
+                .isInstanceOf(step == 1 ? IllegalStateException.class : OutcomeUnknownException.class);
         return held;
     }
 

@@ -102,7 +102,8 @@ class StockFaultTest extends StockFixture {
     @Tag("full")
     void aPauseThatWasResentAndThenCutOffIsUnknown() throws Exception {
         sale.resume();
-        Sale impatient = closeLater(IMPATIENT.connect(Latchkey.builder(network.url()))).sale(name);
+        Sale impatient =
+                closeLater(IMPATIENT.connect(Latchkey.builder(network.url()))).sale(name);
         Interception first = network.holdRequest("paused");
         Background<Void> pause = Background.run(impatient::pause);
         first.awaitCaught(PATIENCE);

@@ -44,7 +44,10 @@ record Listings(SaleCalls calls) {
 
     Page<StockLevel> levels(String cursor, int limit) {
         Require.text("A cursor", cursor, 0, StockLimits.ID_LENGTH);
-        return fill(cursor, limit, (from, count) -> levelsStep(calls::read, from, count).page());
+        return fill(
+                cursor,
+                limit,
+                (from, count) -> levelsStep(calls::read, from, count).page());
     }
 
     /** For a job of many steps, which waits for any number of expired holds. */
