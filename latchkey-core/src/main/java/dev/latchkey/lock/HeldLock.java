@@ -25,7 +25,11 @@ public interface HeldLock {
     List<String> waiters();
 
     /**
-     * Removes the lock from this holder, and from no later one.
+     * Removes the lock from this holder, and from none that took it after this sighting was returned.
+     *
+     * <p>Another program may write the same key for each of its holds, as a Redisson thread does. Its holds are told
+     * apart by when the key expires, so one that has renewed its key counts as gone: look again. If the key never
+     * expires, they cannot be told apart.
      *
      * @return false if this holder has gone already
      * @throws dev.latchkey.OutcomeUnknownException if Redis did not answer; it is safe to call again

@@ -1,9 +1,13 @@
 package dev.latchkey.lock;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.LatchkeyException;
+import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.SaleRules;
@@ -90,6 +94,44 @@ class HeldLocksTest {
     }
 
     @Test
+    void withoutAPrefixKeysThatTheUserMayNotReadArePassedOver() {
+        redis.call("ACL", "SETUSER", "shop", "on", ">password", "~order:*", "~latchkey:*", "allchannels", "+@all");
+        redis.call("SET", "session", "secret");
+        try (Latchkey client = Latchkey.builder(asShop()).keyPrefix("").connect()) {
+            hold(client, "order:1");
+            assertThat(names(client)).containsExactly("order:1");
+
+            redis.call("ACL", "SETUSER", "shop", "-type");
+            assertThatThrownBy(() -> names(client)).isInstanceOf(LatchkeyException.class);
+        }
+    }
+
+    @Test
+    void aRefusedScanIsAnErrorThatSaysWhatToDo() {
+        redis.call("ACL", "SETUSER", "shop", "on", ">password", "allkeys", "allchannels", "+@all", "-scan");
+        try (Latchkey client = Latchkey.connect(asShop())) {
+            hold(client, "boots");
+            assertThatThrownBy(() -> names(client))
+                    .isInstanceOf(LatchkeyException.class)
+                    .hasMessageContainingAll("refused SCAN", "+scan");
+            assertThat(client.heldLock("boots")).isPresent();
+        }
+    }
+
+    @Test
+    void aScanThatLosesItsConnectionGivesNoPartOfTheList() {
+        hold(shop, "boots");
+        try (FaultProxy network = FaultProxy.to(redis.port());
+                Latchkey client = Latchkey.connect(network.url())) {
+            network.dropReply("\r\nSCAN\r\n");
+            assertThatThrownBy(() -> names(client))
+                    .isInstanceOf(RedisUnavailableException.class)
+                    .hasMessageContaining("incomplete");
+            assertThat(names(client)).containsExactly("boots");
+        }
+    }
+
+    @Test
     void forcingFreesOnlyTheHolderThatWasSeen() {
         Lease first = hold(shop, "boots");
         HeldLock seen = operator.heldLock("boots").orElseThrow();
@@ -114,6 +156,10 @@ class HeldLocksTest {
                 assertThat(bare.heldLocks(5000)).hasSameSizeAs(names);
             }
         }
+    }
+
+    private String asShop() {
+        return "redis://shop:password@127.0.0.1:" + redis.port();
     }
 
     private static Lease hold(Latchkey client, String name) {

@@ -2,10 +2,10 @@ package dev.latchkey.internal.lock;
 
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.KeyScan;
 import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Reply;
-import dev.latchkey.internal.redis.Script;
 import dev.latchkey.lock.HeldLock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,10 +14,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Finds the held locks under a client's key prefix, whoever holds them. */
+/**
+ * Finds the held locks under a client's key prefix, whoever holds them. It returns a sighting only once that has
+ * {@linkplain Grant#SETTLE_NANOS settled}, so that no hold which begins afterwards can be taken for it.
+ */
 public final class Census {
-    private static final Script SCAN = Script.beside(Census.class, "scan.lua");
-    private static final String FIRST_AND_LAST_CURSOR = "0";
     private static final int MAX_LIMIT = 1_000_000;
 
     private final Redis redis;
@@ -31,7 +32,11 @@ public final class Census {
 
     /** Returns one lock, if it is held. */
     public Optional<HeldLock> find(String name) {
-        return read(name, redis.main().await(describe(client.checked(name))));
+        Optional<HeldLock> found = read(name, redis.main().await(describe(client.checked(name))));
+        if (found.isPresent()) {
+            client.awaitSettled();
+        }
+        return found;
     }
 
     /** Scans each primary in turn until it has found this many. */
@@ -39,25 +44,30 @@ public final class Census {
         Require.between("The limit", limit, 1, MAX_LIMIT);
         Map<String, HeldLock> found = new TreeMap<>();
         for (int slot : redis.slotOfEachPrimary()) {
-            String cursor = FIRST_AND_LAST_CURSOR;
-            while (found.size() < limit) {
-                Reply step = redis.main().await(new Call(SCAN, slot).arg(cursor).arg(client.settings.keyPrefix()));
-                cursor = step.nextText();
-                describeAll(step, found);
-                if (cursor.equals(FIRST_AND_LAST_CURSOR)) {
-                    break;
-                }
+            KeyScan scan = new KeyScan(redis.main(), slot, client.settings.keyPrefix());
+            while (found.size() < limit && scan.hasNext()) {
+                describeAll(namesOfLocks(scan.next()), found);
             }
+            if (found.size() >= limit) {
+                break;
+            }
+        }
+        if (!found.isEmpty()) {
+            client.awaitSettled();
         }
         return found.values().stream().limit(limit).toList();
     }
 
-    private void describeAll(Reply keys, Map<String, HeldLock> found) {
-        List<String> names = new ArrayList<>();
-        while (keys.hasNext()) {
-            names.add(keys.nextText().substring(client.settings.keyPrefix().length()));
-        }
-        names.removeIf(String::isEmpty);
+    private List<String> namesOfLocks(List<String> keys) {
+        String prefix = client.settings.keyPrefix();
+        return (prefix.isEmpty() ? BareKeys.locksAmong(keys, redis.main()) : keys)
+                .stream()
+                .filter(key -> key.length() > prefix.length() && !key.startsWith(Keys.NAMESPACE))
+                .map(key -> key.substring(prefix.length()))
+                .toList();
+    }
+
+    private void describeAll(List<String> names, Map<String, HeldLock> found) {
         List<Reply> replies =
                 redis.main().awaitAll(names.stream().map(this::describe).toList());
         for (int i = 0; i < names.size(); i++) {

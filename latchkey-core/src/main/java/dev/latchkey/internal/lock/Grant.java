@@ -16,6 +16,13 @@ final class Grant {
     static final long SLICE_NANOS = MILLISECONDS.toNanos(10);
 
     /**
+     * Hand-offs keep the owner id, and Redis does not hear of them. But they end within a slice of the key's first being
+     * in Redis. So this long after anyone has read an owner id there, it stands for one hold and will for no other. The
+     * margin is for the drift between two machines' clocks.
+     */
+    static final long SETTLE_NANOS = SLICE_NANOS + MILLISECONDS.toNanos(2);
+
+    /**
      * Checks fall on a grid of this many steps per lease, so that leases taken at about the same time are renewed in one
      * call. They come one step short of a third of the lease, which leaves that step for the round trip.
      */
@@ -47,7 +54,8 @@ final class Grant {
         this.terms = claim.terms();
         this.release = release;
         this.stepNanos = clientLeaseNanos / STEPS_PER_LEASE;
-        this.sliceEndNanos = sentNanos + SLICE_NANOS;
+        // An unanswered copy of the claim may have written the key long ago, so no slice can be counted from then.
+        this.sliceEndNanos = release.bury() ? sentNanos : sentNanos + SLICE_NANOS;
         this.nextToken = granted.firstToken();
         this.lastToken = granted.firstToken() + granted.tokens() - 1;
         this.validUntilNanos = sentNanos + terms.validityNanos();

@@ -97,7 +97,7 @@ final class LockCalls {
 
     static Optional<LockStore.Holder> readHolder(Reply reply) {
         return reply.hasNext()
-                ? Optional.of(new LockStore.Holder(reply.nextText(), reply.nextText()))
+                ? Optional.of(new LockStore.Holder(reply.nextText(), reply.nextText(), reply.nextLong()))
                 : Optional.empty();
     }
 
@@ -108,7 +108,8 @@ final class LockCalls {
                 .key(keys.lock())
                 .key(keys.queue())
                 .key(keys.deadlines())
-                .arg(holder.fingerprint());
+                .arg(holder.fingerprint())
+                .arg(holder.expiryMillis());
     }
 
     /** After a lost reply, the first copy is the likeliest reason that the holder has gone. */
@@ -117,6 +118,7 @@ final class LockCalls {
     }
 
     static RuntimeException forceException(Failure failure) {
-        return failure.toWriteException("The lock may have been removed. Check with isLocked().");
+        return failure.toWriteException("The lock may have been removed, and another may hold it by now. Look at"
+                + " its holder before you force it again.");
     }
 }

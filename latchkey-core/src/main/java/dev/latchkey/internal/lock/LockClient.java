@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.slf4j.Logger;
@@ -172,9 +173,22 @@ public final class LockClient implements Locks {
 
     boolean forceUnlock(String name) {
         Optional<LockStore.Holder> holder = store.holder(keys(name));
-        return holder.isPresent() && forceUnlock(name, holder.get());
+        if (holder.isEmpty()) {
+            return false;
+        }
+        awaitSettled();
+        return forceUnlock(name, holder.get());
     }
 
+    /** Waits until each holder that has been read so far stands for one hold. An interrupt stays set. */
+    void awaitSettled() {
+        long endNanos = scheduler.nowNanos() + Grant.SETTLE_NANOS;
+        for (long left = Grant.SETTLE_NANOS; left > 0; left = endNanos - scheduler.nowNanos()) {
+            LockSupport.parkNanos(left);
+        }
+    }
+
+    /** The holder must have {@linkplain #awaitSettled settled}. */
     boolean forceUnlock(String name, LockStore.Holder holder) {
         // A holder in this client is told first, so that it never overlaps with the next.
         LockDriver driver = inUse.get(name);

@@ -12,8 +12,18 @@ import java.util.function.Consumer;
  * queue. They never run a callback on the calling thread, so they may be called under a lock's monitor.
  */
 interface LockStore {
-    /** Who holds a lock. The fingerprint identifies the key's content exactly, whatever its type or encoding. */
-    record Holder(String owner, String fingerprint) {}
+    /**
+     * Who holds a lock.
+     *
+     * @param fingerprint identifies the key's content exactly, whatever its type or encoding
+     * @param expiryMillis tells apart another program's holds that have the same content. See {@code holder.lua}
+     */
+    record Holder(String owner, String fingerprint, long expiryMillis) {
+        /** Returns this holder as every server of a quorum knows it, although each has its own clock. */
+        Holder withAnyExpiry() {
+            return new Holder(owner, fingerprint, -1);
+        }
+    }
 
     /** The answer comes with whether some copy of the claim went unanswered. */
     void claim(Keys.OfLock keys, Claim claim, BiConsumer<Claim.Answer, Boolean> answered, Consumer<Failure> failed);

@@ -102,7 +102,7 @@ final class QuorumStore implements LockStore {
     public Optional<Holder> holder(Keys.OfLock keys) {
         List<Optional<Holder>> seen = askAll(
                 LockCalls.inspect(settings.layout(), keys),
-                LockCalls::readHolder,
+                reply -> LockCalls.readHolder(reply).map(Holder::withAnyExpiry),
                 answers -> answers.stream().anyMatch(answer -> frequency(answers, answer) >= majority),
                 Failure::toException);
         if (frequency(seen, Optional.empty()) >= majority) {

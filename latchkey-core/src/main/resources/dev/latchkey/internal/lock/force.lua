@@ -1,18 +1,21 @@
 -- Removes a lock from the holder that inspect.lua saw, and from no later one.
 --
 -- KEYS  lock, queue, deadlines
--- ARGV  fingerprint, and optionally the registry's key of registry.lua
--- ->    1 if removed, 0 if that holder has gone
+-- ARGV  fingerprint, expiry or -1 for any, and optionally the registry's key of registry.lua
+-- ->    1 if removed, 0 if that holder has gone, or another program has written its key again
 
 -- include "holder.lua"
 -- include "queue.lua"
 -- include "registry.lua"
 
 local lock, queue, deadlines = KEYS[1], KEYS[2], KEYS[3]
-local seen, registry = ARGV[1], ARGV[2] or ''
+local seen, seen_expiry, registry = ARGV[1], tonumber(ARGV[2]), ARGV[3] or ''
 
-local holder, fingerprint = identify(lock)
-if fingerprint ~= seen then
+-- An expiry is worked out from two readings of the clock. This must stay below Grant.SETTLE_NANOS.
+local SLACK_MILLIS = 5
+
+local holder, fingerprint, expiry = identify(lock)
+if fingerprint ~= seen or (seen_expiry >= 0 and math.abs(expiry - seen_expiry) > SLACK_MILLIS) then
   return { 0 }
 end
 remove_key(lock)

@@ -1,10 +1,10 @@
 -- Says who holds a lock.
 --
 -- KEYS  lock
--- ->    nothing               free
---       holder, fingerprint   held; force.lua takes the fingerprint
+-- ->    nothing                      free
+--       holder, fingerprint, expiry  held; force.lua takes the last two
 
 -- include "holder.lua"
 
-local holder, fingerprint = identify(KEYS[1])
-return holder and { shown(holder), fingerprint } or {}
+local holder, fingerprint, expiry = identify(KEYS[1])
+return holder and { shown(holder), fingerprint, expiry } or {}

@@ -8,8 +8,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 
@@ -62,6 +64,7 @@ final class Simulation {
     private long keyExpires;
     private long counter;
     private final Set<String> queue = new HashSet<>();
+    private final Map<String, Long> firstWritten = new HashMap<>();
     private final Set<String> buried = new HashSet<>();
     private final Set<String> leftToExpire = new HashSet<>();
 
@@ -200,6 +203,7 @@ final class Simulation {
         if (repeat || holder() == null) {
             keyExpires = Math.max(repeat ? keyExpires : 0, now + claim.terms().leaseNanos());
             keyOwner = claim.owner();
+            firstWritten.putIfAbsent(keyOwner, now);
             queue.remove(claim.owner());
             int tokens = random.nextInt(8) == 0 ? Math.min(2, claim.tokens()) : claim.tokens();
             counter += tokens;
@@ -484,6 +488,9 @@ final class Simulation {
             if (hold.grant.equals(lastGrant)) {
                 assertThat(hold.grant.terms.renewed()).isTrue();
                 assertThat(now - claimSent).as("time into the slice").isLessThan(MILLISECONDS.toNanos(10));
+                assertThat(now - firstWritten.get(hold.grant.release.owner()))
+                        .as("time since an operator could first have seen this owner id")
+                        .isLessThan(Grant.SETTLE_NANOS);
                 seen.add(Seen.HAND_OFF);
             }
             lastGrant = hold.grant;

@@ -1,6 +1,7 @@
 package dev.latchkey.server.locks;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.lock.HeldLock;
 import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
@@ -68,8 +69,13 @@ public final class UnlockCommand implements Callable<Integer> {
             return false;
         }
         output.note("Releasing '" + name + "'...");
-        boolean released = lock.forceUnlock();
-        output.note(released ? "Released." : "That holder has gone meanwhile, so nothing was changed.");
-        return released;
+        try {
+            boolean released = lock.forceUnlock();
+            output.note(released ? "Released." : "That holder has gone, or is another program that has written its key again, so nothing was changed.");
+            return released;
+        } catch (OutcomeUnknownException e) {
+            output.note("To try again and spare the next holder, add --holder with this id: " + lock.holder());
+            throw e;
+        }
     }
 }

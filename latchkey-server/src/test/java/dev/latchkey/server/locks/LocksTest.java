@@ -4,16 +4,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.FaultProxy;
+import dev.latchkey.localredis.Interception;
 import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.lock.DistributedLock;
+import dev.latchkey.lock.Lease;
 import dev.latchkey.server.Cli;
 import dev.latchkey.server.Main;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class LocksTest {
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
     @AutoClose
     private final LocalRedis redis = LocalRedis.start();
 
@@ -57,22 +65,39 @@ class LocksTest {
     @Test
     void unlockSparesWhoeverTookTheLockAfterTheHolderWasShown() {
         redis.call("SET", "app:boots", "first", "EX", "600");
-        PrintWriter handsOverOnceShown = new PrintWriter(new StringWriter()) {
-            @Override
-            public void print(String line) {
-                if (line.contains("first")) {
-                    redis.call("SET", "app:boots", "second", "EX", "600");
-                }
-            }
-        };
+        Runnable handOver = () -> redis.call("SET", "app:boots", "second", "EX", "600");
 
-        int code = Main.commandLine()
-                .setOut(handsOverOnceShown)
-                .setErr(new PrintWriter(new StringWriter()))
-                .execute("unlock", "boots", "--key-prefix", "app:", "--redis", redis.url());
+        int code = unlock("first", handOver, "boots", "--key-prefix", "app:", "--redis", redis.url());
 
         assertThat(code).isOne();
         assertThat(redis.call("GET", "app:boots")).isEqualTo("second");
+    }
+
+    @Test
+    void unlockSparesTheThreadToWhichTheHolderShownHandsTheLock() throws Exception {
+        DistributedLock lock = shop.lock("boots");
+        try (FaultProxy network = FaultProxy.to(redis.port())) {
+            for (int i = 0; i < 3; i++) {
+                // A fixed lease never hands off, so the two behind it get a fresh grant just as the command looks.
+                Lease gate = lock.withFixedLease(PATIENCE).acquireAsync(PATIENCE).join();
+                CompletableFuture<Lease> first = lock.acquireAsync(PATIENCE);
+                CompletableFuture<Lease> second = lock.acquireAsync(PATIENCE);
+                Interception look = network.holdRequest("queue:lock:boots");
+                CompletableFuture<Integer> code = CompletableFuture.supplyAsync(() -> unlock(
+                        "latchkey:", () -> {
+                            first.join().close();
+                            second.join();
+                        }, "boots", "--redis", network.url()));
+                look.awaitCaught(PATIENCE);
+                gate.close();
+                first.join();
+                look.release();
+
+                assertThat(code.join()).isOne();
+                assertThat(lock.isLocked()).isTrue();
+                second.join().close();
+            }
+        }
     }
 
     @Test
@@ -84,6 +109,22 @@ class LocksTest {
 
         Cli forced = run("unlock", "customers", "--key-prefix=", "--holder", "another program (42)", "--json");
         assertThat(forced.exitsWith(0).json().get("released").asBoolean()).isTrue();
+    }
+
+    /** Runs the command, and the task as soon as it has shown this holder. Returns the exit code. */
+    private static int unlock(String holder, Runnable onceShown, String... arguments) {
+        PrintWriter out = new PrintWriter(new StringWriter()) {
+            @Override
+            public void print(String line) {
+                if (line.contains(holder)) {
+                    onceShown.run();
+                }
+            }
+        };
+        return Main.commandLine()
+                .setOut(out)
+                .setErr(new PrintWriter(new StringWriter()))
+                .execute(Stream.concat(Stream.of("unlock"), Stream.of(arguments)).toArray(String[]::new));
     }
 
     private Cli run(Object... words) {
