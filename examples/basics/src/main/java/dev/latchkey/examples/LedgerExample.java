@@ -2,6 +2,7 @@ package dev.latchkey.examples;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.sql.DisplacedOrder;
 import dev.latchkey.sql.Recovery;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
@@ -24,11 +25,12 @@ public final class LedgerExample {
                 Latchkey latchkey = Latchkey.connect(redis.url())) {
             StockExample.setUp(latchkey);
             Sale sale = latchkey.sale("winter-drop");
+            Payments payments = new Payments();
 
             SqlSchema.migrate(database);
             SqlLedger ledger = SqlLedger.on(database);
             try (Subscription following = ledger.follow(sale)) {
-                StockExample.checkOut(latchkey, new Payments());
+                StockExample.checkOut(sale, StockExample.ORDER, payments);
                 ledger.catchUp(sale); // Only to read the row at once.
                 printOrders(database);
             }
@@ -36,16 +38,26 @@ public final class LedgerExample {
             redis.call("FLUSHALL");
             System.out.println("The ledger reports " + ledger.status(sale).state());
 
-            Payments payments = new Payments();
-            Recovery recovery = ledger.recover(sale);
-            recovery.displaced().forEach(each -> payments.refund(each.order().id()));
-            if (recovery.missingEvents() == 0) {
-                sale.resume();
-            }
+            recover(ledger, sale, payments);
             System.out.println(
                     "Recovered: " + sale.info().status() + ", " + sale.info().available() + " available");
         } finally {
             database.dispose();
+        }
+    }
+
+    /** A second run refunds nobody again, and leaves alone a sale that an operator has paused or ended. */
+    static void recover(SqlLedger ledger, Sale sale, Payments payments) {
+        Recovery recovery = ledger.recover(sale);
+        for (DisplacedOrder each : recovery.displaced()) {
+            if (each.cause() == DisplacedOrder.Cause.OVERSOLD) {
+                payments.refundOnce(each.order().id());
+            } else { // The sale keeps another order of this id, whose payment must stay.
+                System.out.println("Look up the payment by its buyer: " + each.order());
+            }
+        }
+        if (recovery.needed() && recovery.wasOpen() && recovery.missingEvents() == 0) {
+            sale.resume();
         }
     }
 

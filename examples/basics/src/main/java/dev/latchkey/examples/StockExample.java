@@ -3,6 +3,7 @@ package dev.latchkey.examples;
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Outcome.Status;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.StockLevel;
@@ -11,15 +12,18 @@ import java.util.Map;
 
 /** Holds a unit, takes the payment and confirms the order, with no lock. */
 public final class StockExample {
+    static final Order ORDER = Order.of("order-17", "buyer-9", "BOOT-42", 1);
+
     private StockExample() {}
 
     public static void main(String[] arguments) {
         try (LocalRedis redis = LocalRedis.start();
                 Latchkey latchkey = Latchkey.connect(redis.url())) {
             setUp(latchkey);
-            checkOut(latchkey, new Payments());
+            Sale sale = latchkey.sale("winter-drop");
+            checkOut(sale, ORDER, new Payments());
 
-            StockLevel boots = latchkey.sale("winter-drop").stock("BOOT-42");
+            StockLevel boots = sale.stock("BOOT-42");
             System.out.println(boots.sold() + " sold, " + boots.available() + " available");
         }
     }
@@ -30,14 +34,20 @@ public final class StockExample {
         sale.load(Map.of("BOOT-42", 100L));
     }
 
-    static void checkOut(Latchkey latchkey, Payments payments) {
-        Sale sale = latchkey.sale("winter-drop");
-        Order order = Order.of("order-17", "buyer-9", "BOOT-42", 1);
+    static void checkOut(Sale sale, Order order, Payments payments) {
         if (sale.reserve(order, Duration.ofMinutes(15)).accepted()) {
-            payments.charge(order.id());
-            if (!sale.confirm(order.id()).accepted()) {
-                payments.refund(order.id());
-            }
+            payments.chargeOnce(order.id());
+        }
+        if (payments.isPaid(order.id())) { // Perhaps by an earlier try, whose hold has run out.
+            onPaid(sale, order.id(), payments);
+        }
+    }
+
+    /** Also handles the payment provider's webhook. */
+    static void onPaid(Sale sale, String id, Payments payments) {
+        // The cancel bars the id for good. It says WRONG_STATE if the order is sold, or refunded already.
+        if (!sale.confirm(id).accepted() && sale.cancel(id).status() != Status.WRONG_STATE) {
+            payments.refundOnce(id);
         }
     }
 }
