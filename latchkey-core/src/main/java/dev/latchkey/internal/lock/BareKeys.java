@@ -6,6 +6,7 @@ import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Lane;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.redis.Session;
@@ -27,7 +28,7 @@ final class BareKeys {
 
     /** Returns the locks that Latchkey or Redisson wrote among these keys, and those whose queue is among them. */
     static List<String> locksAmong(List<String> keys, Session session) {
-        Batcher<Integer> calls = new Batcher<>(session, slot -> new Call(RECOGNISE, slot), LockCalls.MAX_BATCH);
+        Batcher<Lane> calls = new Batcher<>(session, lane -> new Call(RECOGNISE, lane.slot()), LockCalls.MAX_BATCH);
         List<String> locks = new ArrayList<>();
         List<Question> questions = new ArrayList<>();
         for (String key : keys) {
@@ -35,7 +36,8 @@ final class BareKeys {
             if (queue.matches()) {
                 locks.add(queue.group(1));
             } else if (!key.startsWith(Keys.NAMESPACE)) {
-                Question question = new Question(key, session.sharedSlot(Keys.ofValue(key).slot()), new CompletableFuture<>());
+                Keys.OfValue stored = Keys.ofValue(key);
+ Question question = new Question(key, session.laneOf(stored.slot(), stored.value()), new CompletableFuture<>());
                 questions.add(question);
                 calls.add(question.lane, question);
             }
@@ -45,7 +47,7 @@ final class BareKeys {
         return locks;
     }
 
-    private record Question(String key, int lane, CompletableFuture<BooleanSupplier> answer) implements Batcher.Request {
+    private record Question(String key, Lane lane, CompletableFuture<BooleanSupplier> answer) implements Batcher.Request {
         @Override
         public void writeTo(Call call) {
             call.key(key.getBytes(UTF_8));

@@ -44,7 +44,7 @@ public final class Census {
         Require.between("The limit", limit, 1, MAX_LIMIT);
         Map<String, HeldLock> found = new TreeMap<>();
         for (int slot : redis.slotOfEachPrimary()) {
-            KeyScan scan = new KeyScan(redis.main(), slot, client.settings.keyPrefix());
+            KeyScan scan = KeyScan.start(redis.main(), slot, client.settings.keyPrefix());
             while (found.size() < limit && scan.hasNext()) {
                 describeAll(namesOfLocks(scan.next()), found);
             }

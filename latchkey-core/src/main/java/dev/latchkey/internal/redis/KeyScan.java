@@ -7,20 +7,28 @@ import dev.latchkey.LatchkeyException;
 import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.ScanArgs;
 import io.lettuce.core.ScanCursor;
+import io.lettuce.core.cluster.SlotHash;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /**
  * One walk over the keys behind one address, for one thread.
  *
- * <p>It sends {@code SCAN} as a plain command. Behind a proxy that shards, a script would see one shard's keys, while the
- * command sees them all or is refused. A cursor means nothing to another server, so the walk keeps to one connection
+ * <p>It sends {@code SCAN} as a plain command. Behind a proxy that shards, a script would see one shard's keys. The command
+ * may see them all, be refused, or go to any one shard, so where there may be such a proxy it is tried out first. A cursor means nothing to another server, so the walk keeps to one connection
  * and fails with it.
  */
 public final class KeyScan {
     private static final Script PING = Script.beside(KeyScan.class, "ping.lua");
+    private static final Script LANDMARK = Script.beside(KeyScan.class, "landmark.lua");
     private static final int KEYS_PER_STEP = 500;
+
+    /** Even a proxy that hashes in its own way puts so many on one of two servers only once in 32,768 times. */
+    private static final int LANDMARKS = 16;
 
     private final Session session;
     private final Server server;
@@ -28,14 +36,38 @@ public final class KeyScan {
     private final ScanArgs match;
     private ScanCursor cursor = ScanCursor.INITIAL;
 
-    /** Starts on the keys with this prefix. It first waits for the slot's primary as any call does, or throws. */
-    public KeyScan(Session session, int slot, String prefix) {
-        var unused = session.await(new Call(PING, slot).key(Keys.witness(slot)));
+    private KeyScan(Session session, int slot, String pattern) {
         this.session = session;
         this.server = session.topology.primaryOf(slot);
         this.wire = session.routeTo(server).link.connection();
-        String pattern = prefix.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*";
         this.match = new ScanArgs().match(pattern.getBytes(UTF_8)).limit(KEYS_PER_STEP);
+    }
+
+    /** Starts on the keys with this prefix. It first waits for the slot's primary as any call does, or throws. */
+    public static KeyScan start(Session session, int slot, String prefix) {
+        var unused = session.await(new Call(PING, slot).key(Keys.witness(slot)));
+        if (session.isSharded() && !session.topology.isCluster()) {
+            requireAllServers(session, slot);
+        }
+        return new KeyScan(session, slot, prefix.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*");
+    }
+
+    /** Spreads keys over whatever servers are behind the address, and throws unless a walk finds them all. */
+    private static void requireAllServers(Session session, int slot) {
+        List<Call> calls = new ArrayList<>();
+        Set<String> unseen = new HashSet<>();
+        for (int each = 0; each < SlotHash.SLOT_COUNT; each += SlotHash.SLOT_COUNT / LANDMARKS) {
+            calls.add(new Call(LANDMARK, each).key(Keys.landmark(each)));
+            unseen.add(new String(Keys.landmark(each), UTF_8));
+        }
+        var unused = session.awaitAll(calls);
+        KeyScan scan = new KeyScan(session, slot, Keys.NAMESPACE + "*:landmark");
+        while (!unseen.isEmpty() && scan.hasNext()) {
+            scan.next().forEach(unseen::remove);
+        }
+        if (!unseen.isEmpty()) {
+            throw scan.cannotList("answers SCAN for only some of the servers behind it", "Connect to each of them");
+        }
     }
 
     /** Returns whether steps are left. */
@@ -59,16 +91,20 @@ public final class KeyScan {
     }
 
     private RuntimeException explain(Throwable error) {
-        String errorReply = Diagnosis.errorReply(error);
-        if (errorReply == null || Diagnosis.isPassing(errorReply)) {
+        ErrorReply reply = Diagnosis.errorReply(error);
+        if (reply == null || reply.isPassing()) {
             return Failure.unavailable(server + " stopped answering SCAN, so the list would be incomplete. Try again.")
                     .toException();
         }
-        String cure = Diagnosis.isDenied(error)
-                ? "Give the ACL user +scan"
-                : "If it is a proxy without SCAN, connect to each server behind it";
+        return cannotList(
+                "refused SCAN (" + reply.text() + ")",
+                Diagnosis.isDenied(error)
+                        ? "Give the ACL user +scan"
+                        : "If it is a proxy, connect to each server behind it");
+    }
+
+    private LatchkeyException cannotList(String cause, String cure) {
         return new LatchkeyException(
-                server + " refused SCAN (" + errorReply.strip() + "), so its locks cannot be listed. " + cure
-                        + ", or look at one lock by its name.");
+                server + " " + cause + ", so its locks cannot be listed. " + cure + ", or look at one lock by its name.");
     }
 }

@@ -117,6 +117,11 @@ public final class Keys {
         return side(slot, "held");
     }
 
+    /** Returns a key by which {@link KeyScan} learns whether {@code SCAN} reaches this slot's server. */
+    static byte[] landmark(int slot) {
+        return side(slot, "landmark");
+    }
+
     /** Returns a key that never exists, for {@code envelope.lua}. */
     static byte[] absent(int slot) {
         return side(slot, "absent");

@@ -1,10 +1,13 @@
 package dev.latchkey.server.doctor;
 
+import dev.latchkey.Latchkey;
+import dev.latchkey.LatchkeyException;
 import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
 import dev.latchkey.server.doctor.Finding.Level;
+import io.lettuce.core.RedisURI;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -40,13 +43,7 @@ public final class DoctorCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        // The library checks the URL, and explains a refused connection or password best.
-        redis.builder().connect().close();
-        List<Finding> findings;
-        try (Examination examination = new Examination(redis.url(), new Rights(keyPrefix));
-                Progress progress = output.progress("Examining")) {
-            findings = examination.run();
-        }
+        List<Finding> findings = examine();
         if (output.wantsJson()) {
             output.jsonArray(findings.iterator());
         } else {
@@ -55,6 +52,20 @@ public final class DoctorCommand implements Callable<Integer> {
         boolean passed = findings.stream()
                 .allMatch(finding -> strict ? finding.level() == Level.OK : finding.level() != Level.DANGER);
         return passed ? Exit.OK : Exit.NO;
+    }
+
+    /** The library checks the URL, finds the primaries, and explains a refused connection or password best. */
+    private List<Finding> examine() throws IOException {
+        List<RedisURI> primaries;
+        try (Latchkey latchkey = redis.builder().connect()) {
+            primaries = latchkey.primaries();
+        } catch (LatchkeyException e) {
+            return List.of(Settings.refusedVersion(e).orElseThrow(() -> e).on("Redis", "version"));
+        }
+        try (Connections connections = new Connections(redis.url());
+                Progress progress = output.progress("Examining")) {
+            return new Examination(connections, new Rights(keyPrefix)).run(primaries);
+        }
     }
 
     private void print(List<Finding> findings) {

@@ -4,6 +4,7 @@ import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -26,11 +27,20 @@ final class Node {
     }
 
     <T> Optional<T> ask(Function<RedisCommands<String, String>, T> question) {
+        return askOr(commands -> Optional.ofNullable(question.apply(commands)), refusal -> Optional.empty());
+    }
+
+    /** Returns the answer, or what the second function makes of the server's error. */
+    <T> T askOr(Function<RedisCommands<String, String>, T> question, Function<String, T> ifRefused) {
         try {
-            return Optional.ofNullable(question.apply(redis));
-        } catch (RedisCommandExecutionException denied) {
-            return Optional.empty();
+            return question.apply(redis);
+        } catch (RedisCommandExecutionException refusal) {
+            return ifRefused.apply(Objects.toString(refusal.getMessage()));
         }
+    }
+
+    boolean isClustered() {
+        return info("cluster_enabled").equals(Optional.of("1"));
     }
 
     Optional<String> info(String field) {

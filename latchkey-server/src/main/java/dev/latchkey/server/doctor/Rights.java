@@ -5,6 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.latchkey.server.doctor.Finding.Verdict;
 import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.cluster.SlotHash;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -14,9 +16,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Checks that the URL's user may do all that Latchkey does, through {@code rights.lua}. */
 final class Rights {
+    private static final String OWN_KEY = "latchkey:v1:doctor";
+    private static final String CLUSTER_SLOTS = "+cluster|slots";
+    private static final String COMPARE = "Compare ACL GETUSER with the rules in the lock's manual.";
     private static final String CHANNELS = "channels";
     private static final String CLUSTER_NODES = "+cluster|nodes";
 
@@ -28,6 +35,8 @@ final class Rights {
             "Writes count without replicas, and replicas(n) fails.",
             "+info",
             "Clients cannot see replicas, restarts, promotions or eviction, and do not guard against them.",
+            CLUSTER_SLOTS,
+            "Clients cannot tell that this is a single server, so calls on different locks share no round trip.",
             CLUSTER_NODES,
             "On a cluster, clients cannot see whether the other nodes take a primary for failed.");
 
@@ -41,23 +50,59 @@ final class Rights {
         }
     }
 
+    /** A script must declare a key, which a cluster's node must serve. So one of each range of slots is tried in turn. */
     Verdict check(Node node) {
-        Optional<List<String>> answer = node.ask(
-                redis -> redis.<List<String>>eval(script, ScriptOutputType.MULTI, new String[0], keyPrefix + "doctor"));
-        if (answer.isEmpty()) {
+        List<Object> ranges = node.isClustered() ? node.ask(RedisCommands::clusterSlots).orElse(List.of()) : List.of();
+        if (!ranges.isEmpty()) {
+            var unused = node.ask(RedisCommands::readOnly); // Or a replica would redirect every key.
+        }
+        Stream<String> keys = ranges.isEmpty()
+                ? Stream.of(OWN_KEY)
+                : ranges.stream().map(range -> ownKeyIn((Long) ((List<?>) range).get(0)));
+        return keys.map(key -> check(node, key))
+                .flatMap(Optional::stream)
+                .findFirst()
+                .orElseGet(() -> Verdict.unknown(
+                        "This node of a cluster sent the script elsewhere.",
+                        COMPARE));
+    }
+
+    private static String ownKeyIn(long slot) {
+        return IntStream.iterate(0, i -> i + 1)
+                .mapToObj(i -> OWN_KEY + ":" + i)
+                .filter(key -> SlotHash.getSlot(key) == slot)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** Returns nothing if the key is another node's. */
+    private Optional<Verdict> check(Node node, String key) {
+        return node.askOr(
+                redis -> Optional.of(judge(
+                        node, redis.eval(script, ScriptOutputType.MULTI, new String[] {key}, keyPrefix + "doctor"))),
+                refusal -> refusal.matches("(MOVED|ASK) .*") ? Optional.empty() : Optional.of(refused(node, refusal)));
+    }
+
+    private Verdict refused(Node node, String refusal) {
+        if (refusal.matches("NOPERM .*permissions to access.*")) {
+            return judge(node, List.of("own keys"));
+        } else if (refusal.startsWith("NOPERM") || refusal.startsWith("ERR unknown command")) {
             return Verdict.danger(
                     "The server runs no scripts for this user, and every call is one.", grant("+@scripting"));
         }
-        List<String> lacking = new ArrayList<>(answer.get());
-        if (node.info("cluster_enabled").equals(Optional.of("0"))) {
-            lacking.remove(CLUSTER_NODES);
-        }
+        return Verdict.unknown("The server would not run a script: " + refusal, "Run this again once it takes calls.");
+    }
+
+    private Verdict judge(Node node, List<String> answer) {
+        List<String> lacking = new ArrayList<>(answer);
+        // On a cluster, the want of CLUSTER SLOTS is a finding of its own.
+        lacking.remove(node.info("cluster_enabled").equals(Optional.of("0")) ? CLUSTER_NODES : CLUSTER_SLOTS);
         if (lacking.isEmpty()) {
             return Verdict.ok("The user may do all that Latchkey does.");
         } else if (lacking.contains("?")) {
             return Verdict.unknown(
                     "Scripts run, but before Redis 7 a server cannot be asked about other rights.",
-                    "Compare ACL GETUSER with the rules in the lock's manual.");
+                    COMPARE);
         }
         Set<String> rules = new LinkedHashSet<>();
         lacking.forEach(lack -> rules.addAll(rulesFor(lack)));

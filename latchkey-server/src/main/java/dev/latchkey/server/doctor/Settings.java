@@ -1,5 +1,6 @@
 package dev.latchkey.server.doctor;
 
+import dev.latchkey.LatchkeyException;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.doctor.Finding.Verdict;
 import java.util.Arrays;
@@ -11,6 +12,7 @@ final class Settings {
     private static final int[] OLDEST = {6, 2};
     private static final long NEARLY_FULL_PERCENT = 80;
     private static final long LAGGING_SECONDS = 5;
+    private static final String UPGRADE = "Move to Redis 6.2 or later, or Valkey.";
     private static final String LASTING = " Put the same in redis.conf, or a restart undoes it.";
     private static final String NO_EVICTION = "CONFIG SET maxmemory-policy noeviction." + LASTING;
     private static final String EVERY_WRITE = "CONFIG SET appendonly yes, and CONFIG SET appendfsync always." + LASTING;
@@ -29,8 +31,28 @@ final class Settings {
                 .toArray();
         return Arrays.compare(parts, OLDEST) >= 0
                 ? Verdict.ok(name + ".")
-                : Verdict.danger(
-                        name + " lacks commands that Latchkey uses.", "Move to Redis 6.2 or later, or Valkey.");
+                : Verdict.danger(name + " lacks commands that Latchkey uses.", UPGRADE);
+    }
+
+    /** Returns a verdict if the library would not connect because the server is too old. Its message has the version. */
+    static Optional<Verdict> refusedVersion(LatchkeyException refusal) {
+        return Optional.ofNullable(refusal.getMessage())
+                .filter(message -> message.contains("it is version "))
+                .map(message -> Verdict.danger(message, UPGRADE));
+    }
+
+    /** Returns nothing if all is well. A proxy may pass on a node's {@code INFO} and have no {@code CLUSTER}, which works. */
+    static Optional<Verdict> cluster(Node node) {
+        if (!node.isClustered()) {
+            return Optional.empty();
+        }
+        boolean namesNone = node.askOr(
+                redis -> redis.clusterSlots().isEmpty(), refusal -> refusal.startsWith("NOPERM"));
+        return namesNone
+                ? Optional.of(Verdict.danger(
+                        "This is a cluster's node, but it names no slots.",
+                        "Assign the slots, or grant the right: ACL SETUSER <user> +cluster|slots"))
+                : Optional.empty();
     }
 
     static Verdict eviction(Node node) {
@@ -97,12 +119,25 @@ final class Settings {
             return denied("CONFIG", "appendfsync is always; appendonly is yes");
         }
         return sync.get().equals("always")
-                ? Verdict.ok("Every write is on disk before it is answered.")
+                ? duringRewrites(node)
                 : Verdict.warning(
                         "With appendfsync " + sync.get() + ", a power cut loses the last "
                                 + (sync.get().equals("everysec") ? "second" : "half minute")
                                 + " of orders. The sale is suspended only if a client or the ledger has seen them and lives on.",
                         "CONFIG SET appendfsync always." + LASTING);
+    }
+
+    private static Verdict duringRewrites(Node node) {
+        Optional<String> skipsSync = node.config("no-appendfsync-on-rewrite");
+        if (skipsSync.isEmpty()) {
+            return denied("CONFIG", "no-appendfsync-on-rewrite is no");
+        }
+        return skipsSync.get().equals("no")
+                ? Verdict.ok("Every write is on disk before it is answered.")
+                : Verdict.warning(
+                        "no-appendfsync-on-rewrite suspends appendfsync always while Redis rewrites its log or saves a"
+                                + " snapshot, so a power cut then loses up to the last half minute of orders.",
+                        "CONFIG SET no-appendfsync-on-rewrite no." + LASTING);
     }
 
     static Verdict replicas(Node node) {

@@ -1,6 +1,6 @@
 -- Asks the ACL what this user may do, and does none of it. Needs Redis 7.
 --
--- KEYS  none
+-- KEYS  a key under Latchkey's own prefix, which is not touched
 -- ARGV  the key of a lock
 -- ->    "?" if the server cannot say, or else the ACL rules that the user lacks
 
@@ -8,7 +8,7 @@ if not redis.acl_check_cmd then
   return { '?' }
 end
 
-local OWN_KEY = 'latchkey:v1:doctor'
+local OWN_KEY = KEYS[1]
 
 -- Each command that Latchkey sends or its scripts call, with arguments enough to be well formed.
 -- Those that only wake the waiters of Redisson or of a Spring registry are left out.
@@ -52,6 +52,9 @@ for _, command in ipairs(COMMANDS) do
   if not may(unpack(words)) then
     lacking[#lacking + 1] = '+' .. string.lower(words[1])
   end
+end
+if not may('CLUSTER', 'SLOTS') then
+  lacking[#lacking + 1] = '+cluster|slots'
 end
 if not may('CLUSTER', 'NODES') then
   lacking[#lacking + 1] = '+cluster|nodes'

@@ -55,6 +55,36 @@ class DoctorTest {
     }
 
     @Test
+    void syncingEveryWriteDoesNotCountWhileRewritesSuspendIt() {
+        redis.call("CONFIG", "SET", "appendonly", "yes");
+        redis.call("CONFIG", "SET", "appendfsync", "always");
+        redis.call("CONFIG", "SET", "no-appendfsync-on-rewrite", "yes");
+
+        Cli doctor = examine(redis.url());
+        assertThat(levels(doctor)).containsEntry("persistence", "WARNING");
+        assertThat(doctor.out()).contains("CONFIG SET no-appendfsync-on-rewrite no");
+    }
+
+    @Test
+    void everyScriptDeclaresAKey() {
+        redis.call("CONFIG", "SET", "slowlog-log-slower-than", "0");
+        assertThat(levels(examine(redis.url()))).containsEntry("rights", "OK");
+
+        // A long script is cut short in the log, and its number of keys comes next.
+        assertThat(redis.call("SLOWLOG", "GET", "128"))
+                .containsPattern("(?s)Asks the ACL.{0,200}more bytes\\)\\W+1\\W+latchkey:v1:doctor");
+    }
+
+    @Test
+    void aServerThatTheLibraryRefusesAsTooOldIsADanger() throws Exception {
+        try (OldVersion old = new OldVersion(redis)) {
+            Cli doctor = examine(old.url()).exitsWith(1);
+            assertThat(levels(doctor)).isEqualTo(Map.of("version", "DANGER"));
+            assertThat(doctor.out()).contains("6.0.", "Move to Redis 6.2");
+        }
+    }
+
+    @Test
     void whatTheServerDeniesIsUnknown() throws Exception {
         String documented = Files.readAllLines(Path.of("../docs/lock.md")).stream()
                 .filter(line -> line.startsWith("ACL SETUSER"))
@@ -84,6 +114,12 @@ class DoctorTest {
 
         redis.call(rights.get("fix").asString().replace("<user>", "shop").split(" ", -1));
         assertThat(rights().get("level").asString()).isEqualTo("OK");
+
+        redis.call("ACL", "SETUSER", "shop", "-cluster|slots");
+        assertThat(rights().get("fix").asString()).endsWith("+cluster|slots");
+
+        redis.call("ACL", "SETUSER", "shop", "resetkeys", "~lock:*");
+        assertThat(rights().get("fix").asString()).contains("~latchkey:*");
 
         redis.call("ACL", "SETUSER", "shop", "-@scripting");
         assertThat(rights().get("fix").asString()).contains("+@scripting");
@@ -128,10 +164,13 @@ class DoctorTest {
 
     @Test
     @Tag("full")
-    void everyServerBehindSentinelIsExamined() {
+    void everyServerBehindSentinelsWithAPasswordIsExamined() {
         try (LocalSentinels group =
                 LocalSentinels.builder().failureTimeout(NO_FAILOVER).start()) {
-            assertFindsEvictionOnEachServer(group, group.url());
+            Stream.concat(group.servers().stream(), group.sentinels().stream())
+                    .forEach(server -> server.call("ACL", "SETUSER", "shop", "on", ">s3cret", "~*", "&*", "+@all"));
+            group.sentinels().forEach(sentinel -> sentinel.call("ACL", "SETUSER", "default", ">another"));
+            assertFindsEvictionOnEachServer(group, group.url().replace("://", "://shop:s3cret@"));
         }
     }
 
@@ -144,6 +183,10 @@ class DoctorTest {
                 .extracting(finding -> finding.get("server").asString().replace(" (replica)", ""))
                 .doesNotHaveDuplicates()
                 .hasSameSizeAs(topology.servers());
+        assertThat(doctor.json().values())
+                .filteredOn(finding -> finding.get("check").asString().equals("rights"))
+                .extracting(finding -> finding.get("level").asString())
+                .containsOnly("OK");
         assertThat(doctor.out()).contains("attached", "The servers agree");
     }
 
