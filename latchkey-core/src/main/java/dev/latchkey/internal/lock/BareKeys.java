@@ -37,7 +37,8 @@ final class BareKeys {
                 locks.add(queue.group(1));
             } else if (!key.startsWith(Keys.NAMESPACE)) {
                 Keys.OfValue stored = Keys.ofValue(key);
- Question question = new Question(key, session.laneOf(stored.slot(), stored.value()), new CompletableFuture<>());
+                Question question =
+                        new Question(key, session.laneOf(stored.slot(), stored.value()), new CompletableFuture<>());
                 questions.add(question);
                 calls.add(question.lane, question);
             }
@@ -47,7 +48,8 @@ final class BareKeys {
         return locks;
     }
 
-    private record Question(String key, Lane lane, CompletableFuture<BooleanSupplier> answer) implements Batcher.Request {
+    private record Question(String key, Lane lane, CompletableFuture<BooleanSupplier> answer)
+            implements Batcher.Request {
         @Override
         public void writeTo(Call call) {
             call.key(key.getBytes(UTF_8));

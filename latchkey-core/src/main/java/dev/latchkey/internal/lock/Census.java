@@ -62,9 +62,9 @@ public final class Census {
         String prefix = client.settings.keyPrefix();
         return (prefix.isEmpty() ? BareKeys.locksAmong(keys, redis.main()) : keys)
                 .stream()
-                .filter(key -> key.length() > prefix.length() && !key.startsWith(Keys.NAMESPACE))
-                .map(key -> key.substring(prefix.length()))
-                .toList();
+                        .filter(key -> key.length() > prefix.length() && !key.startsWith(Keys.NAMESPACE))
+                        .map(key -> key.substring(prefix.length()))
+                        .toList();
     }
 
     private void describeAll(List<String> names, Map<String, HeldLock> found) {

@@ -104,7 +104,7 @@ public final class KeyScan {
     }
 
     private LatchkeyException cannotList(String cause, String cure) {
-        return new LatchkeyException(
-                server + " " + cause + ", so its locks cannot be listed. " + cure + ", or look at one lock by its name.");
+        return new LatchkeyException(server + " " + cause + ", so its locks cannot be listed. " + cure
+                + ", or look at one lock by its name.");
     }
 }

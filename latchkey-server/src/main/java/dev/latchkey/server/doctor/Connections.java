@@ -21,7 +21,8 @@ final class Connections implements AutoCloseable {
     /** The URL has been checked, since Lettuce would quote a malformed one with its password. */
     Connections(String url) {
         RedisURI given = RedisURI.create(url.strip());
-        givenName = Optional.ofNullable(given.getSentinels().stream().findFirst().orElse(given).getHost())
+        givenName = Optional.ofNullable(
+                        given.getSentinels().stream().findFirst().orElse(given).getHost())
                 .filter(host -> host.matches("[A-Za-z0-9.-]*[A-Za-z0-9]") && !isAddress(host));
     }
 

@@ -52,7 +52,8 @@ final class Rights {
 
     /** A script must declare a key, which a cluster's node must serve. So one of each range of slots is tried in turn. */
     Verdict check(Node node) {
-        List<Object> ranges = node.isClustered() ? node.ask(RedisCommands::clusterSlots).orElse(List.of()) : List.of();
+        List<Object> ranges =
+                node.isClustered() ? node.ask(RedisCommands::clusterSlots).orElse(List.of()) : List.of();
         if (!ranges.isEmpty()) {
             var unused = node.ask(RedisCommands::readOnly); // Or a replica would redirect every key.
         }
@@ -62,9 +63,7 @@ final class Rights {
         return keys.map(key -> check(node, key))
                 .flatMap(Optional::stream)
                 .findFirst()
-                .orElseGet(() -> Verdict.unknown(
-                        "This node of a cluster sent the script elsewhere.",
-                        COMPARE));
+                .orElseGet(() -> Verdict.unknown("This node of a cluster sent the script elsewhere.", COMPARE));
     }
 
     private static String ownKeyIn(long slot) {
@@ -101,8 +100,7 @@ final class Rights {
             return Verdict.ok("The user may do all that Latchkey does.");
         } else if (lacking.contains("?")) {
             return Verdict.unknown(
-                    "Scripts run, but before Redis 7 a server cannot be asked about other rights.",
-                    COMPARE);
+                    "Scripts run, but before Redis 7 a server cannot be asked about other rights.", COMPARE);
         }
         Set<String> rules = new LinkedHashSet<>();
         lacking.forEach(lack -> rules.addAll(rulesFor(lack)));

@@ -46,8 +46,8 @@ final class Settings {
         if (!node.isClustered()) {
             return Optional.empty();
         }
-        boolean namesNone = node.askOr(
-                redis -> redis.clusterSlots().isEmpty(), refusal -> refusal.startsWith("NOPERM"));
+        boolean namesNone =
+                node.askOr(redis -> redis.clusterSlots().isEmpty(), refusal -> refusal.startsWith("NOPERM"));
         return namesNone
                 ? Optional.of(Verdict.danger(
                         "This is a cluster's node, but it names no slots.",

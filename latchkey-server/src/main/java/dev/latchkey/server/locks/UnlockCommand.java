@@ -71,7 +71,10 @@ public final class UnlockCommand implements Callable<Integer> {
         output.note("Releasing '" + name + "'...");
         try {
             boolean released = lock.forceUnlock();
-            output.note(released ? "Released." : "That holder has gone, or is another program that has written its key again, so nothing was changed.");
+            output.note(
+                    released
+                            ? "Released."
+                            : "That holder has gone, or is another program that has written its key again, so nothing was changed.");
             return released;
         } catch (OutcomeUnknownException e) {
             output.note("To try again and spare the next holder, add --holder with this id: " + lock.holder());

@@ -22,7 +22,9 @@ class DoctorOverTlsTest {
 
     @Test
     void aClusterThatAnnouncesAddressesIsCheckedAgainstTheGivenName() throws Exception {
-        run("openssl", "req -x509 -nodes -newkey rsa:2048 -subj /CN=test -addext subjectAltName=DNS:localhost -keyout key -out cert");
+        run(
+                "openssl",
+                "req -x509 -nodes -newkey rsa:2048 -subj /CN=test -addext subjectAltName=DNS:localhost -keyout key -out cert");
         run(KEYTOOL, "-importcert -noprompt -file cert -keystore trusted -storepass changeit");
         int port;
         try (LocalRedis placeholder = LocalRedis.start()) {

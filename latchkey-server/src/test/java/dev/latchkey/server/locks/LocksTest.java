@@ -79,15 +79,20 @@ class LocksTest {
         try (FaultProxy network = FaultProxy.to(redis.port())) {
             for (int i = 0; i < 3; i++) {
                 // A fixed lease never hands off, so the two behind it get a fresh grant just as the command looks.
-                Lease gate = lock.withFixedLease(PATIENCE).acquireAsync(PATIENCE).join();
+                Lease gate =
+                        lock.withFixedLease(PATIENCE).acquireAsync(PATIENCE).join();
                 CompletableFuture<Lease> first = lock.acquireAsync(PATIENCE);
                 CompletableFuture<Lease> second = lock.acquireAsync(PATIENCE);
                 Interception look = network.holdRequest("queue:lock:boots");
                 CompletableFuture<Integer> code = CompletableFuture.supplyAsync(() -> unlock(
-                        "latchkey:", () -> {
+                        "latchkey:",
+                        () -> {
                             first.join().close();
                             second.join();
-                        }, "boots", "--redis", network.url()));
+                        },
+                        "boots",
+                        "--redis",
+                        network.url()));
                 look.awaitCaught(PATIENCE);
                 gate.close();
                 first.join();
@@ -124,7 +129,8 @@ class LocksTest {
         return Main.commandLine()
                 .setOut(out)
                 .setErr(new PrintWriter(new StringWriter()))
-                .execute(Stream.concat(Stream.of("unlock"), Stream.of(arguments)).toArray(String[]::new));
+                .execute(
+                        Stream.concat(Stream.of("unlock"), Stream.of(arguments)).toArray(String[]::new));
     }
 
     private Cli run(Object... words) {
