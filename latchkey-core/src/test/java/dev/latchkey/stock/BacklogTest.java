@@ -40,6 +40,7 @@ class BacklogTest extends StockFixture {
     private static final List<String> SKUS = ids("SKU", 100);
 
     private static final String SKU = SKUS.get(0);
+    private static final Order ALL_UNITS = Order.of("all units", "ann", SKU, HOLDS);
     private static final List<OrderLine> CART =
             SKUS.stream().map(sku -> new OrderLine(sku, 1)).toList();
 
@@ -91,15 +92,13 @@ class BacklogTest extends StockFixture {
     @Test
     @Tag("full")
     void whatDependsOnItGivesUpInTimeAndSaysThatItDidNothing() {
-        leaveBacklog();
-        Sale slow = slowServer(ofSeconds(3), ofMillis(100));
-        Order all = Order.of("all", "ann", SKU, HOLDS);
+        Sale slow = slowServerBehindABacklog();
         List<Background<?>> calls = List.of(
-                Background.call(() -> slow.buy(all)),
+                Background.call(() -> slow.buy(ALL_UNITS)),
                 Background.call(() -> slow.stock(SKU)),
                 Background.call(() -> slow.levels(SKU, 1)),
                 Background.call(slow::info));
-        List<Throwable> failures = new ArrayList<>(List.of(Failures.of(slow.reserveAsync(all, HOLD))));
+        List<Throwable> failures = new ArrayList<>(List.of(Failures.of(slow.reserveAsync(ALL_UNITS, HOLD))));
         calls.forEach(call -> failures.add(call.failure()));
 
         assertThat(failures)
@@ -108,18 +107,15 @@ class BacklogTest extends StockFixture {
                         .hasMessageContaining("expired holds"));
         assertThat(holdsLeft()).isPositive().isLessThan(HOLDS);
         assertThat(sale.stock(SKU)).isEqualTo(new StockLevel(SKU, HOLDS, HOLDS, 0, 0));
-        assertThat(sale.order("all")).isEmpty();
+        assertThat(sale.order(ALL_UNITS.id())).isEmpty();
     }
 
     @Test
     @Tag("full")
     void anOrderWhoseLastTryIsUnansweredAtTheDeadlineIsUnknown() throws InterruptedException {
-        leaveBacklog();
-        Sale slow = slowServer(ofSeconds(3), ofMillis(100));
-        CompletableFuture<Outcome> call = slow.buyAsync(Order.of("all units", "ann", SKU, HOLDS));
-        eventually(() -> assertThat(holdsLeft()).isLessThan(HOLDS - 10));
-        Interception late = network.holdRequest("all units");
-        late.awaitCaught(PATIENCE);
+        Sale slow = slowServerBehindABacklog();
+        CompletableFuture<Outcome> call = slow.buyAsync(ALL_UNITS);
+        Interception late = holdALaterTry();
 
         assertThat(Failures.of(call))
                 .isInstanceOf(OutcomeUnknownException.class)
@@ -133,12 +129,9 @@ class BacklogTest extends StockFixture {
     @Test
     @Tag("full")
     void anOrderThatRunsOutOfTimeBetweenTwoTriesIsNotSentAgain() throws InterruptedException {
-        leaveBacklog();
-        Sale slow = slowServer(ofSeconds(3), ofMillis(100));
-        CompletableFuture<Outcome> call = slow.buyAsync(Order.of("all units", "ann", SKU, HOLDS));
-        eventually(() -> assertThat(holdsLeft()).isLessThan(HOLDS - 14));
-        Interception lastTry = network.holdRequest("all units");
-        lastTry.awaitCaught(PATIENCE);
+        Sale slow = slowServerBehindABacklog();
+        CompletableFuture<Outcome> call = slow.buyAsync(ALL_UNITS);
+        Interception lastTry = holdALaterTry();
         // No two carts share a batch. The second and third then take the client's two places for batches.
         ids("cart", 4).forEach(id -> {
             var unused = slow.buyAsync(Order.of(id, "cy", CART));
@@ -151,7 +144,7 @@ class BacklogTest extends StockFixture {
 
         sale.adjust("plenty", SKU, 2L * HOLDS);
         network.heal();
-        assertThat(slow.cancel("all units")).isEqualTo(accepted(OrderState.CANCELLED));
+        assertThat(slow.cancel(ALL_UNITS.id())).isEqualTo(accepted(OrderState.CANCELLED));
     }
 
     @Test
@@ -166,6 +159,19 @@ class BacklogTest extends StockFixture {
     void theListOfEventsDoesNotEndBeforeTheLastExpiry() {
         leaveBacklog();
         assertThat(events(SaleEvent.Expired.class)).hasSize(HOLDS);
+    }
+
+    /** Lets the order be put off several times, and keeps its next try in the network. */
+    private Interception holdALaterTry() throws InterruptedException {
+        eventually(() -> assertThat(holdsLeft()).isLessThan(HOLDS - 14));
+        Interception held = network.holdRequest(ALL_UNITS.id());
+        held.awaitCaught(PATIENCE);
+        return held;
+    }
+
+    private Sale slowServerBehindABacklog() {
+        leaveBacklog();
+        return slowServer(ofSeconds(3), ofMillis(100));
     }
 
     private Sale slowServer(Duration timeout, Duration roundTrip) {
