@@ -37,7 +37,7 @@ public final class CurrentLease {
         return innermost().lease(name);
     }
 
-    private static Hold innermost() {
+    static Hold innermost() {
         Hold hold = INNERMOST.get();
         if (hold == null) {
             throw new IllegalStateException("No @Locked method is running on this thread. Call the method from another"

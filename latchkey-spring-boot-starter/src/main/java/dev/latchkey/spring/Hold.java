@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -37,6 +38,7 @@ final class Hold {
     private final Share callersShare = new Share();
     private int shares = 1;
     private volatile @Nullable CompletableFuture<MultiLease> taken;
+    private volatile Set<OpenTransaction> olderTransactions = Set.of();
 
     Hold(
             Locks locks,
@@ -65,6 +67,23 @@ final class Hold {
 
     List<String> names() {
         return names;
+    }
+
+    LockedMethod method() {
+        return method;
+    }
+
+    /** Notes the transactions that are open before the locks are taken. */
+    void takenInside(Set<OpenTransaction> transactions) {
+        olderTransactions = transactions;
+    }
+
+    /** For a borrowed name, the hold that took it decides. */
+    boolean isTakenInside(OpenTransaction transaction, String name) {
+        Share share = borrowed.get(name);
+        return share == null
+                ? olderTransactions.contains(transaction)
+                : share.hold().isTakenInside(transaction, name);
     }
 
     /** Returns the share that a hold starts with. */

@@ -6,7 +6,10 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -77,17 +80,36 @@ final class LockNames {
 
     private void checkParameter(String variable, boolean hasSubject) {
         String[] names = PARAMETERS.getParameterNames(method);
-        boolean known = (hasSubject && variable.equals("this"))
-                || IntStream.range(0, method.getParameterCount())
-                        .anyMatch(i -> variable.equals("p" + i)
-                                || variable.equals("a" + i)
-                                || (names != null && variable.equals(names[i])));
-        if (!known) {
+        if (!(hasSubject && variable.equals("this")) && indexOf(variable).isEmpty()) {
             throw new IllegalArgumentException("#" + variable + " is not a parameter. "
                     + (names == null
                             ? "The class has no parameter names: compile it with -parameters, or write #p0."
                             : "The parameters are " + Arrays.toString(names) + "."));
         }
+    }
+
+    private OptionalInt indexOf(String variable) {
+        String[] names = PARAMETERS.getParameterNames(method);
+        return IntStream.range(0, method.getParameterCount())
+                .filter(i -> variable.equals("p" + i)
+                        || variable.equals("a" + i)
+                        || (names != null && variable.equals(names[i])))
+                .findFirst();
+    }
+
+    /** Returns the {@link Spelling} of each expression for these arguments. Any that are left off are unknown. */
+    Set<String> spellings(List<Value> arguments) {
+        UnaryOperator<String> variables = variable -> {
+            int index = indexOf(variable).orElse(-1);
+            if (index < 0) {
+                return "#" + variable;
+            }
+            String spelling = index < arguments.size() ? arguments.get(index).spelling() : null;
+            return spelling == null ? Spelling.unknown() : spelling;
+        };
+        return expressions.stream()
+                .map(expression -> Spelling.of(expression.getAST(), variables))
+                .collect(Collectors.toSet());
     }
 
     /** Returns one name or more, each once. */

@@ -22,7 +22,8 @@ import java.lang.annotation.Target;
  * {@link LeaseLostException}. A locked method that calls another with the same name re-enters. {@link CurrentLease}
  * gives the method its lease.
  *
- * <p>As with {@code @Transactional}, only calls from another bean are intercepted.
+ * <p>As with {@code @Transactional}, only calls on the bean's proxy are intercepted. A call through {@code this} fails
+ * start-up, unless its caller has the same lock.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
@@ -45,6 +46,14 @@ public @interface Locked {
 
     /** What to do if another still holds a lock when the wait ends. */
     WhenBusy whenBusy() default WhenBusy.THROW;
+
+    /**
+     * Whether the method may run in a transaction that began before its lock was taken and reads from a snapshot, as
+     * MySQL's do by default. Otherwise such a call throws {@link IllegalStateException}, since it could miss what the
+     * previous holder wrote. Set it if the lock guards nothing in that database, or the method reads it only with
+     * {@code FOR UPDATE}.
+     */
+    boolean allowOlderSnapshot() default false;
 
     /** The ways for a call to end without its lock. An unreachable Redis is an exception with either. */
     enum WhenBusy {

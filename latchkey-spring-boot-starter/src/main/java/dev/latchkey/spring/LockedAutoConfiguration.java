@@ -3,6 +3,7 @@ package dev.latchkey.spring;
 import dev.latchkey.lock.Locks;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.function.Predicate;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.Pointcut;
@@ -66,19 +67,34 @@ public final class LockedAutoConfiguration {
         return advisor;
     }
 
-    /** It has the lowest precedence, as the transaction advisor does, and stands inside that by being defined later. */
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     @ConditionalOnMissingBean(name = "latchkeyReactiveAdvisor")
     static Advisor latchkeyReactiveAdvisor() {
-        Pointcut reactive = new ComposablePointcut(LOCKED).intersection(new StaticMethodMatcher() {
+        return insideTransaction(LockedMethod::isReactive, invocation -> ReactiveLocking.call(invocation));
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    @ConditionalOnMissingBean(name = "latchkeySnapshotAdvisor")
+    static Advisor latchkeySnapshotAdvisor() {
+        return insideTransaction(
+                method -> !LockedMethod.isReactive(method) && OlderSnapshots.suspendsTransaction(method),
+                invocation -> {
+                    OlderSnapshots.check(CurrentLease.innermost(), OlderSnapshots.onThread());
+                    return invocation.proceed();
+                });
+    }
+
+    /** It has the lowest precedence, as the transaction advisor does, and stands inside that by being defined later. */
+    private static Advisor insideTransaction(Predicate<Method> applies, MethodInterceptor advice) {
+        Pointcut methods = new ComposablePointcut(LOCKED).intersection(new StaticMethodMatcher() {
             @Override
             public boolean matches(Method method, Class<?> type) {
-                return LockedMethod.isReactive(AopUtils.getMostSpecificMethod(method, type));
+                return applies.test(AopUtils.getMostSpecificMethod(method, type));
             }
         });
-        MethodInterceptor call = invocation -> ReactiveLocking.call(invocation);
-        return new DefaultPointcutAdvisor(reactive, call);
+        return new DefaultPointcutAdvisor(methods, advice);
     }
 
     @Configuration(proxyBeanMethods = false)

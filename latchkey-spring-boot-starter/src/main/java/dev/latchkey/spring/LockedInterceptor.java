@@ -77,6 +77,7 @@ final class LockedInterceptor implements MethodInterceptor {
         Hold hold = calls.obtain().begin(method, names, List.of(Owner.ofThread()));
         try {
             var unused = releasingOnFailure(hold, () -> {
+                OlderSnapshots.checkBeforeLocking(hold, OlderSnapshots.onThread());
                 hold.acquire();
                 return null;
             });

@@ -28,9 +28,16 @@ import org.springframework.util.ClassUtils;
  *
  * @param maxWait empty for the application's default
  * @param skips whether a busy lock ends the call without an exception
+ * @param suspendsTransaction whether it is declared to run outside its caller's transaction
  */
 record LockedMethod(
-        Method method, LockNames names, Optional<Duration> maxWait, Optional<Duration> fixedLease, boolean skips) {
+        Method method,
+        LockNames names,
+        Optional<Duration> maxWait,
+        Optional<Duration> fixedLease,
+        boolean skips,
+        boolean allowsOlderSnapshot,
+        boolean suspendsTransaction) {
     private static final Set<String> REACTIVE =
             Set.of("reactor.core.publisher.Mono", "reactor.core.publisher.Flux", "org.reactivestreams.Publisher");
 
@@ -53,7 +60,9 @@ record LockedMethod(
                     duration("waitFor", resolve.apply(locked.waitFor()))
                             .or(() -> skips ? Optional.of(Duration.ZERO) : Optional.empty()),
                     duration("fixedLease", resolve.apply(locked.fixedLease())),
-                    skips);
+                    skips,
+                    locked.allowOlderSnapshot(),
+                    OlderSnapshots.suspendsTransaction(method));
             read.checkSignature();
             return read;
         } catch (IllegalArgumentException e) {

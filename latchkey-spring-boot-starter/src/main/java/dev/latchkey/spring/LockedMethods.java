@@ -14,6 +14,7 @@ import org.springframework.core.MethodClassKey;
 final class LockedMethods implements BeanPostProcessor {
     private final Map<MethodClassKey, LockedMethod> known = new ConcurrentHashMap<>();
     private final Map<Class<?>, Boolean> locksByClass = new ConcurrentHashMap<>();
+    private final Set<Class<?>> checkedBehindInterfaces = ConcurrentHashMap.newKeySet();
     private final ConfigurableListableBeanFactory beans;
 
     LockedMethods(ConfigurableListableBeanFactory beans) {
@@ -29,10 +30,30 @@ final class LockedMethods implements BeanPostProcessor {
         return bean;
     }
 
+    /** Only now is the kind of proxy known. */
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String name) {
+        if (AopUtils.isJdkDynamicProxy(bean)) {
+            Class<?> type = AopUtils.getTargetClass(bean);
+            if (locksByClass.getOrDefault(type, false) && !checkedBehindInterfaces.contains(type)) {
+                SelfCalls.refuse(type, /* proxyIsSubclass= */ false, this::names);
+                checkedBehindInterfaces.add(type);
+            }
+        }
+        return bean;
+    }
+
+    private LockNames names(Method method) {
+        return LockedMethod.read(method, beans).names();
+    }
+
     /** Returns whether the class has a locked method. */
     private boolean check(Class<?> type) {
         Set<Method> methods = AnnotatedMethods.of(type, Locked.class).keySet();
         methods.forEach(method -> LockedMethod.read(method, beans));
+        if (!methods.isEmpty()) {
+            SelfCalls.refuse(type, /* proxyIsSubclass= */ true, this::names);
+        }
         return !methods.isEmpty();
     }
 

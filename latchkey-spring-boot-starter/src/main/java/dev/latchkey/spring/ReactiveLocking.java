@@ -5,6 +5,7 @@ import dev.latchkey.lock.LockTimeoutException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
@@ -73,8 +74,11 @@ final class ReactiveLocking {
                         () -> hold.callersShare().release(scope.releases()), true)
                 .flatMap(Mono::justOrEmpty);
         // The failure travels as a value, since Reactor logs an error that comes after a cancellation.
-        return Mono.fromFuture(
-                        () -> hold.acquireAsync().handle((leases, failure) -> Optional.ofNullable(failure)), true)
+        Mono<Optional<Throwable>> acquire = Mono.fromFuture(
+                () -> hold.acquireAsync().handle((leases, failure) -> Optional.ofNullable(failure)), true);
+        return openTransactions()
+                .doOnNext(open -> OlderSnapshots.checkBeforeLocking(hold, open))
+                .then(acquire)
                 .flatMapMany(failure -> {
                     if (failure.isPresent()) {
                         return failure.get() instanceof LockTimeoutException
@@ -100,7 +104,10 @@ final class ReactiveLocking {
             Scope scope = context.<Scope>getOrEmpty(Scope.class).orElseGet(call::lastGranted);
             return Flux.using(
                             () -> scope.hold().share().orElseThrow(CancellationException::new),
-                            share -> join(scope).thenMany(whileHeld(scope, () -> proceedAsOwner(invocation, scope))),
+                            share -> openTransactions()
+                                    .doOnNext(open -> OlderSnapshots.check(scope.hold(), open))
+                                    .then(join(scope))
+                                    .thenMany(whileHeld(scope, () -> proceedAsOwner(invocation, scope))),
                             share -> releaseUnheard(share, scope))
                     .contextWrite(inner -> inner.put(Scope.class, scope));
         }));
@@ -113,6 +120,10 @@ final class ReactiveLocking {
         } finally {
             var unused = before.takeOverThread();
         }
+    }
+
+    private static Mono<Set<OpenTransaction>> openTransactions() {
+        return HAS_TRANSACTIONS ? ReactiveTransactions.open() : Mono.empty();
     }
 
     private static Mono<Void> join(Scope scope) {

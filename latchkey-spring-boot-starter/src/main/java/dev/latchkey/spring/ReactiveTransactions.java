@@ -1,14 +1,29 @@
 package dev.latchkey.spring;
 
+import java.util.Set;
 import java.util.concurrent.Executor;
 import org.springframework.transaction.NoTransactionException;
+import org.springframework.transaction.reactive.TransactionContextManager;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Mono;
 
 /** Lets the subscriber's transaction, if it has one, keep a hold until it ends, and roll back if the hold is lost. */
 final class ReactiveTransactions {
+    private static final boolean HAS_R2DBC = ClassUtils.isPresent(
+            "org.springframework.r2dbc.connection.ConnectionHolder", ReactiveTransactions.class.getClassLoader());
+
     private ReactiveTransactions() {}
+
+    /** Gives the subscriber's open transactions, or nothing. */
+    static Mono<Set<OpenTransaction>> open() {
+        return HAS_R2DBC
+                ? current()
+                        .flatMap(active -> TransactionContextManager.currentContext())
+                        .map(R2dbcTransaction::in)
+                : Mono.empty();
+    }
 
     /** Gives the owner of the holds that the transaction keeps, by which its later calls re-enter. */
     static Mono<Owner> owner() {

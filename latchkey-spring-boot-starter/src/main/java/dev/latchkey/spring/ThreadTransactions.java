@@ -23,6 +23,7 @@ final class ThreadTransactions implements BeanPostProcessor, TransactionExecutio
                 && !manager.getTransactionExecutionListeners().contains(this)) {
             List<TransactionExecutionListener> listeners = new ArrayList<>(manager.getTransactionExecutionListeners());
             listeners.add(this);
+            listeners.add(new EndedTransactions());
             manager.setTransactionExecutionListeners(listeners);
         }
         return bean;

@@ -6,16 +6,23 @@ import dev.latchkey.sql.SqlFence;
 import java.sql.Connection;
 import java.util.Objects;
 import javax.sql.DataSource;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.jdbc.datasource.TransactionAwareDataSourceProxy;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** {@link SqlFence} on the connection of the current Spring transaction. */
 public final class TransactionalFence {
     private final DataSource database;
 
-    /** Creates a fence for transactions on this data source. */
+    /** Creates a fence for the transactions of a manager that has this data source. */
     public TransactionalFence(DataSource database) {
-        this.database = Objects.requireNonNull(database, "The data source is null.");
+        Objects.requireNonNull(database, "The data source is null.");
+        // Transaction managers look through this kind of proxy, and through no other.
+        this.database = database instanceof TransactionAwareDataSourceProxy proxy
+                ? Objects.requireNonNullElse(proxy.getTargetDataSource(), database)
+                : database;
     }
 
     /**
@@ -23,18 +30,50 @@ public final class TransactionalFence {
      * first in the transaction, before reading what the lock guards.
      *
      * @throws StaleTokenException if the resource has seen a newer token; let it roll the transaction back
-     * @throws IllegalStateException if no transaction is active on the data source
+     * @throws IllegalStateException if no transaction manager has an open transaction on the data source
      */
     public void check(String resource, Lease lease) {
-        if (!TransactionSynchronizationManager.isActualTransactionActive()) {
-            throw new IllegalStateException("The fence was checked outside a transaction, where it guards nothing."
-                    + " Make the method @Transactional, and call it from another bean.");
-        }
+        requireOwnTransaction();
         Connection connection = DataSourceUtils.getConnection(database);
         try {
             SqlFence.check(connection, resource, lease);
         } finally {
             DataSourceUtils.releaseConnection(connection, database);
+        }
+    }
+
+    /**
+     * A bound connection proves nothing, since {@code JdbcTemplate} binds one under any manager's transaction. It marks
+     * that one as synchronized, which the managers for JPA and Hibernate do not. The one for JDBC does, but knows its own.
+     */
+    private void requireOwnTransaction() {
+        if (!TransactionSynchronizationManager.isActualTransactionActive()) {
+            throw new IllegalStateException("The fence was checked outside a transaction, where it guards nothing."
+                    + " Make the method @Transactional, and call it from another bean.");
+        }
+        if (!(TransactionSynchronizationManager.getResource(database) instanceof ConnectionHolder holder)
+                || (holder.isSynchronizedWithTransaction() && !new JdbcManager(database).hasTransaction())) {
+            throw new IllegalStateException("The fence was checked in a transaction that is not on the fence's"
+                    + " DataSource, so nothing would commit the check. Name that DataSource's manager, as in"
+                    + " @Transactional(\"ordersTransactionManager\"), or create a TransactionalFence on the very"
+                    + " DataSource that this transaction's manager has. Under JTA, call SqlFence.check on an enlisted"
+                    + " connection.");
+        }
+        if (EndedTransactions.include(holder) || !TransactionSynchronizationManager.isSynchronizationActive()) {
+            throw new IllegalStateException("The fence was checked after its transaction had ended, so nothing would"
+                    + " commit the check. Begin another, with @Transactional(propagation = REQUIRES_NEW).");
+        }
+    }
+
+    /** Spring tells only a manager whether a manager began the transaction of a bound connection. */
+    @SuppressWarnings("serial") // It is never serialized.
+    private static final class JdbcManager extends DataSourceTransactionManager {
+        JdbcManager(DataSource database) {
+            super(database);
+        }
+
+        boolean hasTransaction() {
+            return isExistingTransaction(doGetTransaction());
         }
     }
 }

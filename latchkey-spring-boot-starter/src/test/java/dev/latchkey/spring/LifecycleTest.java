@@ -227,7 +227,7 @@ class LifecycleTest extends StarterFixture {
     @Test
     void nothingButSpringBootItselfIsNeeded() throws Exception {
         String optional =
-                "(spring-(boot-)?(data|tx|transaction|persistence|jdbc|r2dbc|sql|actuator|health|netty|micrometer|jackson)|micrometer-(core|jakarta)|jedis|aspectj|r2dbc|h2|Hikari).*";
+                "(spring-(boot-)?(data|tx|transaction|persistence|jdbc|orm|r2dbc|sql|actuator|health|netty|micrometer|jackson)|micrometer-(core|jakarta)|jedis|aspectj|r2dbc|h2|Hikari).*";
         String classPath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
                 .filter(entry -> !new File(entry).getName().matches(optional))
                 .collect(Collectors.joining(File.pathSeparator));
