@@ -8,15 +8,27 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.localredis.Interception;
+import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.FencedValue;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.testing.Background;
 import dev.latchkey.testing.Settings;
 import dev.latchkey.testing.SingleServerFixture;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.ClientOptions.ReauthenticateBehavior;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.cluster.ClusterClientOptions;
+import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.protocol.ProtocolVersion;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /** Running on a Lettuce client that the caller owns, with Lettuce's default of reconnecting and replaying. */
 @Execution(CONCURRENT)
@@ -75,6 +87,55 @@ class CallersLettuceClientTest extends SingleServerFixture {
         assertThatThrownBy(builder::connect)
                 .isExactlyInstanceOf(LatchkeyException.class)
                 .hasMessageContaining("URL");
+    }
+
+    @Test
+    void aClusterClientsProtocolIsKept() throws Exception {
+        LocalRedis node =
+                closeLater(LocalRedis.builder().config("cluster-enabled", "yes").start());
+        node.call("CLUSTER", "ADDSLOTSRANGE", "0", "16383");
+        eventually(() -> assertThat(node.call("CLUSTER", "INFO")).contains("cluster_state:ok"));
+        RedisClusterClient cluster = closeLater(RedisClusterClient.create(node.url()));
+        cluster.setOptions(ClusterClientOptions.builder()
+                .protocolVersion(ProtocolVersion.RESP2)
+                .build());
+
+        closeLater(DEFAULTS.connect(Latchkey.builder(cluster))).lock(name).acquire(PATIENCE);
+        assertThat(node.call("CLIENT", "LIST")).contains("resp=2").doesNotContain("resp=3");
+    }
+
+    @Test
+    void openConnectionsSignInAgainWhenTheCredentialsChange() throws Exception {
+        redis.call("ACL", "SETUSER", "monday", "on", ">one", "~*", "&*", "+@all");
+        redis.call("ACL", "SETUSER", "tuesday", "on", ">two", "~*", "&*", "+@all");
+        Sinks.Many<RedisCredentials> logins = Sinks.many().replay().latest();
+        logins.tryEmitNext(RedisCredentials.just("monday", "one")).orThrow();
+        RedisURI address = RedisURI.create(redis.url());
+        address.setCredentialsProvider(new RedisCredentialsProvider() {
+            @Override
+            public Mono<RedisCredentials> resolveCredentials() {
+                return credentials().next();
+            }
+
+            @Override
+            public boolean supportsStreaming() {
+                return true;
+            }
+
+            @Override
+            public Flux<RedisCredentials> credentials() {
+                return logins.asFlux();
+            }
+        });
+        lettuce.setOptions(ClientOptions.builder()
+                .reauthenticateBehavior(ReauthenticateBehavior.ON_NEW_CREDENTIALS)
+                .build());
+        Latchkey client = closeLater(DEFAULTS.connect(Latchkey.builder(lettuce, address)));
+        awaitSubscribers(1);
+
+        logins.tryEmitNext(RedisCredentials.just("tuesday", "two")).orThrow();
+        eventually(() -> assertThat(redis.call("CLIENT", "LIST")).doesNotContain("user=monday"));
+        assertThat(client.lock(name).tryAcquire()).isPresent();
     }
 
     private Latchkey borrowing(Settings settings) {

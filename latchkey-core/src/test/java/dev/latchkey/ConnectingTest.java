@@ -1,17 +1,21 @@
 package dev.latchkey;
 
 import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofDays;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofNanos;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.testing.SingleServerFixture;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -107,6 +111,19 @@ class ConnectingTest extends SingleServerFixture {
     void aServerThatNeverAnswersDoesNotHangTheConnect() {
         redis.freeze();
         assertRefused("redis://:" + PASSWORD + "@" + address, RedisUnavailableException.class, "did not answer");
+    }
+
+    @Test
+    void aServerThatIsBusyWithAScriptIsNamedAsTheCause() throws Exception {
+        redis.call("CONFIG", "SET", "lua-time-limit", "1");
+        try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), redis.port())) {
+            socket.getOutputStream().write("EVAL \"while true do end\" 0\r\n".getBytes(UTF_8));
+            eventually(() -> assertThatThrownBy(() -> redis.call("PING")).hasMessageContaining("BUSY"));
+            assertRefused(redis.url(), RedisUnavailableException.class, "busy with a script");
+            assertRefused(redis.url() + "/3", RedisUnavailableException.class, "busy with a script");
+        } finally {
+            redis.kill();
+        }
     }
 
     @Test

@@ -4,7 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.testing.RemoteHolder;
+import dev.latchkey.testing.Settings;
 import dev.latchkey.testing.SingleServerFixture;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -12,7 +17,6 @@ import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.util.List;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -30,8 +34,8 @@ class TlsTest extends SingleServerFixture {
     private LocalRedis server;
     private String url;
 
-    @BeforeEach
-    void startAServerWithASelfSignedCertificate() throws Exception {
+    /** Starts a server with a self-signed certificate for this name. */
+    private void start(String certified, LocalRedis.Builder builder) throws Exception {
         certificate = folder.resolve("certificate.pem");
         String privateKey = folder.resolve("key.pem").toString();
         Process openssl = new ProcessBuilder(
@@ -46,7 +50,7 @@ class TlsTest extends SingleServerFixture {
                         "-subj",
                         "/CN=test",
                         "-addext",
-                        "subjectAltName=IP:127.0.0.1",
+                        "subjectAltName=" + certified,
                         "-keyout",
                         privateKey,
                         "-out",
@@ -56,11 +60,11 @@ class TlsTest extends SingleServerFixture {
 
         // The fixture's own server gives up its port, which is known to be free.
         redis.kill();
-        server = closeLater(LocalRedis.builder()
-                .password(PASSWORD)
+        server = closeLater(builder.password(PASSWORD)
                 .config("tls-port", Integer.toString(redis.port()))
                 .config("tls-cert-file", certificate.toString())
                 .config("tls-key-file", privateKey)
+                .config("tls-ca-cert-file", certificate.toString())
                 .config("tls-auth-clients", "no")
                 .start());
         url = "rediss://:" + PASSWORD + "@127.0.0.1:" + redis.port();
@@ -68,6 +72,7 @@ class TlsTest extends SingleServerFixture {
 
     @Test
     void aJvmThatTrustsTheCertificateLocksOverTls() throws Exception {
+        start("IP:127.0.0.1", LocalRedis.builder());
         List<String> trust = List.of(
                 "-Djavax.net.ssl.trustStore=" + trustStore(), "-Djavax.net.ssl.trustStorePassword=" + STORE_PASSWORD);
         RemoteHolder holder = closeLater(new RemoteHolder(List.of(), trust, url, name, PATIENCE));
@@ -77,17 +82,58 @@ class TlsTest extends SingleServerFixture {
 
     @Test
     void anUntrustedCertificateIsRefusedUnlessTheUrlWaivesTheCheck() throws Exception {
+        start("IP:127.0.0.1", LocalRedis.builder());
         assertRefusal(() -> connect(url), LatchkeyException.class, "certificate", PASSWORD);
         assertThat(connect(url + "?verifyPeer=NONE").lock(name).tryAcquire()).isPresent();
     }
 
     @Test
-    void aPlainUrlOnTheTlsPortSuggestsTheRightScheme() {
+    void aPlainUrlOnTheTlsPortSuggestsTheRightScheme() throws Exception {
+        start("IP:127.0.0.1", LocalRedis.builder());
         assertRefusal(
                 () -> connect(url.replace("rediss:", "redis:")),
                 RedisUnavailableException.class,
                 "rediss://",
                 PASSWORD);
+    }
+
+    @Test
+    void aClusterThatAnnouncesAddressesIsCheckedAgainstTheGivenName() throws Exception {
+        startCluster("DNS:localhost");
+        Latchkey client = trustingTheCertificate("localhost");
+        assertThat(client.primaries()).extracting(RedisURI::getHost).containsExactly("127.0.0.1");
+        assertThat(client.lock(name).tryAcquire()).isPresent();
+        eventually(() -> assertThat(server.call("PUBSUB", "CHANNELS", "latchkey:*:wake:*"))
+                .isNotEmpty());
+    }
+
+    @Test
+    void aCertificateForAnotherNameIsRefusedAsSuch() throws Exception {
+        startCluster("DNS:other.example");
+        for (String host : List.of("localhost", "127.0.0.1")) {
+            assertRefusal(() -> trustingTheCertificate(host), LatchkeyException.class, "another name", PASSWORD);
+        }
+    }
+
+    private void startCluster(String certified) throws Exception {
+        start(
+                certified,
+                LocalRedis.builder()
+                        .config("cluster-enabled", "yes")
+                        .config("tls-cluster", "yes")
+                        .config("cluster-announce-ip", "127.0.0.1"));
+        server.call("CLUSTER", "ADDSLOTSRANGE", "0", "16383");
+        eventually(() -> assertThat(server.call("CLUSTER", "INFO")).contains("cluster_state:ok"));
+    }
+
+    private Latchkey trustingTheCertificate(String host) {
+        RedisClient lettuce = closeLater(RedisClient.create());
+        lettuce.setOptions(ClientOptions.builder()
+                .sslOptions(
+                        SslOptions.builder().trustManager(certificate.toFile()).build())
+                .build());
+        RedisURI address = RedisURI.create(url.replace("127.0.0.1", host));
+        return closeLater(Settings.DEFAULTS.connect(Latchkey.builder(lettuce, address)));
     }
 
     private Path trustStore() throws Exception {

@@ -289,6 +289,17 @@ class QuorumTest extends LockFixture {
     }
 
     @Test
+    void serversThatStopSyncingDuringARewriteDoNot() {
+        for (LocalRedis server : primaries()) {
+            server.call("CONFIG", "SET", "appendfsync", "always");
+            server.call("CONFIG", "SET", "no-appendfsync-on-rewrite", "yes");
+        }
+        QuorumLocks guarded =
+                closeLater(builder(servers.urls()).maxLease(ofMinutes(10)).connect());
+        assertThatThrownBy(guarded.lock(name)::tryAcquire).hasMessageContaining("restart guard");
+    }
+
+    @Test
     void serversThatAreNotIndependentAreRefused() {
         String first = server(0).url();
         String second = server(1).url();

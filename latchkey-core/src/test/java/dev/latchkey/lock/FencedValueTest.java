@@ -172,7 +172,7 @@ class FencedValueTest extends SingleServerFixture {
         redis.call("RPUSH", STOCK, "precious");
         assertThatThrownBy(() -> client.fencedValue(STOCK).set(lease, "1"))
                 .isExactlyInstanceOf(LatchkeyException.class)
-                .hasMessageContaining("WRONGTYPE");
+                .hasMessageContaining("holds a list");
         assertThat(redis.call("LRANGE", STOCK, "0", "-1")).isEqualTo("precious");
     }
 

@@ -1,5 +1,6 @@
 package dev.latchkey.internal.redis;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -8,6 +9,7 @@ import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisCredentialsProvider.ImmediateRedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.TimeoutOptions;
@@ -39,6 +41,7 @@ final class Dialer implements AutoCloseable {
     private static final int THREADS = 2;
     private static final int MAX_BLOCKED_DIALS = 64;
     private static final long SHUTDOWN_SECONDS = 2;
+    private static final int ACTIVATION_MILLIS = 500;
     private static final Pattern HOST_NAME = Pattern.compile("[A-Za-z0-9.-]*[A-Za-z0-9]");
 
     private final RedisClient client;
@@ -134,7 +137,21 @@ final class Dialer implements AutoCloseable {
         Supplier<CompletableFuture<C>> once = uri == null
                 ? () -> inBackground(toOwnAddress, timeout)
                 : () -> CompletableFuture.completedFuture(within(uri, timeout)).thenCompose(toUri);
-        return insistence.dial(server, timeout, once);
+        boolean signsInLate =
+                uri != null && !(uri.getCredentialsProvider() instanceof ImmediateRedisCredentialsProvider);
+        CompletableFuture<C> dialled = insistence.dial(server, timeout, once);
+        return signsInLate ? dialled.thenCompose(connection -> onceActive(connection, ACTIVATION_MILLIS)) : dialled;
+    }
+
+    /** If credentials came from another thread, Lettuce may hand a connection over a moment before it takes commands. */
+    private static <C extends StatefulRedisConnection<byte[], byte[]>> CompletableFuture<C> onceActive(
+            C connection, int millisLeft) {
+        boolean rejected = connection.async().ping().toCompletableFuture().isCompletedExceptionally();
+        return rejected && connection.isOpen() && millisLeft > 0
+                ? new CompletableFuture<C>()
+                        .completeOnTimeout(connection, 1, MILLISECONDS)
+                        .thenCompose(later -> onceActive(later, millisLeft - 1))
+                : CompletableFuture.completedFuture(connection);
     }
 
     /**

@@ -9,9 +9,9 @@ record ErrorReply(String text) {
     private static final Set<String> NOT_NOW =
             Set.of("LOADING", "BUSY", "READONLY", "MASTERDOWN", "TRYAGAIN", "CLUSTERDOWN", "NOREPLICAS");
 
-    /** Redis gives these before a script starts, or at the latest in place of its first write. */
+    /** Redis gives these before a script starts, or at the latest in place of its first write. The last is our own. */
     private static final Set<String> BEFORE_ANY_WRITE =
-            Set.of("NOSCRIPT", "MOVED", "ASK", "CROSSSLOT", "NOAUTH", "WRONGPASS", "OOM", "MISCONF");
+            Set.of("NOSCRIPT", "MOVED", "ASK", "CROSSSLOT", "NOAUTH", "WRONGPASS", "OOM", "MISCONF", "NOTSTRING");
 
     private static final Pattern IN_SCRIPT = Pattern.compile("^ERR Error running script|user_script");
     private static final Pattern NO_SUCH_COMMAND =

@@ -231,6 +231,7 @@ public final class Redis implements AutoCloseable {
     @Override
     public void close() {
         closed = true;
+        firstPrimaries.complete(Set.of());
         topology.close();
         List<CompletableFuture<?>> closing = new ArrayList<>();
         sessions.forEach(session -> closing.add(session.shut()));

@@ -8,6 +8,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * How a deployment spreads its keys over servers, which decides whose keys may share a call.
@@ -18,6 +20,8 @@ record Sharding(Kind kind, boolean checksSlots) {
     static final Sharding UNDISCOVERED = new Sharding(Kind.UNDISCOVERED, true);
     static final Sharding NONE = new Sharding(Kind.NONE, false);
     static final Sharding CLUSTER = new Sharding(Kind.CLUSTER, true);
+
+    private static final Logger LOG = LoggerFactory.getLogger(Sharding.class);
 
     /** With two servers, one proxy in 32,768 sends all these probes to the same. */
     private static final int PROBES = 16;
@@ -52,6 +56,10 @@ record Sharding(Kind kind, boolean checksSlots) {
      */
     static CompletableFuture<Sharding> behind(StatefulRedisConnection<byte[], byte[]> connection, Throwable refusal) {
         boolean saysNone = ErrorReply.lasting(refusal).text().contains("cluster support disabled");
+        if (Diagnosis.isDenied(refusal)) {
+            LOG.info("Redis denies CLUSTER SLOTS, so each lock gets calls of its own, which is slower."
+                    + " Give the ACL user +cluster|slots to cure this.");
+        }
         List<CompletableFuture<Answer>> probes = IntStream.range(0, PROBES)
                 .mapToObj(slot -> identify(connection, slot))
                 .toList();

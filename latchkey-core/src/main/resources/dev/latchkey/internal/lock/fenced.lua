@@ -28,7 +28,10 @@ if not write then
   return { 1, value or nil }
 end
 
-redis.call('STRLEN', key) -- Fails on a key of another type, which SET would destroy.
+local kind = redis.call('TYPE', key).ok
+if kind ~= 'string' and kind ~= 'none' then
+  return redis.error_reply('NOTSTRING The key holds a ' .. kind .. ', which a write would destroy. Choose another key.')
+end
 local is_newest = tonumber(write) > tonumber(last_write)
 redis.call('HSET', fence, 'token', token, 'write', is_newest and write or last_write)
 if is_newest then

@@ -4,8 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.latchkey.testing.Background;
 import dev.latchkey.testing.SingleServerFixture;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.protocol.ProtocolVersion;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.InetAddress;
@@ -21,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.publisher.Mono;
 
 /** Why a dial failed, and how often it is repeated to find out. It keeps the cores busy, so it runs alone. */
 @Isolated
@@ -42,6 +46,27 @@ class DialerTest extends SingleServerFixture {
                 messagesOf(() -> subscriber ? dialer.dialSubscriber(server, PATIENCE) : dialer.dial(server, PATIENCE));
 
         assertThat(messages).containsExactly("Cannot connect to Redis: the user name or the password is wrong.");
+    }
+
+    /** With nothing to say to the server, the handshake ends on the thread that fetched the credentials. */
+    @Test
+    void aConnectionWhoseCredentialsCameLateTakesCommandsAtOnce() throws Exception {
+        RedisClient lettuce = closeLater(RedisClient.create());
+        lettuce.setOptions(ClientOptions.builder()
+                .protocolVersion(ProtocolVersion.RESP2)
+                .pingBeforeActivateConnection(false)
+                .build());
+        RedisURI uri = RedisURI.builder(RedisURI.create(redis.url()))
+                .withLibraryName("")
+                .withLibraryVersion("")
+                .withAuthentication(() -> Mono.just(RedisCredentials.just(null, (char[]) null)))
+                .build();
+        Dialer dialer = closeLater(Dialer.sharing(lettuce));
+        for (int i = 0; i < 50; i++) {
+            CompletableFuture<String> pong = dialer.dial(Server.of(uri), PATIENCE)
+                    .thenCompose(connection -> connection.async().ping());
+            assertThat(resultOf(pong)).isEqualTo("PONG");
+        }
     }
 
     @Test
