@@ -10,6 +10,7 @@ import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleSuspendedException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import javax.sql.DataSource;
 
 /**
@@ -28,10 +29,20 @@ record Backlog(Position position, List<SaleEvent> events) {
      * @throws NoSuchSaleException if Redis lacks a sale that the ledger does not know, or that was purged
      */
     static Backlog read(DataSource database, Sale sale, LedgerLink link, int wanted) {
+        return read(database, sale, link, wanted, cursor -> Moments.events(sale, cursor));
+    }
+
+    /** As {@link #read}, for a caller that only asks whether there are events, and will apply none. */
+    static Backlog peek(DataSource database, Sale sale, LedgerLink link) {
+        return read(database, sale, link, 0, cursor -> Moments.peek(sale, cursor));
+    }
+
+    private static Backlog read(
+            DataSource database, Sale sale, LedgerLink link, int wanted, Function<String, Page<SaleEvent>> pages) {
         Position position = Position.read(database, sale.name());
         while (true) {
             try {
-                return new Backlog(position, eventsAfter(position, sale, wanted));
+                return new Backlog(position, eventsAfter(position, sale, wanted, pages));
             } catch (LedgerStoppedException e) {
                 Position now = Position.read(database, sale.name());
                 if (now.equals(position)) {
@@ -56,9 +67,10 @@ record Backlog(Position position, List<SaleEvent> events) {
         return events;
     }
 
-    private static List<SaleEvent> eventsAfter(Position position, Sale sale, int wanted) {
+    private static List<SaleEvent> eventsAfter(
+            Position position, Sale sale, int wanted, Function<String, Page<SaleEvent>> pages) {
         try {
-            Page<SaleEvent> page = Moments.events(sale, position.lastEventId());
+            Page<SaleEvent> page = pages.apply(position.lastEventId());
             if (!position.atStart()
                     && (page.items().isEmpty() || !position.isAt(page.items().get(0)))) {
                 throw gap(position, sale, page);
@@ -66,7 +78,7 @@ record Backlog(Position position, List<SaleEvent> events) {
             List<SaleEvent> events = new ArrayList<>(position.atStart() ? page.items() : rest(page));
             while (page.next().isPresent() && events.size() < wanted) {
                 SaleEvent last = events.get(events.size() - 1);
-                page = Moments.events(sale, last.id());
+                page = pages.apply(last.id());
                 if (page.items().isEmpty() || !page.items().get(0).equals(last)) {
                     break; // These events did happen. Once they are applied, the next read reports the gap.
                 }

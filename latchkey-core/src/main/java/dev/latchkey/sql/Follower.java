@@ -1,48 +1,62 @@
 package dev.latchkey.sql;
 
-import dev.latchkey.LatchkeyException;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.internal.threads.Signal;
-import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.internal.threads.Wakeup;
+import dev.latchkey.sql.FollowedSale.State;
 import dev.latchkey.stock.Subscription;
-import java.time.Duration;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
- * One thread that gives each of some sales a batch in turn, until closed.
+ * One thread that gives a batch in turn to each of some sales that needs one, until closed. No failure ends it.
  *
- * <p>No failure ends it. A sale that is idle or in trouble is tried less and less often, and each kind of trouble is
- * logged when it begins. A stopped ledger is simply one whose every step fails, so it goes on by itself after a recovery.
+ * <p>A quiet sale costs it nothing until the client's monitor says that it has changed, apart from an audit, of which
+ * all quiet sales share five a second. Failing sales share ten retries a second, and so do stopped ones. After a change of server every sale needs a step. Those that have not ended go
+ * first, and the others get only a part of each round.
  */
 final class Follower implements Subscription {
-    private static final Logger LOG = LoggerFactory.getLogger(SqlLedger.class);
-    private static final long SHORTEST_PAUSE_MILLIS = 20;
-    private static final long LONGEST_PAUSE_MILLIS = 500;
+    private static final long REST_MILLIS = 100;
+    private static final long LIST_EVERY_NANOS = MILLISECONDS.toNanos(500);
+    private static final long RETRY_EVERY_NANOS = MILLISECONDS.toNanos(100);
+    private static final long AUDIT_EVERY_NANOS = MILLISECONDS.toNanos(200);
+    private static final int AUDIT_REST_PER_WORK = 10;
+    private static final long QUIET_BEFORE_AUDIT_NANOS = SECONDS.toNanos(2);
+    private static final long ENDED_SALES_NANOS_PER_ROUND = MILLISECONDS.toNanos(20);
     private static final long CLOSE_WAIT_MILLIS = 30_000;
+    private static final Comparator<FollowedSale> LONGEST_WAITING =
+            Comparator.comparingLong(FollowedSale::visitedNanos);
 
-    private final Supplier<List<String>> names;
+    private final Supplier<Set<String>> names;
     private final Function<String, Recorder> recorders;
-    private final Map<String, Job> sales = new LinkedHashMap<>();
-    private final Job listing = new Job("the list of sales", this::list);
+    private final Map<String, FollowedSale> sales = new HashMap<>();
+    private final Trouble listing = new Trouble("the list of sales");
+    private final Trouble auditing = new Trouble("its quiet sales");
     private final Thread thread = Scheduler.daemon("latchkey-ledger", this::run);
+    private final Wakeup wakeup = new Wakeup();
     private final Signal stop = new Signal();
     private final Signal ended = new Signal();
 
-    private Follower(Supplier<List<String>> names, Function<String, Recorder> recorders) {
+    private Set<String> listed = Set.of();
+    private long listedNanos = System.nanoTime() - LIST_EVERY_NANOS;
+    private long retriedNanos = System.nanoTime();
+    private long auditedNanos = System.nanoTime();
+
+    private Follower(Supplier<Set<String>> names, Function<String, Recorder> recorders) {
         this.names = names;
         this.recorders = recorders;
     }
 
-    static Follower start(Supplier<List<String>> names, Function<String, Recorder> recorders) {
+    static Follower start(Supplier<Set<String>> names, Function<String, Recorder> recorders) {
         Follower follower = new Follower(names, recorders);
         follower.thread.start();
         return follower;
@@ -51,90 +65,106 @@ final class Follower implements Subscription {
     private void run() {
         try {
             while (!stop.isRaised()) {
-                boolean busy = listing.runIfDue();
-                for (Job sale : sales.values()) {
-                    busy |= !stop.isRaised() && sale.runIfDue();
+                if (System.nanoTime() - listedNanos >= LIST_EVERY_NANOS) {
+                    attempt(this::list, listing);
+                    listedNanos = System.nanoTime();
                 }
-                if (!busy) {
-                    stop.await(SHORTEST_PAUSE_MILLIS);
+                if (System.nanoTime() - auditedNanos >= AUDIT_EVERY_NANOS) {
+                    audit();
+                }
+                if (System.nanoTime() - retriedNanos >= RETRY_EVERY_NANOS) {
+                    retriedNanos = System.nanoTime();
+                    longestWaiting(State.FAILING).ifPresent(FollowedSale::markChanged);
+                    longestWaiting(State.STOPPED).ifPresent(FollowedSale::markChanged);
+                }
+                if (!stepDueSales()) {
+                    wakeup.await(REST_MILLIS);
                 }
             }
         } finally {
+            sales.values().forEach(FollowedSale::close);
             ended.raise();
         }
     }
 
     /** A sale that is no longer listed stays until a step has failed, so that its loss is reported. */
-    private boolean list() {
-        Set<String> listed = new HashSet<>(names.get());
-        sales.entrySet().removeIf(sale -> !listed.contains(sale.getKey()) && sale.getValue().trouble != null);
-        listed.forEach(name -> sales.computeIfAbsent(name, this::follow));
-        return false;
+    private void list() {
+        Set<String> before = listed;
+        listed = names.get();
+        List<Map.Entry<String, FollowedSale>> unlisted = sales.entrySet().stream()
+                .filter(sale -> !listed.contains(sale.getKey()))
+                .toList();
+        for (Map.Entry<String, FollowedSale> sale : unlisted) {
+            if (sale.getValue().state() != State.FOLLOWING) {
+                sale.getValue().close();
+                sales.remove(sale.getKey());
+            } else if (before.contains(sale.getKey())) {
+                sale.getValue().markChanged();
+            }
+        }
+        listed.forEach(name -> sales.computeIfAbsent(name, unused -> new FollowedSale(recorders.apply(name), wakeup)));
     }
 
-    private Job follow(String name) {
-        Recorder recorder = recorders.apply(name);
-        return new Job("sale '" + name + "'", () -> {
-            try {
-                recorder.holdUpPurge();
-            } catch (LatchkeyException e) {
-                // The step records what it can, and then meets the same failure.
+    private void audit() {
+        long startNanos = System.nanoTime();
+        longestWaiting(State.FOLLOWING)
+                .filter(sale -> startNanos - sale.visitedNanos() >= QUIET_BEFORE_AUDIT_NANOS)
+                .ifPresent(sale -> attempt(sale::audit, auditing));
+        long nowNanos = System.nanoTime();
+        // An audit that waits for a shard which is away must leave the other shards' sales most of the time.
+        auditedNanos = nowNanos + AUDIT_REST_PER_WORK * (nowNanos - startNanos);
+    }
+
+    /** Returns whether any was due. */
+    private boolean stepDueSales() {
+        long nowNanos = System.nanoTime();
+        List<FollowedSale> due = sales.values().stream()
+                .filter(sale -> sale.isDue(nowNanos))
+                .sorted(Comparator.comparing(FollowedSale::hasEnded).thenComparing(LONGEST_WAITING))
+                .toList();
+        long onEndedNanos = 0;
+        for (FollowedSale sale : due) {
+            if (stop.isRaised() || onEndedNanos >= ENDED_SALES_NANOS_PER_ROUND) {
+                break;
             }
-            return !recorder.step().events().isEmpty();
-        });
+            boolean hadEnded = sale.hasEnded();
+            long startNanos = System.nanoTime();
+            step(sale);
+            onEndedNanos += hadEnded ? System.nanoTime() - startNanos : 0;
+        }
+        return !due.isEmpty();
+    }
+
+    /** Sales mostly fail for one cause, so when one works again the others need not wait for their turns. */
+    private void step(FollowedSale sale) {
+        boolean wasFailing = sale.state() == State.FAILING;
+        sale.step();
+        if (wasFailing && sale.state() != State.FAILING) {
+            sales.values().stream()
+                    .filter(other -> other.state() == State.FAILING)
+                    .forEach(FollowedSale::markChanged);
+        }
+    }
+
+    private Optional<FollowedSale> longestWaiting(State state) {
+        return sales.values().stream()
+                .filter(sale -> sale.state() == state && !sale.isChanged())
+                .min(LONGEST_WAITING);
+    }
+
+    private static void attempt(Runnable work, Trouble trouble) {
+        try {
+            work.run();
+            trouble.clear();
+        } catch (RuntimeException e) {
+            trouble.report(e);
+        }
     }
 
     @Override
     public void close() {
         stop.raise();
+        wakeup.wake();
         ended.await(CLOSE_WAIT_MILLIS);
-    }
-
-    private static final class Job {
-        private final String subject;
-        private final Supplier<Boolean> work;
-        private long pauseMillis;
-        private long dueNanos = System.nanoTime();
-        private @Nullable Object trouble;
-
-        /** The work returns whether it found anything to do. */
-        Job(String subject, Supplier<Boolean> work) {
-            this.subject = subject;
-            this.work = work;
-        }
-
-        boolean runIfDue() {
-            if (System.nanoTime() - dueNanos < 0) {
-                return false;
-            }
-            boolean busy = false;
-            try {
-                busy = work.get();
-                if (trouble != null) {
-                    LOG.info("The ledger follows {} again.", subject);
-                    trouble = null;
-                }
-            } catch (RuntimeException e) {
-                report(e);
-            }
-            pauseMillis = busy ? 0 : Math.min(LONGEST_PAUSE_MILLIS, 2 * pauseMillis + SHORTEST_PAUSE_MILLIS);
-            dueNanos = System.nanoTime() + Duration.ofMillis(pauseMillis).toNanos();
-            return busy;
-        }
-
-        private void report(RuntimeException e) {
-            Object kind = e instanceof LedgerStoppedException stopped ? stopped.state() : e.getClass();
-            if (kind.equals(trouble)) {
-                return;
-            }
-            trouble = kind;
-            if (e instanceof LedgerStoppedException) {
-                LOG.error("The ledger has stopped. {}", e.getMessage());
-            } else if (e instanceof NoSuchSaleException) {
-                LOG.info("The ledger has nothing to follow, since Redis no longer has {}.", subject);
-            } else {
-                LOG.warn("The ledger cannot follow {}, and keeps trying. {}", subject, e.toString());
-            }
-        }
     }
 }

@@ -2,7 +2,6 @@ package dev.latchkey.sql;
 
 import dev.latchkey.internal.stock.LedgerLink;
 import dev.latchkey.stock.Sale;
-import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -21,22 +20,22 @@ final class Recorder {
     /** Stands for a mark that claims no position. */
     private static final String JOINED = "joined";
 
-    /** A failover, or the late call of a recorder that then died, can set the group back. */
-    private static final long MARK_AGAIN_NANOS = Duration.ofSeconds(5).toNanos();
-
     private final DataSource database;
     private final LedgerLink link;
     private final BatchWriter writer;
     private final Sale sale;
 
     private @Nullable String marked;
-    private long markedAtNanos;
 
     Recorder(DataSource database, String group, Sale sale) {
         this.database = database;
         this.sale = Objects.requireNonNull(sale, "The sale is null.");
         this.link = new LedgerLink(sale, group);
         this.writer = new BatchWriter(database, sale.name(), Position::after);
+    }
+
+    Sale sale() {
+        return sale;
     }
 
     /** Makes a purge wait from now on, without needing the database. */
@@ -56,6 +55,20 @@ final class Recorder {
                 return;
             }
         }
+    }
+
+    /**
+     * Returns whether a step would find nothing to do, and writes nothing if so. It also renews the mark, which a
+     * failover or the late call of a recorder that then died can set back.
+     */
+    boolean isCaughtUp() {
+        Backlog backlog = Backlog.peek(database, sale, link);
+        boolean caughtUp =
+                backlog.events().isEmpty() && backlog.position().lastEventId().equals(marked);
+        if (caughtUp) {
+            mark(backlog.position().lastEventId());
+        }
+        return caughtUp;
     }
 
     /** Applies one batch, unless another recorder is quicker, and returns it. */
@@ -105,12 +118,11 @@ final class Recorder {
 
     /** On a suspended sale the mark also says that this ledger knows no more than Redis, which a resume waits for. */
     private void mark(String eventId) {
-        if (!eventId.equals(marked)
-                || link.saleWasSuspended()
-                || System.nanoTime() - markedAtNanos > MARK_AGAIN_NANOS) {
+        if (eventId.equals(marked) && !link.saleWasSuspended()) {
+            link.isStillAt(eventId);
+        } else {
             link.reached(eventId);
             marked = eventId;
-            markedAtNanos = System.nanoTime();
         }
     }
 }

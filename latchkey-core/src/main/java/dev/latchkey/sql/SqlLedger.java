@@ -4,6 +4,7 @@ import dev.latchkey.Latchkey;
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.internal.stock.LedgerLink;
+import dev.latchkey.internal.stock.SaleChanges;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.OrderRecord;
 import dev.latchkey.stock.Page;
@@ -74,13 +75,16 @@ public final class SqlLedger {
     public Subscription follow(Sale sale) {
         Recorder recorder = recorder(sale);
         recorder.holdUpPurge();
-        return Follower.start(() -> List.of(sale.name()), name -> recorder);
+        return Follower.start(() -> Set.of(sale.name()), name -> recorder);
     }
 
-    /** As {@link #follow}, on one thread, for all of the client's sales. A new sale is found within about a second. */
+    /**
+     * As {@link #follow}, on one thread, for all of the client's sales. A new sale is found within about a second. Quiet
+     * sales share a fixed number of checks a second, however many they are. It may be called while Redis is away.
+     */
     public Subscription followAll(Latchkey latchkey) {
         Objects.requireNonNull(latchkey, "The client is null.");
-        return Follower.start(latchkey::sales, name -> recorder(latchkey.sale(name)));
+        return Follower.start(() -> SaleChanges.names(latchkey::sale), name -> recorder(latchkey.sale(name)));
     }
 
     /** Returns the names of the sales that the ledger has, oldest first, also those that Redis has lost or purged. */
@@ -98,7 +102,7 @@ public final class SqlLedger {
         Objects.requireNonNull(sale, "The sale is null.");
         try {
             LedgerLink link = new LedgerLink(sale, group);
-            Backlog backlog = Backlog.read(database, sale, link, 0);
+            Backlog backlog = Backlog.peek(database, sale, link);
             long lag = Math.max(0, sale.info().events() - backlog.position().applied());
             Optional<String> stall = backlog.events().isEmpty() ? Optional.empty() : stall(link, backlog);
             LedgerStatus.State state = stall.isPresent() ? LedgerStatus.State.STALLED : LedgerStatus.State.OK;

@@ -128,14 +128,24 @@ public interface Sale {
      * Delivers each event at least once to one consumer of the group, on a thread of its own, until closed. A new group
      * starts from the first event. A lone consumer whose handler succeeds gets them in order.
      *
-     * <p>An event whose handler throws is tried three times and then set aside, so that the rest go on. Events that were
-     * set aside, or that a dead consumer left, are delivered again after 10 s. The consumer also expires holds, so an idle
-     * sale still reports them.
+     * <p>An event whose handler throws is tried three times, 200 ms apart, and then after pauses that grow from 10 s to a
+     * minute, without limit. Later events go on meanwhile, and {@link #failingEvents} lists it. Events that a dead consumer
+     * left are delivered again after 10 s. The consumer also expires holds, so an idle sale still reports them.
      *
      * @param group any text of 1 to 256 characters
      * @throws dev.latchkey.OverloadedException if the client already runs 1,000 consumers
      */
     Subscription consume(String group, Consumer<? super SaleEvent> handler);
+
+    /** Returns the groups that have {@linkplain #failingEvents failing events}, sorted, each with their number. */
+    Map<String, Long> failingGroups();
+
+    /**
+     * Returns the oldest events on which the group's handler has thrown and not yet succeeded, on whichever server.
+     *
+     * @param limit from 1 to 10,000
+     */
+    List<FailingEvent> failingEvents(String group, int limit);
 
     /**
      * Tells {@link #purge} how far a reader of {@link #events} has come that keeps its own position. Do not use the same

@@ -1,8 +1,8 @@
 package dev.latchkey.stock;
 
 /**
- * Hears of a client's order calls, for metrics. It is called on callers' threads and on the client's callback threads, so
- * it must be safe for many threads and quick. What it throws is logged and ignored.
+ * Hears of a client's order calls and consumers, for metrics. It is called on callers' and consumers' threads and on the
+ * client's callback threads, so it must be safe for many threads and quick. What it throws is logged and ignored.
  */
 public interface StockListener {
     /**
@@ -17,4 +17,13 @@ public interface StockListener {
 
     /** This many calls shared one round trip to Redis. */
     default void batchSent(String sale, int calls) {}
+
+    /** A consumer's handler threw. The event will be tried again. */
+    default void handlerFailed(String sale, String group, SaleEvent event, Throwable exception) {}
+
+    /**
+     * A group that this client consumes has this many {@linkplain Sale#failingEvents failing events}. It is also called
+     * with 0 when a consumer that has reported some stops.
+     */
+    default void eventsFailing(String sale, String group, long events) {}
 }

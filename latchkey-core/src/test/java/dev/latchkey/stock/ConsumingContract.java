@@ -2,9 +2,11 @@ package dev.latchkey.stock;
 
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.latchkey.testing.Topology;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -77,6 +79,59 @@ abstract class ConsumingContract extends StockFixture {
     }
 
     @Test
+    void aBriefFaultKeepsTheOrder() {
+        AtomicInteger tries = new AtomicInteger();
+        closeLater(sale.consume(GROUP, event -> {
+            if (tries.incrementAndGet() <= 2) {
+                throw new IllegalStateException("The mail server is busy.");
+            }
+            seen.add(event);
+        }));
+        eventually(() -> assertThat(seen).containsExactlyElementsOf(events()));
+        assertThat(logs.warningsAbout(name)).isEmpty();
+    }
+
+    @Test
+    void eventsThatAlwaysFailHoldUpNoOthersAreListedAndAreNotLost() {
+        atOnce(ids("bad", 60), sale::cancelAsync);
+        atOnce(ids("good", 500), sale::cancelAsync);
+        sale.end();
+        List<SaleEvent> bad = events().stream().filter(ConsumingContract::isBad).toList();
+        AtomicInteger failures = new AtomicInteger();
+        AtomicInteger failuresBeforeTheLast = new AtomicInteger();
+        Subscription first = closeLater(sale.consume(GROUP, event -> {
+            if (isBad(event)) {
+                failures.incrementAndGet();
+                throw new AssertionError("No such address.");
+            }
+            failuresBeforeTheLast.set(failures.get());
+            seen.add(event);
+        }));
+
+        eventually(() -> assertThat(seen).hasSize(504));
+        assertThat(failuresBeforeTheLast).hasValueLessThan(2 * 60);
+        Sale operator = otherServer();
+        eventually(() ->
+                assertThat(operator.failingEvents(GROUP, 100)).hasSize(60).allMatch(failing -> failing.tries() >= 3));
+        first.close();
+        assertThat(operator.failingGroups()).isEqualTo(Map.of(GROUP, 60L));
+        assertThat(operator.failingEvents(GROUP, 50))
+                .extracting(FailingEvent::event)
+                .isEqualTo(bad.subList(0, 50));
+        assertThat(operator.failingEvents("another", 1)).isEmpty();
+        assertThat(logs.warningsAbout(name))
+                .singleElement()
+                .asString()
+                .contains(GROUP, bad.get(0).id());
+        assertThatThrownBy(sale::purge).hasMessageContaining(GROUP);
+
+        age(GROUP, "failed", bad);
+        closeLater(sale.consume(GROUP, seen::add));
+        eventually(() -> assertThat(seen).containsExactlyInAnyOrderElementsOf(events()));
+        eventually(() -> assertThat(operator.failingGroups()).isEmpty());
+    }
+
+    @Test
     void anEventThatFailsIsSetAsideAndComesBack() {
         AtomicInteger tries = new AtomicInteger();
         closeLater(sale.consume(GROUP, event -> {
@@ -91,5 +146,10 @@ abstract class ConsumingContract extends StockFixture {
                 .singleElement()
                 .asString()
                 .contains(GROUP, events.get(0).id());
+    }
+
+    static boolean isBad(SaleEvent event) {
+        return event instanceof SaleEvent.CancelledEarly cancel
+                && cancel.orderId().startsWith("bad");
     }
 }

@@ -164,6 +164,18 @@ abstract class StockFixture extends LockFixture {
                         .toArray(String[]::new));
     }
 
+    /** Leaves these pending events with this consumer, as if it had had them for a minute. */
+    final void age(String group, String consumer, List<SaleEvent> events) {
+        claim(group, consumer, events, "IDLE", "60000");
+    }
+
+    final void claim(String group, String consumer, List<SaleEvent> events, String option, String value) {
+        List<String> arguments = new ArrayList<>(List.of(group, consumer, "0"));
+        events.forEach(event -> arguments.add(event.id()));
+        arguments.addAll(List.of(option, value, "JUSTID"));
+        onPart("XCLAIM", "events", arguments.toArray(String[]::new));
+    }
+
     /** Runs a command on one of the sale's keys, behind the engine's back. The reply is empty if the key is missing. */
     final String onPart(String command, String part, String... arguments) {
         return primaries().stream()

@@ -3,9 +3,11 @@ package dev.latchkey.spring;
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.lock.LockListener;
 import dev.latchkey.stock.Outcome;
+import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.StockListener;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
@@ -28,6 +30,10 @@ public final class LatchkeyMetrics implements LockListener, StockListener {
     private final Counter losses;
     private final Counter failedRenewals;
     private final DistributionSummary batches;
+    private final Counter handlerFailures;
+    private final Map<Group, Long> failingEvents = new ConcurrentHashMap<>();
+
+    private record Group(String sale, String name) {}
 
     private record Answer(String call, String status, boolean repeat) {}
 
@@ -50,6 +56,11 @@ public final class LatchkeyMetrics implements LockListener, StockListener {
         failedRenewals = counter("latchkey.lock.renewal.failures", "Renewals that got no answer");
         batches = DistributionSummary.builder("latchkey.stock.batch.size")
                 .description("Order calls that shared one round trip")
+                .register(registry);
+        handlerFailures = counter("latchkey.consumer.failures", "Times that a consumer's handler threw");
+        Gauge.builder("latchkey.consumer.failing", failingEvents, LatchkeyMetrics::sum)
+                .description("Events that wait for another try, in the groups that this application consumes")
+                .baseUnit("events")
                 .register(registry);
     }
 
@@ -89,6 +100,20 @@ public final class LatchkeyMetrics implements LockListener, StockListener {
     @Override
     public void batchSent(String sale, int calls) {
         batches.record(calls);
+    }
+
+    @Override
+    public void handlerFailed(String sale, String group, SaleEvent event, Throwable exception) {
+        handlerFailures.increment();
+    }
+
+    @Override
+    public void eventsFailing(String sale, String group, long events) {
+        failingEvents.compute(new Group(sale, group), (unused, before) -> events == 0 ? null : events);
+    }
+
+    private static double sum(Map<Group, Long> counts) {
+        return counts.values().stream().mapToLong(Long::longValue).sum();
     }
 
     private void count(Answer answer) {

@@ -1,5 +1,10 @@
 package dev.latchkey.spring;
 
+import static dev.latchkey.spring.StarterFixture.until;
+import dev.latchkey.localredis.FaultProxy;
+import dev.latchkey.stock.Subscription;
+import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
@@ -89,6 +94,47 @@ class LedgerWatchTest {
             assertThat(sales("SALE_MISSING")).isEqualTo(30);
             assertThat(meters.getMeters()).hasSize(before);
         }
+    }
+
+    @Test
+    @Tag("full")
+    void aSurveyOfManyQuietSalesAsksAboutFewAndStillSeesWhatChanges() {
+        List<Sale> sales = IntStream.range(0, 120).mapToObj(n -> record("sale-" + n)).toList();
+        sales.forEach(Sale::end);
+        sales.forEach(ledger::catchUp);
+        until(() -> statusesReadBySurvey() <= 5);
+        assertThat(sales("OK")).isEqualTo(120);
+
+        sales.subList(0, 60).forEach(sale -> sale.cancel("late"));
+        until(() -> survey().isEmpty() && meters.get("latchkey.ledger.lag").gauge().value() == 60);
+
+        redis.call("FLUSHALL");
+        assertThat(survey()).isEmpty();
+        assertThat(sales("OK")).isZero();
+    }
+
+    @Test
+    void aClientThatHasNotConnectedYetIsAFailureUntilItHas() {
+        record("early");
+        try (FaultProxy network = FaultProxy.to(redis.port())) {
+            network.refuse();
+            try (Latchkey late = Latchkey.builder(network.url()).timeout(Duration.ofMillis(500)).connectLazily()) {
+                LedgerWatch waiting = new LedgerWatch(late, ledger);
+                try (Subscription surveys = waiting.start()) {
+                    until(() -> waiting.failure().isPresent());
+                    network.heal();
+                    until(() -> waiting.failure().isEmpty() && waiting.statuses().containsKey("early"));
+                }
+            }
+        }
+    }
+
+    /** Each status counts the fields of two hashes, and nothing else here counts any. */
+    private long statusesReadBySurvey() {
+        redis.call("CONFIG", "RESETSTAT");
+        assertThat(survey()).isEmpty();
+        String stats = redis.info("commandstats").getOrDefault("cmdstat_hlen", "calls=0,");
+        return Long.parseLong(stats.split("[=,]", -1)[1]) / 2;
     }
 
     private Optional<String> survey() {

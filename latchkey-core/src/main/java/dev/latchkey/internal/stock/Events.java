@@ -25,9 +25,13 @@ final class Events {
     static List<SaleEvent> readAll(Reply reply) {
         List<SaleEvent> events = new ArrayList<>();
         while (reply.hasNext()) {
-            events.add(read(reply.nextText(), reply.nextText(), reply.nextText(), reply.nextBytes()));
+            events.add(read(reply));
         }
         return events;
+    }
+
+    static SaleEvent read(Reply reply) {
+        return read(reply.nextText(), reply.nextText(), reply.nextText(), reply.nextBytes());
     }
 
     private static SaleEvent read(String id, String type, String subject, byte[] data) {

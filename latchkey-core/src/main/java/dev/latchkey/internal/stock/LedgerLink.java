@@ -41,6 +41,11 @@ public final class LedgerLink {
         var unused = calls.write(call("at").arg(Events.position(eventId)));
     }
 
+    /** Says so again, in case Redis has forgotten. It writes nothing unless it has, so it does not wait for replicas. */
+    public void isStillAt(String eventId) {
+        var unused = calls.read(call("at").arg(Events.position(eventId)));
+    }
+
     /**
      * Suspends the sale, if Redis does lack this event that the ledger has applied.
      *

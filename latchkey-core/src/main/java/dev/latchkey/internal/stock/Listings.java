@@ -103,8 +103,17 @@ record Listings(SaleCalls calls) {
 
     /** Both ends are in the syntax of {@code XRANGE}. Events are acted on, so none is shown that the replicas lack. */
     Page<SaleEvent> eventsStep(String from, String to, int count) {
-        Reply reply = calls.read(
-                calls.callInGrace(EVENTS).arg(from).arg(to).arg(count).acknowledged());
+        return readEvents(calls.callInGrace(EVENTS).arg(from).arg(to).arg(count).acknowledged());
+    }
+
+    /** Waiting for the replicas takes a write. So this does it only for the client's first point of the sale's history. */
+    Page<SaleEvent> peekEvents(String from, int count) {
+        Call call = calls.callInGrace(EVENTS).arg(from).arg("+").arg(count);
+        return readEvents(calls.seen().hasPoint(calls.keys()) ? call : call.acknowledged());
+    }
+
+    private Page<SaleEvent> readEvents(Call call) {
+        Reply reply = calls.read(call);
         Optional<String> next = cursor(reply);
         return new Page<>(Events.readAll(reply), next);
     }

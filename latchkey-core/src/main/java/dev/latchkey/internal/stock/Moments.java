@@ -32,6 +32,11 @@ public final class Moments {
         return RedisSale.of(sale).listings.eventsStep(Events.position(cursor), "+", SaleCalls.STEP);
     }
 
+    /** Returns two events at most, from the cursor on, inclusive. The replicas may lack them, so nothing may act on them. */
+    public static Page<SaleEvent> peek(Sale sale, String cursor) {
+        return RedisSale.of(sale).listings.peekEvents(Events.position(cursor), 2);
+    }
+
     /** Returns as many levels as one call carries. */
     public static Levels levels(Sale sale, String cursor) {
         return RedisSale.of(sale).listings.levelsStep(cursor, SaleCalls.STEP);

@@ -4,6 +4,7 @@ import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.stock.OrderRequest.Message;
+import dev.latchkey.stock.FailingEvent;
 import dev.latchkey.stock.LoadResult;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderRecord;
@@ -158,6 +159,16 @@ final class RedisSale implements Sale {
     @Override
     public Subscription consume(String group, Consumer<? super SaleEvent> handler) {
         return client.consume(calls, checked(group), Objects.requireNonNull(handler, "The handler is null."));
+    }
+
+    @Override
+    public Map<String, Long> failingGroups() {
+        return new FailingEvents(calls).countByGroup();
+    }
+
+    @Override
+    public List<FailingEvent> failingEvents(String group, int limit) {
+        return new FailingEvents(calls).oldest(checked(group), limit);
     }
 
     @Override

@@ -77,6 +77,12 @@ final class SeenPoints {
         });
     }
 
+    /** Returns whether calls on the sale carry a point. */
+    boolean hasPoint(Keys.OfSale sale) {
+        Seen known = seen.get(sale);
+        return known != null && scheduler.nowNanos() - known.atNanos() < MEMORY_NANOS;
+    }
+
     /** Returns whether the latest reply about the sale showed it suspended. */
     boolean isSuspended(Keys.OfSale sale) {
         return suspended.contains(sale);

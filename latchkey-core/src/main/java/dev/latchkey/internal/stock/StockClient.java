@@ -19,14 +19,11 @@ import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.StockListener;
 import dev.latchkey.stock.Subscription;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -36,11 +33,11 @@ import java.util.function.Function;
  * One client's sales, and the list of their names.
  *
  * <p>On a cluster that list is in another slot than the sales, so it cannot change in the same step. It errs on the side
- * of naming a sale that does not exist, and {@link #sales} checks each name. Its shard can lose it while the sales
+ * of naming a sale that does not exist, and {@link SaleDirectory} checks the names. Its shard can lose it while the sales
  * live on, so each client lists the sales that it meets again.
  */
 public final class StockClient implements AutoCloseable {
-    private static final Script NAMES = SaleCalls.script("names.lua");
+    static final Script NAMES = SaleCalls.script("names.lua");
     private static final Script ENLIST = SaleCalls.script("enlist.lua");
 
     /** The hash tag is the whole key of the list of names, so the two share a slot. */
@@ -48,12 +45,15 @@ public final class StockClient implements AutoCloseable {
 
     private static final int MAX_SALES = 10_000;
     private static final int MAX_CONSUMERS = 1_000;
-    private static final int CHECKS_AT_ONCE = 200;
 
     final OrderDesk desk;
+    final SaleMonitor monitor;
+    final SaleDirectory directory;
 
     private final Session session;
     private final SeenPoints seen;
+    private final Hints hints;
+    private final Audience<StockListener> audience;
     private final Set<GroupConsumer> consumers = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
@@ -61,8 +61,16 @@ public final class StockClient implements AutoCloseable {
     public StockClient(Redis redis, Scheduler scheduler, Executor callbacks, Optional<StockListener> listener) {
         this.session = redis.main();
         this.seen = new SeenPoints(session, scheduler, this::relist);
-        this.desk = new OrderDesk(session, scheduler, seen, new Audience<>(listener, callbacks));
+        this.audience = new Audience<>(listener, callbacks);
+        this.desk = new OrderDesk(session, scheduler, seen, audience);
+        this.hints = new Hints(redis, scheduler);
+        this.monitor = new SaleMonitor(scheduler, hints);
+        this.directory = new SaleDirectory(session, scheduler, hints, this::calls);
+        hints.add(monitor);
+        hints.add(directory);
         redis.onServerChange(seen::speakUp);
+        redis.onServerChange(monitor::serverChanged);
+        redis.onServerChange(directory::missedHints);
     }
 
     /** Returns a handle, without calling Redis. */
@@ -82,40 +90,12 @@ public final class StockClient implements AutoCloseable {
 
     /** Returns the names of all sales, sorted. */
     public List<String> sales() {
-        return List.copyOf(check(names()).keySet());
+        return directory.sales();
     }
 
     /** Returns the reason for each sale that is suspended, sorted by name. */
     public Map<String, String> suspendedSales() {
-        Map<String, String> reasons = check(names());
-        reasons.values().removeIf(String::isEmpty);
-        return Collections.unmodifiableMap(reasons);
-    }
-
-    private List<String> names() {
-        Reply reply = session.await(Keys.onSaleNames(NAMES).arg("list"));
-        List<String> names = new ArrayList<>();
-        while (reply.hasNext()) {
-            names.add(reply.nextText());
-        }
-        return names;
-    }
-
-    /** Returns those of the sales that exist, each with the reason for its suspension or "". */
-    private Map<String, String> check(List<String> names) {
-        Map<String, String> existing = new TreeMap<>();
-        for (int from = 0; from < names.size(); from += CHECKS_AT_ONCE) {
-            List<String> some = names.subList(from, Math.min(names.size(), from + CHECKS_AT_ONCE));
-            List<Reply> replies = session.awaitAll(some.stream()
-                    .map(name -> calls(name).callInGrace(SeenPoints.EXISTS))
-                    .toList());
-            for (int i = 0; i < some.size(); i++) {
-                if (replies.get(i).nextLong() != SaleCalls.NO_SALE) {
-                    existing.put(some.get(i), replies.get(i).nextText());
-                }
-            }
-        }
-        return existing;
+        return directory.suspendedSales();
     }
 
     /** Lists the name before, in case this process dies, and after, in case a purge removed it in between. */
@@ -168,7 +148,8 @@ public final class StockClient implements AutoCloseable {
         if (consumers.size() >= MAX_CONSUMERS) {
             throw new OverloadedException("This client already runs 1,000 consumers. Close those no longer needed.");
         }
-        GroupConsumer consumer = new GroupConsumer(calls, group, handler, consumers::remove);
+        GroupConsumer consumer = new GroupConsumer(
+                calls, group, handler, new FailureReporter(calls.name(), group, audience), monitor, consumers::remove);
         consumers.add(consumer);
         if (closed) {
             consumer.signalStop();
@@ -187,6 +168,7 @@ public final class StockClient implements AutoCloseable {
     /** Lets the order calls in flight end. */
     @Override
     public void close() {
+        hints.close();
         desk.drain();
     }
 }

@@ -8,8 +8,22 @@ local function ensure_group(group)
   end
 end
 
+-- Returns the last event that each group was given, by the group's name.
+local function group_positions()
+  local positions = {}
+  for _, fields in ipairs(sequence > 0 and redis.call('XINFO', 'GROUPS', EVENTS) or {}) do
+    local info = {}
+    for i = 1, #fields, 2 do
+      info[fields[i]] = fields[i + 1]
+    end
+    positions[info.name] = info['last-delivered-id']
+  end
+  return positions
+end
+
+-- Redis would log a SETID that changes nothing.
 local function set_position(group, event_id)
-  if sequence > 0 then
+  if sequence > 0 and group_positions()[group] ~= event_id then
     ensure_group(group)
     redis.call('XGROUP', 'SETID', EVENTS, group, event_id)
   end

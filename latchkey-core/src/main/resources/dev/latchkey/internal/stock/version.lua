@@ -1,0 +1,18 @@
+-- Tells whether a sale has changed, without writing. Like every script of a sale, it also checks the
+-- points that the client has seen.
+--
+-- KEYS  see sale.lua
+-- ->    a text that changes whenever a reader of the sale has something to do,
+--       whether it is dormant (1 or 0): gone, or ended with no hold and no suspension,
+--       ms until its first hold is due, 0 if it is, or -1 if none can expire
+-- include "sale.lua"
+if not sale_exists then
+  return { (sale_id or '') .. ' ' .. (redis.call('GET', GONE) or ''), 1, -1 }
+end
+
+local revision = redis.call('HGET', META, 'revision') or ''
+local epoch = string.match(epochs, '^%d*')
+local version = table.concat({ sale_id, revision, epoch, digits(sequence), suspension or '', missing or '' }, ' ')
+local deadline = units_held ~= '0' and not suspension and redis.call('ZRANGE', HOLDS, 0, 0, 'WITHSCORES')[2]
+local is_dormant = sale_status == 'ended' and units_held == '0' and not suspension
+return { version, is_dormant and 1 or 0, deadline and math.max(0, deadline - now_millis()) or -1 }

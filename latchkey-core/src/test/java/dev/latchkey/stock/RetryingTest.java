@@ -1,0 +1,120 @@
+package dev.latchkey.stock;
+
+import static dev.latchkey.stock.ConsumingContract.isBad;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
+
+import dev.latchkey.testing.SingleServer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+
+/** When failing events are tried again. The tests age them in Redis instead of waiting out their pauses. */
+@Execution(CONCURRENT)
+class RetryingTest extends StockFixture {
+    private static final String GROUP = "mail";
+    private static final Consumer<SaleEvent> REFUSES_BAD =
+            event -> assertThat(isBad(event)).isFalse();
+
+    private final Queue<SaleEvent> seen = new ConcurrentLinkedQueue<>();
+
+    RetryingTest() {
+        super(SingleServer.start());
+    }
+
+    @Test
+    void thePauseDoublesUpToAMinuteWhicheverConsumerTries() {
+        sale.cancel("bad");
+        int tries = 3;
+        for (long seconds : List.of(10L, 20L, 40L, 60L, 60L)) {
+            Instant before = redisTime();
+            List<SaleEvent> failed = failUntil(1, tries++);
+            assertThat(sale.failingEvents(GROUP, 1).get(0).nextTry().minus(ofSeconds(seconds)))
+                    .isBetween(before, redisTime());
+            age(GROUP, "failed", failed);
+        }
+    }
+
+    @Test
+    void anEventThatIsNotDueIsLeftAloneAndOneBehindHundredsOfThoseIsFound() {
+        atOnce(ids("bad", 250), sale::cancelAsync);
+        List<SaleEvent> failed = failUntil(250, 1);
+        claim(GROUP, "failed", failed, "RETRYCOUNT", "9");
+        SaleEvent last = failed.get(249);
+        age(GROUP, "failed", List.of(last));
+
+        closeLater(sale.consume(GROUP, seen::add));
+
+        eventually(() -> assertThat(seen).containsExactly(last));
+    }
+
+    @Test
+    void retriesThatFailSlowlyLeaveMostOfTheTimeToOtherEvents() {
+        atOnce(ids("bad", 10), sale::cancelAsync);
+        age(GROUP, "failed", failUntil(10, 1));
+        atOnce(ids("good", 500), sale::cancelAsync);
+        Duration slow = ofMillis(100);
+        AtomicInteger good = new AtomicInteger();
+        AtomicLong failedNanos = new AtomicLong(System.nanoTime() - PATIENCE.toNanos());
+        Queue<Duration> gaps = new ConcurrentLinkedQueue<>();
+
+        closeLater(sale.consume(GROUP, event -> {
+            if (isBad(event) && good.get() < 500) {
+                gaps.add(Duration.ofNanos(System.nanoTime() - failedNanos.get()));
+                letPass(slow);
+                failedNanos.set(System.nanoTime());
+            }
+            REFUSES_BAD.accept(event);
+            good.incrementAndGet();
+        }));
+
+        eventually(() -> assertThat(good).hasValue(500));
+        assertThat(gaps).isNotEmpty().allSatisfy(gap -> assertThat(gap).isGreaterThan(slow.multipliedBy(3)));
+    }
+
+    @Test
+    void aRetryThatHangsStaysListedAndIsTakenOver() throws Exception {
+        sale.cancel("bad");
+        List<SaleEvent> failed = failUntil(1, 3);
+        age(GROUP, "failed", failed);
+        CompletableFuture<SaleEvent> taken = new CompletableFuture<>();
+        CompletableFuture<Boolean> testOver = new CompletableFuture<>();
+        closeLater(otherServer().consume(GROUP, event -> {
+            taken.complete(event);
+            testOver.join();
+        }));
+        closeLater(() -> testOver.complete(true));
+        resultOf(taken);
+        closeLater(sale.consume(GROUP, seen::add));
+        sale.cancel("good");
+        eventually(() -> assertThat(seen).hasSize(1).doesNotContainAnyElementsOf(failed));
+        assertThat(sale.failingGroups()).isEqualTo(Map.of(GROUP, 1L));
+
+        age(GROUP, "retrying", failed);
+
+        eventually(() -> assertThat(seen).containsAll(failed));
+    }
+
+    /** Runs a consumer until this many events have each failed this often, and returns them. */
+    private List<SaleEvent> failUntil(int events, int tries) {
+        try (Subscription consumer = sale.consume(GROUP, REFUSES_BAD)) {
+            eventually(() -> assertThat(sale.failingEvents(GROUP, 1_000))
+                    .hasSize(events)
+                    .allMatch(failing -> failing.tries() >= tries));
+        }
+        return sale.failingEvents(GROUP, 1_000).stream()
+                .map(FailingEvent::event)
+                .toList();
+    }
+}
