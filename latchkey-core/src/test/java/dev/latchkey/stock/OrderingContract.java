@@ -17,7 +17,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.LatchkeyException;
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.testing.Background;
@@ -171,7 +170,7 @@ abstract class OrderingContract extends StockFixture {
         onPart("HSET", "levels", HAT, "damaged");
         List<CompletableFuture<Outcome>> calls = inOneBatch(() ->
                 List.of(sale.buyAsync(boots("a", 1)), sale.buyAsync(cart("bad", 1, 1)), sale.buyAsync(boots("b", 1))));
-        assertThat(Failures.of(calls.get(1))).isExactlyInstanceOf(LatchkeyException.class);
+        assertThat(Failures.of(calls.get(1))).isInstanceOf(OutcomeUnknownException.class);
         assertThat(joined(List.of(calls.get(0), calls.get(2)))).containsOnly(accepted(SOLD));
         assertLevel(BOOT, 8, 0, 2);
     }
