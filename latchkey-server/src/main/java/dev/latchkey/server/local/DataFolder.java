@@ -17,13 +17,15 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The folder of a local {@code serve}: Redis's files in {@code redis/}, the ledger in {@code ledger.mv.db}, and in
- * {@code redis.url} the address at which the commands find that Redis.
+ * The folder of a local {@code serve}: Redis's files in {@code redis/}, the ledger in {@code h2/}, and in
+ * {@code redis.url} the address at which the commands find that Redis. Each is for its owner alone, whatever the mode of
+ * the folder.
  *
  * <p>The port is new at each start, and an old one may be another program's by now. So the service keeps a lock on
  * {@code redis.url}, which the kernel drops however the process ends, and a file that is not locked is stale.
  */
 public final class DataFolder {
+    private static final String REDIS_FOLDER = "redis";
     private static final String URL_FILE = "redis.url";
     private static final String WAYS_OUT = " Start 'latchkey serve', give its folder with --data, or name a Redis"
             + " with --redis or LATCHKEY_REDIS_URL.";
@@ -32,6 +34,7 @@ public final class DataFolder {
     private static final Map<Path, String> PUBLISHED_HERE = new ConcurrentHashMap<>();
 
     private final Path path;
+    private final LedgerFiles ledger;
 
     /** A published URL. Closing it takes it back. */
     public interface Publication extends AutoCloseable {
@@ -42,6 +45,7 @@ public final class DataFolder {
     /** Names a folder, without touching it. */
     public DataFolder(Path path) {
         this.path = path.toAbsolutePath().normalize();
+        this.ledger = new LedgerFiles(this.path);
     }
 
     /** Returns the folder's absolute path. */
@@ -49,12 +53,20 @@ public final class DataFolder {
         return path;
     }
 
-    /** Creates the folder, for this user alone, unless it exists. */
+    /** Creates the folder, for this user alone, unless it exists, and makes private what it holds. */
     public DataFolder create() {
         try {
             if (!Files.isDirectory(path)) {
                 Files.createDirectories(
                         path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+            }
+            Privacy.protectEntries(path);
+            if (Files.exists(path.resolve(REDIS_FOLDER))) {
+                redisFolder();
+            }
+            if (ledger.exist() && !ledger.shelter()) {
+                throw new IllegalStateException("Another process has the ledger in " + path + " open where other users"
+                        + " could reach it. Stop that process, and the ledger is moved to a private folder.");
             }
             return this;
         } catch (IOException e) {
@@ -62,9 +74,13 @@ public final class DataFolder {
         }
     }
 
-    /** Returns the folder for the local Redis's own files. */
+    /** Returns the folder for the local Redis's own files, which it creates if need be. */
     public Path redisFolder() {
-        return path.resolve("redis");
+        try {
+            return Privacy.privateFolder(path.resolve(REDIS_FOLDER));
+        } catch (IOException e) {
+            throw unusable(e);
+        }
     }
 
     /** Tells the commands where the local Redis is. Start Redis first: its claim keeps a second service out. */
@@ -107,6 +123,7 @@ public final class DataFolder {
     }
 
     private String readIfLocked(Path file) throws IOException {
+        Privacy.requireTrusted(file);
         try (FileChannel channel = FileChannel.open(file, READ)) {
             if (channel.tryLock(0, Long.MAX_VALUE, true) != null) {
                 throw new IllegalStateException("The service that used " + path + " is no longer running." + WAYS_OUT);
@@ -117,12 +134,12 @@ public final class DataFolder {
 
     /** Returns whether a service has made its ledger here. */
     public boolean hasLedger() {
-        return Files.exists(path.resolve("ledger.mv.db"));
+        return ledger.exist();
     }
 
     /**
      * Returns the URL of the local H2 ledger, which needs no user or password. The first process to open it serves the
-     * others, on loopback only. H2 reads that setting once, so call this before any other use of H2.
+     * others, on loopback only and to those who can read its lock file. H2 reads its address once, so call this before any other use of H2.
      *
      * <p>With a write delay, H2 saves its tables one after the other while a transaction goes on changing them. A kill can
      * then leave half of a commit, or a row that no update ever gets to lock. Without the delay, each commit saves them.
@@ -133,7 +150,11 @@ public final class DataFolder {
                     "H2 cannot keep a database under a path with a semicolon. Name another folder with --data.");
         }
         System.setProperty("h2.bindAddress", "127.0.0.1");
-        return "jdbc:h2:file:" + path.resolve("ledger") + ";AUTO_SERVER=TRUE;WRITE_DELAY=0";
+        try {
+            return "jdbc:h2:file:" + ledger.name() + ";AUTO_SERVER=TRUE;WRITE_DELAY=0";
+        } catch (IOException e) {
+            throw unusable(e);
+        }
     }
 
     private Path urlFile() throws IOException {
