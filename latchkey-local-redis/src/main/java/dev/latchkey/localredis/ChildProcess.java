@@ -22,6 +22,9 @@ public final class ChildProcess implements AutoCloseable {
     /** Holds the command back until its guardian knows the process id, which {@code exec} keeps. */
     private static final List<String> GATE = List.of("/bin/sh", "-c", "read -r go && exec \"$@\"", "sh");
 
+    /** The last lines are read after the process has ended. A child of its own may keep the pipe open for longer. */
+    private static final Duration LAST_OUTPUT_WAIT = Duration.ofSeconds(1);
+
     private final String program;
     private final Guardian guardian;
     private final Process process;
@@ -110,6 +113,9 @@ public final class ChildProcess implements AutoCloseable {
 
     /** What the process has printed so far, up to the last 10,000 lines. */
     public String output() {
+        if (!isAlive()) {
+            lines.awaitEnd(LAST_OUTPUT_WAIT);
+        }
         return lines.text();
     }
 

@@ -49,6 +49,18 @@ final class OutputLines {
         }
     }
 
+    /** Waits until the output has ended, or the time has. */
+    synchronized void awaitEnd(Duration limit) {
+        long endNanos = System.nanoTime() + limit.toNanos();
+        try {
+            while (!ended && endNanos - System.nanoTime() > 0) {
+                TimeUnit.NANOSECONDS.timedWait(this, endNanos - System.nanoTime());
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
     synchronized boolean hasEnded() {
         return ended;
     }

@@ -1,60 +1,102 @@
 package dev.latchkey.server.serve;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.server.local.DataFolder;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The Redis of a local service. It has every write on disk before it answers, and is started again if it dies. Its
- * password is new at each start and stands only in the data folder, so other users of the machine cannot get round the
+ * password is new at each start and only this user can read it, so other users of the machine cannot get round the
  * service's tokens.
  */
 final class OwnRedis implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(OwnRedis.class);
+    private static final long CHECK_MILLIS = 250;
+    private static final int LAST_LINES = 4;
+    private static final String READY = "eady to accept connections";
 
+    private final String password = UUID.randomUUID().toString();
+    private final Path files;
     private final LocalRedis redis;
     private final DataFolder.Publication published;
-    private final ScheduledExecutorService watch =
-            Executors.newSingleThreadScheduledExecutor(task -> new Thread(task, "latchkey-redis-watch"));
+    private final Thread watch = new Thread(this::keepRunning, "latchkey-redis-watch");
 
     OwnRedis(DataFolder folder) {
-        redis = LocalRedis.builder()
-                .dataFolder(folder.create().redisFolder())
-                .password(UUID.randomUUID().toString())
-                .start();
+        files = folder.create().redisFolder();
+        redis = LocalRedis.builder().dataFolder(files).password(password).start();
         try {
             published = folder.publishRedisUrl(redis.url());
         } catch (RuntimeException e) {
             redis.close();
             throw e;
         }
-        var unused = watch.scheduleWithFixedDelay(this::revive, 1, 1, SECONDS);
+        watch.start();
     }
 
     String url() {
         return redis.url();
     }
 
-    private void revive() {
+    private void keepRunning() {
+        Backoff backoff = new Backoff();
         try {
-            if (!redis.isRunning()) {
-                LOG.warn("The local Redis has ended, and is being started again.");
-                redis.restart();
+            while (true) {
+                long startNanos = System.nanoTime();
+                while (redis.isRunning()) {
+                    Thread.sleep(CHECK_MILLIS);
+                }
+                pause("has ended", redis.log(), backoff.after(Duration.ofNanos(System.nanoTime() - startNanos)));
+                restart(backoff);
             }
-        } catch (RuntimeException e) {
-            LOG.error("The local Redis did not start: {}", e.getMessage());
+        } catch (InterruptedException closed) {
+            // The service is stopping.
         }
+    }
+
+    private void restart(Backoff backoff) throws InterruptedException {
+        while (true) {
+            try {
+                redis.restart();
+                return;
+            } catch (RuntimeException e) {
+                pause("did not start", String.valueOf(e.getMessage()), backoff.after(Duration.ZERO));
+            }
+        }
+    }
+
+    /** Redis reports a full disk as a short write at first, so the free space is given too. */
+    private void pause(String what, String output, Duration pause) throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        LOG.error(
+                "The local Redis {}, and is started again in {} s. The disk of {} has {} MB free. {}",
+                what,
+                pause.toSeconds(),
+                files,
+                files.toFile().getUsableSpace() >> 20,
+                lastWords(output).replace(password, "***"));
+        Thread.sleep(pause.toMillis());
+    }
+
+    private static String lastWords(String output) {
+        List<String> lines = output.contains(READY)
+                ? output.substring(output.lastIndexOf(READY)).lines().skip(1).toList()
+                : output.lines().toList();
+        return lines.isEmpty()
+                ? "It logged no reason, so it was probably killed, perhaps for lack of memory."
+                : "Its last lines: "
+                        + String.join(" | ", lines.subList(Math.max(0, lines.size() - LAST_LINES), lines.size()));
     }
 
     @Override
     public void close() {
-        watch.shutdownNow();
+        watch.interrupt();
         published.close();
         redis.close();
     }
