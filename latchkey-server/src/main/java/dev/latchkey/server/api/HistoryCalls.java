@@ -3,6 +3,7 @@ package dev.latchkey.server.api;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.server.http.Lengthy;
 import dev.latchkey.server.recovery.RecoveryView;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.stock.Page;
@@ -59,6 +60,7 @@ final class HistoryCalls {
     }
 
     @Operation(summary = "Checks the levels against the orders, while the sale goes on. It repairs nothing.")
+    @Lengthy
     @GetMapping("/reconciliation")
     Reconciliation reconcile(@PathVariable String sale) {
         return latchkey.sale(sale).reconcile();
@@ -71,6 +73,7 @@ final class HistoryCalls {
     }
 
     @Operation(summary = "Shows what a recovery would do, and changes nothing.")
+    @Lengthy
     @GetMapping("/recovery")
     RecoveryView previewRecovery(@PathVariable String sale) {
         Sale target = latchkey.sale(sale);
@@ -78,6 +81,7 @@ final class HistoryCalls {
     }
 
     @Operation(summary = "Brings a lost or suspended sale back, paused, to all that Redis and the ledger know.")
+    @Lengthy
     @PostMapping("/recover")
     RecoveryView recoverSale(@PathVariable String sale) {
         Sale target = latchkey.sale(sale);

@@ -4,6 +4,7 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.server.http.Lengthy;
 import dev.latchkey.server.http.OpenTo;
 import dev.latchkey.server.http.Role;
 import dev.latchkey.server.recovery.Losses;
@@ -110,6 +111,7 @@ final class SaleCalls {
     }
 
     @Operation(summary = "Deletes an ended sale from Redis, once its events have been handled.")
+    @Lengthy
     @DeleteMapping("/{sale}")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void purgeSale(@PathVariable String sale) {

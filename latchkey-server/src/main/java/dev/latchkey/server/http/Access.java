@@ -8,7 +8,7 @@ import java.net.InetAddress;
  * @param port 0 for any free one
  * @param maxCalls how many of the shops' calls may be in flight
  */
-public record Access(InetAddress address, int port, Tokens tokens, int maxCalls) {
+public record Access(InetAddress address, int port, Tokens tokens, int maxCalls, Limits limits) {
     private static final int MAX_PORT = 65_535;
     private static final int MOST_CALLS = 4_096;
 
@@ -22,5 +22,10 @@ public record Access(InetAddress address, int port, Tokens tokens, int maxCalls)
             throw new IllegalArgumentException("On " + address.getHostAddress() + ", anyone who can reach this machine"
                     + " could order and end sales. Set LATCHKEY_ADMIN_TOKEN and LATCHKEY_ORDER_TOKEN first.");
         }
+    }
+
+    /** Has the usual limits. */
+    public Access(InetAddress address, int port, Tokens tokens, int maxCalls) {
+        this(address, port, tokens, maxCalls, Limits.USUAL);
     }
 }

@@ -29,7 +29,6 @@ import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.method.annotation.MethodArgumentTypeMismatchException;
 import org.springframework.web.servlet.NoHandlerFoundException;
-import org.springframework.web.util.DisconnectedClientHelper;
 
 /** Turns whatever a call throws into a problem. */
 @ControllerAdvice
@@ -67,9 +66,8 @@ final class Failures {
 
     @ExceptionHandler
     void other(Exception failure, HttpServletResponse response) throws IOException {
-        if (!response.isCommitted()) {
-            describe(failure).send(response);
-        }
+        response.resetBuffer();
+        describe(failure).send(response);
     }
 
     private static Problem describe(Exception failure) {
@@ -85,9 +83,8 @@ final class Failures {
             return Code.NOT_JSON.because("Send JSON, with the header 'Content-Type: application/json'.");
         } else if (failure instanceof HttpMediaTypeNotAcceptableException) {
             return Code.NOT_ACCEPTABLE.because("The Accept header rules out this call's answer. Leave it out.");
-        } else if (failure instanceof HttpMessageNotReadableException
-                || DisconnectedClientHelper.isClientDisconnectedException(failure)) {
-            return Code.INVALID_REQUEST.because("The body is missing or was cut short. Send one JSON object.");
+        } else if (failure instanceof HttpMessageNotReadableException) {
+            return Code.INVALID_REQUEST.because("The body is missing. Send one JSON object.");
         } else if (failure instanceof InvalidParameterException) {
             return Code.INVALID_REQUEST.because("The query is malformed. Percent-encode its values as UTF-8.");
         } else if (failure instanceof MethodArgumentTypeMismatchException mismatch) {

@@ -14,11 +14,12 @@ import org.springframework.web.servlet.HandlerInterceptor;
 import org.springframework.web.servlet.HandlerMapping;
 
 /**
- * Lets a call in if its caller has the role and there is room for it, before its body is read.
+ * Lets a call in if its caller has the role, it has only input that it knows, and there is room for it.
  *
  * <p>The role needed comes from the handler that Spring has chosen, never from the text of the path, so no spelling of a
  * path gets round it. The calls of each role have places of their own: in a rush of orders, an operator can still pause
- * the sale and a load balancer still gets its health check. A call holds a place and a thread until it is answered. There
+ * the sale and a load balancer still gets its health check. A call holds a place and a thread only while it runs; see
+ * {@link Exchange}. There
  * are more threads than places, so the call that finds no place is refused at once and not queued.
  */
 final class Gate implements HandlerInterceptor {
@@ -59,16 +60,14 @@ final class Gate implements HandlerInterceptor {
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
             throws IOException {
         OpenTo open = handler instanceof HandlerMethod method ? method.getMethodAnnotation(OpenTo.class) : null;
-        Role needed = open != null
-                ? open.value()
-                : LIBRARY_CALLS.getOrDefault(
-                        String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE)),
-                        Role.ADMIN);
+        String pattern = String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE));
+        Role needed = open != null ? open.value() : LIBRARY_CALLS.getOrDefault(pattern, Role.ADMIN);
         Role caller = tokens.roleOf(request.getHeader(HttpHeaders.AUTHORIZATION));
         if (caller.compareTo(needed) < 0) {
             (caller == Role.ANYONE ? NO_TOKEN : WRONG_TOKEN).send(response);
             return false;
         }
+        KnownInput.require(request, handler, pattern);
         // Metrics matter most when the shops' places are full.
         Semaphore place = Objects.requireNonNull(places.get(open == null && needed == Role.SHOP ? Role.ADMIN : needed));
         if (!place.tryAcquire()) {
@@ -76,6 +75,9 @@ final class Gate implements HandlerInterceptor {
             return false;
         }
         request.setAttribute(PLACE, place);
+        if (handler instanceof HandlerMethod method && method.hasMethodAnnotation(Lengthy.class)) {
+            TimeLimit.lengthen(request);
+        }
         return true;
     }
 

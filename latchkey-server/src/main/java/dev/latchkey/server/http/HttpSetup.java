@@ -1,7 +1,6 @@
 package dev.latchkey.server.http;
 
 import jakarta.servlet.Filter;
-import org.apache.coyote.AbstractProtocol;
 import org.apache.tomcat.util.buf.EncodedSolidusHandling;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
@@ -20,19 +19,27 @@ import org.springframework.web.servlet.handler.MappedInterceptor;
 public final class HttpSetup implements WebMvcConfigurer {
     HttpSetup() {}
 
+    @Bean
+    Connections connections(Access access) {
+        return new Connections(access.limits());
+    }
+
     /** It runs after Boot's own, so that no property can move the service to an address that was not checked. */
     @Bean
-    WebServerFactoryCustomizer<TomcatServletWebServerFactory> tomcat(Access access) {
+    WebServerFactoryCustomizer<TomcatServletWebServerFactory> tomcat(Access access, Connections connections) {
         return factory -> {
             factory.setAddress(access.address());
             factory.setPort(access.port());
+            factory.setProtocol(WatchedProtocol.class.getName());
+            factory.addContextValves(new Buffering(access.tokens()));
             factory.addContextCustomizers(
                     context -> context.getParent().getPipeline().addValve(new ProblemValve()));
             factory.addConnectorCustomizers(connector -> {
                 connector.setEncodedSolidusHandling(EncodedSolidusHandling.PASS_THROUGH.getValue());
                 connector.setEncodedReverseSolidusHandling(EncodedSolidusHandling.PASS_THROUGH.getValue());
-                ((AbstractProtocol<?>) connector.getProtocolHandler())
-                        .setMaxThreads(Gate.threadsFor(access.maxCalls()));
+                WatchedProtocol protocol = (WatchedProtocol) connector.getProtocolHandler();
+                protocol.setMaxThreads(Gate.threadsFor(access.maxCalls()));
+                protocol.watch(connector, connections);
             });
         };
     }

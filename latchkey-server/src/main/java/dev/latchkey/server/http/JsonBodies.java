@@ -3,7 +3,6 @@ package dev.latchkey.server.http;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
-import dev.latchkey.server.http.Problem.Code;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.Objects;
@@ -30,10 +29,6 @@ import tools.jackson.databind.type.LogicalType;
  * would otherwise sell what was to be held. An answer goes out with its length, and so in one write.
  */
 public final class JsonBodies extends AbstractHttpMessageConverter<Object> {
-    private static final int KB = 1024;
-    private static final int MAX_BYTES = 256 * KB;
-    private static final int MAX_BULK_BYTES = 4096 * KB;
-
     private static final JsonMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -73,14 +68,9 @@ public final class JsonBodies extends AbstractHttpMessageConverter<Object> {
 
     @Override
     protected Object readInternal(Class<?> type, HttpInputMessage input) throws IOException {
-        int limit = Bulk.class.isAssignableFrom(type) ? MAX_BULK_BYTES : MAX_BYTES;
-        long declared = input.getHeaders().getContentLength();
-        if (declared > limit) {
-            throw tooLarge(limit);
-        }
-        byte[] body = input.getBody().readNBytes(declared < 0 ? limit + 1 : (int) declared);
-        if (body.length > limit) {
-            throw tooLarge(limit);
+        byte[] body = input.getBody().readAllBytes();
+        if (body.length > (Bulk.class.isAssignableFrom(type) ? Body.MAX_BULK_BYTES : Body.MAX_BYTES)) {
+            throw Body.TOO_LARGE.raise();
         }
         try {
             Object value = JSON.readValue(body, type);
@@ -91,12 +81,6 @@ public final class JsonBodies extends AbstractHttpMessageConverter<Object> {
         } catch (JacksonException e) {
             throw new IllegalArgumentException(explain(e), e);
         }
-    }
-
-    private static ProblemException tooLarge(int limit) {
-        return Code.BODY_TOO_LARGE
-                .because("This call takes a body of up to " + limit / KB + " KB. Send less at a time.")
-                .raise();
     }
 
     private static String explain(JacksonException error) {

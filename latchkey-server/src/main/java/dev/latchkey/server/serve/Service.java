@@ -109,7 +109,7 @@ public final class Service implements AutoCloseable {
                             + " with jdbc:mysql.",
                     e);
         }
-        HikariDataSource pool = new HikariDataSource();
+        HikariDataSource pool = new TimedPool();
         stops.push(pool::close);
         pool.setJdbcUrl(url);
         pool.setMaximumPoolSize(CONNECTIONS);

@@ -404,7 +404,8 @@ class ApiTest {
     private static List<JsonNode> all(String path) {
         List<JsonNode> items = new ArrayList<>();
         for (String cursor = ""; cursor != null; ) {
-            JsonNode page = api.get(path + "?limit=2&cursor=" + encoded(cursor)).ok();
+            JsonNode page = api.get(path + "?limit=2" + (cursor.isEmpty() ? "" : "&cursor=" + encoded(cursor)))
+                    .ok();
             assertThat(page.get("items").size()).isLessThanOrEqualTo(2);
             page.get("items").forEach(items::add);
             cursor = page.has("next") ? page.get("next").asString() : null;

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.localredis.FaultProxy;
+import dev.latchkey.localredis.Interception;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.server.http.Access;
+import dev.latchkey.server.http.Limits;
 import dev.latchkey.server.http.Tokens;
 import dev.latchkey.server.local.DataFolder;
 import java.net.InetAddress;
@@ -34,6 +36,7 @@ class SharedLedgerTest {
 
     private final String database =
             Objects.requireNonNull(System.getenv("LATCHKEY_POSTGRESQL_URL"), "Run this under .ci/with-databases.");
+    private final int port = URI.create(database.substring("jdbc:".length())).getPort();
     private final String schema = "serve_" + System.nanoTime();
 
     @TempDir
@@ -41,14 +44,12 @@ class SharedLedgerTest {
 
     @Test
     void ordersGoOnWhileTheDatabaseIsAwayAndAnotherInstanceRecordsThem() throws SQLException {
-        int port = URI.create(database.substring("jdbc:".length())).getPort();
         try (Connection connection = DriverManager.getConnection(database);
                 Statement sql = connection.createStatement();
                 LocalRedis redis = LocalRedis.start();
                 FaultProxy network = FaultProxy.to(port)) {
             sql.execute("CREATE SCHEMA " + schema);
-            String jdbcUrl =
-                    database.replace(":" + port + "/", ":" + network.port() + "/") + "&currentSchema=" + schema;
+            String jdbcUrl = through(network);
             try (Service survivor = instance(redis, jdbcUrl)) {
                 try (Service leaver = instance(redis, jdbcUrl)) {
                     Client api = new Client(leaver.url());
@@ -71,8 +72,40 @@ class SharedLedgerTest {
         }
     }
 
+    @Test
+    void aDatabaseThatFreezesDuringACallGetsItAnAnswerWithinTheTimeLimit() throws Exception {
+        try (Connection connection = DriverManager.getConnection(database);
+                Statement sql = connection.createStatement();
+                LocalRedis redis = LocalRedis.start();
+                FaultProxy network = FaultProxy.to(port)) {
+            sql.execute("CREATE SCHEMA " + schema);
+            Limits brief = new Limits(Duration.ofSeconds(4), 100, 100, 1 << 20);
+            try (Service service = instance(redis, through(network), brief)) {
+                Client api = new Client(service.url());
+                Interception frozen = network.holdRequest("asked-of-a-frozen-database");
+
+                api.put("/v1/sales/asked-of-a-frozen-database", "{}").problem(503, "LEDGER_UNAVAILABLE");
+
+                frozen.awaitCaught(PATIENCE);
+                frozen.release();
+                api.put(SALE, "{}").ok();
+            } finally {
+                sql.execute("DROP SCHEMA " + schema + " CASCADE");
+            }
+        }
+    }
+
+    private String through(FaultProxy network) {
+        return database.replace(":" + port + "/", ":" + network.port() + "/") + "&sslmode=disable&currentSchema="
+                + schema;
+    }
+
     private Service instance(LocalRedis redis, String jdbcUrl) {
-        Access access = new Access(InetAddress.getLoopbackAddress(), 0, Tokens.NONE, 4);
+        return instance(redis, jdbcUrl, Limits.USUAL);
+    }
+
+    private Service instance(LocalRedis redis, String jdbcUrl, Limits limits) {
+        Access access = new Access(InetAddress.getLoopbackAddress(), 0, Tokens.NONE, 4, limits);
         return new Service(
                 new Settings(
                         access, new DataFolder(folder), Optional.of(redis.url()), Optional.of(jdbcUrl), true, Map.of()),
