@@ -3,7 +3,6 @@ package dev.latchkey.spring;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -36,8 +35,6 @@ import org.springframework.util.ClassUtils;
  * has its value.
  */
 final class MethodBody extends MethodVisitor implements Opcodes {
-    private static final int VERSION_OFFSET = 4;
-
     /** The slots that each conversion takes and gives, from I2L to I2S. */
     private static final String CONVERSION_TAKES = "111222111222111";
 
@@ -83,9 +80,6 @@ final class MethodBody extends MethodVisitor implements Opcodes {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        // ASM may refuse a class from a newer Java by its number alone. It still fails on content that it does not
-        // know.
-        ByteBuffer.wrap(file).putInt(VERSION_OFFSET, V17);
         Map<String, MethodBody> bodies = new HashMap<>();
         ClassVisitor methods = new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
             @Override
@@ -96,6 +90,7 @@ final class MethodBody extends MethodVisitor implements Opcodes {
                 return body;
             }
         };
+        // Spring's copy of ASM accepts the version of any newer Java, and fails only on content that it does not know.
         new ClassReader(file).accept(methods, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
         bodies.values().removeIf(body -> body.instructions.isEmpty());
         return bodies;
