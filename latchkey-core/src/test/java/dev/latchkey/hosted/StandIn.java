@@ -39,7 +39,7 @@ final class StandIn implements AutoCloseable {
             while (!listener.isClosed()) {
                 Socket client = listener.accept();
                 sockets.add(client);
-                var alsoUnused = Background.run(() -> serve(client));
+                var unusedToo = Background.run(() -> serve(client));
             }
         });
     }

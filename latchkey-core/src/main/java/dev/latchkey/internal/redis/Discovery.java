@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
 /** Finds out what stands behind an address: one server, a proxy, a Sentinel group or a cluster. */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for the connection to close.
 final class Discovery {
     private final Deployment deployment;
     private final Dialer dialer;
@@ -54,15 +55,10 @@ final class Discovery {
     }
 
     private CompletableFuture<Topology> ask(Server seed, StatefulRedisConnection<byte[], byte[]> connection) {
-        return connection
-                .async()
-                .clusterSlots()
-                .toCompletableFuture()
-                .handle((slots, refusal) -> refusal == null
-                        ? CompletableFuture.completedFuture(cluster(seed, slots))
-                        : Sharding.behind(connection, refusal)
-                                .<Topology>thenApply(sharding -> new Topology.Fixed(seed, sharding)))
-                .thenCompose(topology -> topology);
+        return Sharding.of(connection)
+                .thenCompose(sharding -> sharding.equals(Sharding.CLUSTER)
+                        ? connection.async().clusterSlots().thenApply(slots -> cluster(seed, slots))
+                        : CompletableFuture.completedFuture(new Topology.Fixed(seed, sharding)));
     }
 
     private Topology cluster(Server seed, List<Object> slots) {

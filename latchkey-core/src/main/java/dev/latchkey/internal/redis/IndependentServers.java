@@ -205,21 +205,13 @@ public final class IndependentServers implements AutoCloseable {
         if (!member.sharding().equals(Sharding.UNDISCOVERED)) {
             return CompletableFuture.completedFuture(true);
         }
-        return connection
-                .async()
-                .clusterSlots()
-                .toCompletableFuture()
-                .handle((slots, refusal) -> refusal == null
-                        ? CompletableFuture.completedFuture(Sharding.CLUSTER)
-                        : Sharding.behind(connection, refusal))
-                .thenCompose(sharding -> sharding)
-                .thenAccept(sharding -> {
-                    if (sharding.kind() == Sharding.Kind.CLUSTER || sharding.kind() == Sharding.Kind.PROXIED) {
-                        throw new Unfit("it is a cluster node or a proxy for several servers, and a quorum needs"
-                                + " independent primaries.");
-                    }
-                    member.found().compareAndSet(Sharding.UNDISCOVERED, sharding);
-                });
+        return Sharding.of(connection).thenAccept(sharding -> {
+            if (sharding.kind() == Sharding.Kind.CLUSTER || sharding.kind() == Sharding.Kind.PROXIED) {
+                throw new Unfit("it is a cluster node or a proxy for several servers, and a quorum needs"
+                        + " independent primaries.");
+            }
+            member.found().compareAndSet(Sharding.UNDISCOVERED, sharding);
+        });
     }
 
     /** The others cover for a server that is refused after the start, so no call would tell of it. */

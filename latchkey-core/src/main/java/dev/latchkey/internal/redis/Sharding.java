@@ -50,11 +50,22 @@ record Sharding(Kind kind, boolean checksSlots) {
         };
     }
 
+    /** Asks whatever this connection has reached. */
+    static CompletableFuture<Sharding> of(StatefulRedisConnection<byte[], byte[]> connection) {
+        return connection
+                .async()
+                .clusterSlots()
+                .toCompletableFuture()
+                .thenApply(slots -> CLUSTER)
+                .exceptionallyCompose(refusal -> behind(connection, refusal));
+    }
+
     /**
      * Examines an address that has answered {@code CLUSTER SLOTS} with this error. A proxy may have passed that answer on
      * from one of its servers, so scripts for several slots are asked where they ran.
      */
-    static CompletableFuture<Sharding> behind(StatefulRedisConnection<byte[], byte[]> connection, Throwable refusal) {
+    private static CompletableFuture<Sharding> behind(
+            StatefulRedisConnection<byte[], byte[]> connection, Throwable refusal) {
         boolean saysNone = ErrorReply.lasting(refusal).text().contains("cluster support disabled");
         if (Diagnosis.isDenied(refusal)) {
             LOG.info("Redis denies CLUSTER SLOTS, so each lock gets calls of its own, which is slower."
