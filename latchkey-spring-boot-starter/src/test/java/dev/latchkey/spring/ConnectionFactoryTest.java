@@ -9,6 +9,7 @@ import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalSentinels;
+import dev.latchkey.localredis.LocalServers;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.Lease;
 import io.lettuce.core.ClientOptions;
@@ -274,6 +275,18 @@ class ConnectionFactoryTest extends StarterFixture {
         assertRefused(two.withBean("other", RedisConnectionFactory.class, other), "@Primary");
         two.withBean("other", RedisConnectionFactory.class, other, bean -> bean.setPrimary(true))
                 .run(ConnectionFactoryTest::assertSameRedis);
+    }
+
+    @Test
+    void besideAQuorumAConfigurationBeanAsksForALatchkeyBean() {
+        try (LocalServers servers = LocalServers.start(3)) {
+            unaddressed()
+                    .withPropertyValues(
+                            "latchkey.quorum.urls=" + String.join(",", servers.urls()),
+                            "latchkey.quorum.restart-guard=false")
+                    .withBean(RedisStandaloneConfiguration.class, ConnectionFactoryTest::standalone)
+                    .run(ConnectionFactoryTest::assertSameRedis);
+        }
     }
 
     @Test
