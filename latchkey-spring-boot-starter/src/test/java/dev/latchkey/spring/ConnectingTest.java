@@ -157,10 +157,7 @@ class ConnectingTest extends StarterFixture {
 
     @Test
     void aClusterIsFoundThroughAnyOfItsNodes() {
-        try (LocalCluster cluster = LocalCluster.builder(3)
-                        .replicas(0)
-                        .failureTimeout(Duration.ofSeconds(20))
-                        .start();
+        try (LocalCluster cluster = threeShards();
                 FaultProxy dead = FaultProxy.to(redis.port())) {
             dead.refuse();
             cluster.servers()
@@ -184,6 +181,13 @@ class ConnectingTest extends StarterFixture {
                         }
                     });
         }
+    }
+
+    static LocalCluster threeShards() {
+        return LocalCluster.builder(3)
+                .replicas(0)
+                .failureTimeout(Duration.ofSeconds(20))
+                .start();
     }
 
     private static String nodes(List<LocalRedis> servers) {

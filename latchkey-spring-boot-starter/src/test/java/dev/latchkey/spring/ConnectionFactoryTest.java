@@ -186,10 +186,7 @@ class ConnectionFactoryTest extends StarterFixture {
     @Test
     @Tag("full")
     void aClusterConfigurationBeanIsFollowedThroughAnyOfItsNodes() {
-        try (LocalCluster cluster = LocalCluster.builder(3)
-                        .replicas(0)
-                        .failureTimeout(Duration.ofSeconds(20))
-                        .start();
+        try (LocalCluster cluster = ConnectingTest.threeShards();
                 FaultProxy dead = FaultProxy.to(redis.port())) {
             dead.refuse();
             cluster.servers().forEach(node -> addUser(node, "shop", PASSWORD));
