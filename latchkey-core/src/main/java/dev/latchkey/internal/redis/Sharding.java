@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.cluster.SlotHash;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -72,11 +73,11 @@ record Sharding(Kind kind, boolean checksSlots) {
                     + " Give the ACL user +cluster|slots to cure this.");
         }
         List<CompletableFuture<Answer>> probes = IntStream.range(0, PROBES)
-                .mapToObj(slot -> identify(connection, slot))
+                .mapToObj(i -> identify(connection, i * (SlotHash.SLOT_COUNT / PROBES)))
                 .toList();
         return CompletableFuture.allOf(probes.toArray(CompletableFuture<?>[]::new))
                 .thenCombine(
-                        identify(connection, 0, 1),
+                        identify(connection, 0, SlotHash.SLOT_COUNT - 1),
                         (all, acrossSlots) -> judge(
                                 saysNone,
                                 probes.stream().map(CompletableFuture::join).toList(),
