@@ -71,7 +71,12 @@ public final class WatchedProtocol extends Http11NioProtocol {
             @Override
             public SocketState service(SocketWrapperBase<?> socket) throws IOException {
                 getRequest().setNote(SOCKET_NOTE, socket);
-                return super.service(socket);
+                SocketState next = super.service(socket);
+                if (next == SocketState.LONG && !isAsync()) {
+                    // Part of a request is waiting for the rest, and may have been read along with the one before it.
+                    connectionOf(getRequest()).begin();
+                }
+                return next;
             }
         };
     }

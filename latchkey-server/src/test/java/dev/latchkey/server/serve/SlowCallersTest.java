@@ -230,9 +230,10 @@ class SlowCallersTest {
         assertThatThrownBy(() -> rest(sockets.get(2))).hasMessageContaining("reset");
     }
 
-    @Test
-    void tooManyUnfinishedRequestsEndTheOldestAndNotTheNewcomer() {
-        open(UNFINISHED + 20, ORDER + "X-Slow: ");
+    @ParameterizedTest
+    @ValueSource(strings = {"", "OPTIONS *" + HOST + "\r\n"})
+    void tooManyUnfinishedRequestsEndTheOldestAndNotTheNewcomer(String earlierRequest) {
+        open(UNFINISHED + 20, earlierRequest + ORDER + "X-Slow: ");
 
         SOON.until(() -> sockets.stream().filter(SlowCallersTest::isCut).count() >= 20);
         othersAreServed();
@@ -333,7 +334,8 @@ class SlowCallersTest {
     private static boolean isCut(Socket socket) {
         try {
             socket.setSoTimeout(1);
-            return socket.getInputStream().read() < 0;
+            socket.getInputStream().readAllBytes();
+            return true;
         } catch (IOException e) {
             return !(e instanceof SocketTimeoutException);
         }
