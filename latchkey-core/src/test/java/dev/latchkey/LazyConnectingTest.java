@@ -13,8 +13,10 @@ import dev.latchkey.localredis.LocalServers;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
+import dev.latchkey.testing.Failures;
 import dev.latchkey.testing.SingleServerFixture;
 import java.time.Duration;
 import java.util.List;
@@ -75,6 +77,13 @@ class LazyConnectingTest extends SingleServerFixture {
         Latchkey client = lazily(url, BRIEF);
         eventually(() -> assertRefusal(client::ping, LatchkeyException.class, "password is wrong", PASSWORD));
         assertRefusal(client.lock(name)::tryAcquire, LatchkeyException.class, "password is wrong", PASSWORD);
+        List<CompletableFuture<Outcome>> orders = IntStream.range(0, 8)
+                .mapToObj(i -> client.sale(name).buyAsync(Order.of("order-" + i, "ann", "BOOT", 1)))
+                .toList();
+        assertThat(orders)
+                .allSatisfy(order -> assertThat(Failures.of(order))
+                        .isExactlyInstanceOf(LatchkeyException.class)
+                        .hasMessageContaining("password is wrong"));
 
         redis.call("ACL", "SETUSER", "shop", ">" + PASSWORD);
         eventually(() -> assertThatNoException().isThrownBy(client::ping));
@@ -102,6 +111,26 @@ class LazyConnectingTest extends SingleServerFixture {
 
         servers.servers().forEach(LocalRedis::restart);
         eventually(() -> assertThatNoException().isThrownBy(() -> lock.acquire(PATIENCE)));
+    }
+
+    @Test
+    void aServerThatJoinsItsQuorumLateKeepsNoLockThatWasReleased() throws Exception {
+        LocalServers others = closeLater(LocalServers.start(2));
+        network.refuse();
+        QuorumLocks quorum = closeLater(QuorumLocks.builder(List.of(
+                        network.url(), others.urls().get(0), others.urls().get(1)))
+                .lease(Duration.ofMinutes(2))
+                .timeout(PATIENCE)
+                .restartGuard(false)
+                .connect());
+        for (int i = 0; i < 20; i++) {
+            quorum.lock(name + i).acquire(PATIENCE).close();
+        }
+        network.heal();
+        eventually(() -> assertThat(redis.info("commandstats")).containsKey("cmdstat_set"));
+        throughout(
+                BRIEF,
+                () -> eventually(() -> assertThat(redis.call("KEYS", "lock:*")).isEmpty()));
     }
 
     @Test

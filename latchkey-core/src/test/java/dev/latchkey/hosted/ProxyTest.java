@@ -10,6 +10,7 @@ import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.QuorumLocks;
+import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.Locks;
@@ -33,6 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Execution(CONCURRENT)
 class ProxyTest extends SingleServerFixture {
     private static final String UNSUPPORTED = "unsupported command";
+    private static final String UPSTREAM_FAILURE = "-upstream failure\r\n";
     private static final Order ORDER = Order.of("order-1", "ann", "BOOT", 1);
 
     /** Half of them share a slot, which a proxy with its own hashing does not keep together. */
@@ -108,6 +110,33 @@ class ProxyTest extends SingleServerFixture {
                 .isEmpty();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"CLUSTER", "EVAL 2", "INFO"})
+    void aPassingErrorWhileConnectingCostsNoProtection(String question) throws Exception {
+        redis.call("CONFIG", "SET", "maxmemory", "1gb", "maxmemory-policy", "volatile-lru");
+        AtomicBoolean failed = new AtomicBoolean();
+        StandIn proxy = oneServer().rewriting((command, reply) -> {
+            String asked = StandIn.isScript(command) ? command.get(0) + " " + command.get(2) : command.get(0);
+            return asked.equals(question) && !failed.getAndSet(true) ? UPSTREAM_FAILURE : reply;
+        });
+        Latchkey client = connect(proxy.url());
+        client.lock(name).acquire(PATIENCE);
+        deleteKey();
+
+        assertThat(newClientsLock().tryAcquire()).isEmpty();
+        assertThat(client.protection().missing()).isEmpty();
+        assertThat(failed).isTrue();
+    }
+
+    @Test
+    void aProxyWhoseServerIsAwayIsUnavailable() throws Exception {
+        StandIn proxy =
+                oneServer().rewriting((command, reply) -> command.get(0).equals("PING") ? reply : UPSTREAM_FAILURE);
+        assertThatThrownBy(() -> connect(proxy.url()))
+                .isInstanceOf(RedisUnavailableException.class)
+                .hasMessageContaining("upstream failure");
+    }
+
     @Test
     void salesWorkThroughAProxyForSeveralServers() throws Exception {
         Latchkey client =
@@ -128,8 +157,8 @@ class ProxyTest extends SingleServerFixture {
         StandIn proxy = oneServer();
         Sale sale = saleOfOneBoot(connect(proxy.url()));
         AtomicBoolean failed = new AtomicBoolean();
-        proxy.rewriting((command, reply) ->
-                ranTheOrder(command, reply) && !failed.getAndSet(true) ? "-upstream failure\r\n" : reply);
+        proxy.rewriting(
+                (command, reply) -> ranTheOrder(command, reply) && !failed.getAndSet(true) ? UPSTREAM_FAILURE : reply);
 
         assertThat(sale.buy(ORDER).accepted()).isTrue();
         assertThat(failed).isTrue();
@@ -157,7 +186,7 @@ class ProxyTest extends SingleServerFixture {
     void aGrantThatTheProxyReportedAsAnErrorIsNotLeftBehind() throws Exception {
         StandIn proxy = oneServer()
                 .rewriting((command, reply) ->
-                        command.contains("claim") && !reply.startsWith("-") ? "-upstream failure\r\n" : reply);
+                        command.contains("claim") && !reply.startsWith("-") ? UPSTREAM_FAILURE : reply);
         assertThatThrownBy(connect(proxy.url(), IMPATIENT).lock(name)::tryAcquire)
                 .hasMessageContaining("upstream failure");
         assertAnotherClientGetsTheLock();

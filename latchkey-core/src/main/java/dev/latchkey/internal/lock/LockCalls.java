@@ -83,6 +83,7 @@ final class LockCalls {
                 releaseRetries.release();
                 retryUnless(doneNow, keys, release, giveUpNanos);
             }));
+            turns.flushSoon(); // The lane that has just answered may have been a provisional one.
         }
     }
 

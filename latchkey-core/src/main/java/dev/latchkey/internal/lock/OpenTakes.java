@@ -55,6 +55,7 @@ final class OpenTakes {
         boolean released = end(owner, straying && terms.renewed());
         if (released || (straying && !terms.renewed())) {
             server.release(keys, new Release(owner, terms, straying));
+            server.turns.flushSoon(); // The lane that has just answered may have been a provisional one.
         }
     }
 

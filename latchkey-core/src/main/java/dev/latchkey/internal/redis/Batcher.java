@@ -14,7 +14,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ObjIntConsumer;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -97,7 +96,7 @@ public final class Batcher<K> {
     /** Sends what is queued in this lane, as far as the limit on calls in flight allows. */
     public void flush(K lane) {
         for (List<Queued> batch = nextBatch(lane, false); !batch.isEmpty(); batch = nextBatch(lane, true)) {
-            send(lane, batch, null);
+            send(lane, batch, false);
         }
     }
 
@@ -171,16 +170,18 @@ public final class Batcher<K> {
         return batch;
     }
 
-    /** The rejection is that of the larger batch in which this request was sent before, and may have run. */
-    private void send(K lane, List<Queued> batch, @Nullable Failure rejection) {
-        boolean sentBefore = rejection != null && rejection.mayHaveRun();
+    private long leftNanos(List<Queued> batch) {
+        return batch.get(0).addedNanos() + session.timeout().toNanos() - session.scheduler.nowNanos();
+    }
+
+    /** The flag says whether this request was sent before in a larger batch, which was rejected but may have run. */
+    private void send(K lane, List<Queued> batch, boolean sentBefore) {
         Call call = emptyCall.apply(lane);
         for (Queued queued : batch) {
             queued.request().writeTo(call);
         }
         onSend.accept(lane, batch.size());
-        long waitedNanos = session.scheduler.nowNanos() - batch.get(0).addedNanos();
-        session.run(call, session.timeout().toNanos() - waitedNanos, new Receiver() {
+        session.run(call, leftNanos(batch), new Receiver() {
             @Override
             public void replied(Reply reply) {
                 Reply marked = sentBefore ? reply.asResent() : reply;
@@ -189,12 +190,11 @@ public final class Batcher<K> {
 
             @Override
             public void failed(Failure failure) {
-                if (failure.kind() == Failure.Kind.REJECTED && batch.size() > 1) {
+                if (failure.kind() == Failure.Kind.REJECTED && batch.size() > 1 && leftNanos(batch) > 0) {
                     count(lane, batch.size() - 1, 0);
-                    batch.forEach(queued -> send(lane, List.of(queued), failure));
+                    batch.forEach(queued -> send(lane, List.of(queued), failure.mayHaveRun()));
                 } else {
-                    Failure marked = failure.afterUnansweredCopy(
-                            failure.kind() == Failure.Kind.REJECTED ? sentBefore : rejection != null);
+                    Failure marked = failure.afterUnansweredCopy(sentBefore);
                     deliver(lane, batch, request -> request.failed(marked));
                 }
             }

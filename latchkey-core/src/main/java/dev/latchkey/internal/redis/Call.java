@@ -97,11 +97,6 @@ public final class Call {
         return acknowledged();
     }
 
-    /** As {@link Session#run(Call, Receiver)}, for a call that has only part of a timeout left. */
-    public void runWithin(long timeLeftNanos, Session session, Receiver receiver) {
-        session.run(this, timeLeftNanos, receiver);
-    }
-
     /** Returns whether this batches requests of one key each, which a migrating slot would serve one by one. */
     boolean isDivisible() {
         return alwaysWrites && keys.size() > 1;

@@ -68,7 +68,7 @@ final class Diagnosis {
         }
         Unfit unfit = find(error, Unfit.class);
         if (unfit != null) {
-            return new Failure(Kind.REJECTED, "Cannot use " + server + ": " + unfit.getMessage(), false, null);
+            return new Failure(unfit.kind, "Cannot use " + server + ": " + unfit.getMessage(), false, null);
         }
         if (says(error, IllegalStateException.class, "RedisURI is not available")) {
             String cause = "the Lettuce client has no URL, so create it with one.";

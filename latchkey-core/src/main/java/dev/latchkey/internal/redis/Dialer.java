@@ -181,7 +181,9 @@ final class Dialer implements AutoCloseable {
             SslOptions named = tls.mutate()
                     .sslParameters(() -> {
                         SSLParameters parameters = tls.createSSLParameters();
-                        parameters.setServerNames(List.of(new SNIHostName(host)));
+                        if (parameters.getServerNames() == null) {
+                            parameters.setServerNames(List.of(new SNIHostName(host)));
+                        }
                         return parameters;
                     })
                     .build();

@@ -7,6 +7,7 @@ import dev.latchkey.internal.threads.Scheduler;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -37,21 +38,21 @@ final class Discovery {
         if (uri != null && !uri.getSentinels().isEmpty()) {
             return sentinels(uri);
         }
-        for (int i = 0; ; i++) {
-            Server seed = seeds.get(i);
+        List<Failure> failures = new ArrayList<>();
+        for (Server seed : seeds) {
             try {
                 return dialer.dial(seed, patience)
                         .thenCompose(connection -> ask(seed, connection)
                                 .orTimeout(patience.toNanos(), NANOSECONDS)
                                 .whenComplete((topology, error) -> connection.closeAsync()))
+                        // Lettuce never ends a dial whose threads are shut down under it.
+                        .orTimeout(3 * patience.toNanos(), NANOSECONDS)
                         .join();
             } catch (CompletionException e) {
-                Failure failure = Diagnosis.ofDial(seed.name(), e);
-                if (failure.kind() == Failure.Kind.REJECTED || i == seeds.size() - 1) {
-                    throw failure.toException();
-                }
+                failures.add(Diagnosis.ofDial(seed.name(), e));
             }
         }
+        throw Failure.mostTelling(failures).toException();
     }
 
     private CompletableFuture<Topology> ask(Server seed, StatefulRedisConnection<byte[], byte[]> connection) {

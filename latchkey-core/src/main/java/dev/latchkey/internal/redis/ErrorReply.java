@@ -15,7 +15,7 @@ record ErrorReply(String text) {
 
     private static final Pattern IN_SCRIPT = Pattern.compile("^ERR Error running script|user_script");
     private static final Pattern NO_SUCH_COMMAND =
-            Pattern.compile("(?i)unknown (sub)?command|unsupported|not support|not allowed|forbidden");
+            Pattern.compile("(?i)unknown (sub)?command|unsupported|not support|not allowed|forbidden|support disabled");
 
     /**
      * Returns the reply with which a server has refused a question for good.

@@ -92,7 +92,8 @@ final class Examiner {
 
     private CompletableFuture<ServerInfo> info(Server server, StatefulRedisConnection<byte[], byte[]> connection) {
         long sentNanos = scheduler.nowNanos();
-        return connection.async().info().toCompletableFuture().handle((text, error) -> {
+        boolean proxied = topology.sharding().kind() == Sharding.Kind.PROXIED;
+        return new Probe(connection).insist(() -> connection.async().info()).handle((text, error) -> {
             if (error == null || Diagnosis.errorReply(error) != null) {
                 roundTrip.note(scheduler.nowNanos() - sentNanos);
             }
@@ -101,7 +102,7 @@ final class Examiner {
                 if (info.isLoading()) { // It does not show its append-only file until it has loaded that.
                     throw new RedisCommandExecutionException("LOADING Redis is loading its data.");
                 }
-                return topology.sharding().kind() == Sharding.Kind.PROXIED ? info.ofSeveral() : info;
+                return proxied ? info.ofSeveral() : info;
             }
             // A proxy's passing trouble must not pass for a denial, where the server has answered before.
             Incarnation known = latestAt(server);
@@ -110,7 +111,7 @@ final class Examiner {
                     && !known.id().isEmpty()) {
                 throw new CompletionException(error);
             }
-            return ServerInfo.DENIED;
+            return proxied ? ServerInfo.DENIED.ofSeveral() : ServerInfo.DENIED;
         });
     }
 

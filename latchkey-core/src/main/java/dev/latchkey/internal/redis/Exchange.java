@@ -261,6 +261,7 @@ final class Exchange {
     private void timeOut() {
         session.topology.suspect();
         fail(standingSetback()
+                .or(session.topology::undiscovered)
                 .orElseGet(() -> Failure.unavailable(session.topology.primaryOf(call.slot) + " did not answer within "
                         + Require.spell(session.timeout()) + ".")));
     }

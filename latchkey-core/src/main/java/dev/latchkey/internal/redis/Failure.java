@@ -3,6 +3,9 @@ package dev.latchkey.internal.redis;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.RedisUnavailableException;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +34,11 @@ public record Failure(
     /** Returns a failure for an answer that did not come in time. */
     public static Failure unavailable(String message) {
         return new Failure(Kind.UNAVAILABLE, message, false, null);
+    }
+
+    /** Returns one of several servers' failures. One that refuses says more than one that is down. */
+    static Failure mostTelling(List<Failure> failures) {
+        return Collections.max(failures, Comparator.comparing(failure -> failure.kind == Kind.REJECTED));
     }
 
     /** Returns this failure, knowing whether an earlier copy of the call went unanswered. */

@@ -176,10 +176,8 @@ public final class IndependentServers implements AutoCloseable {
                     .configGet("*append*")
                     .toCompletableFuture()
                     .exceptionally(denied -> Map.of());
-            return connection
-                    .async()
-                    .info()
-                    .toCompletableFuture()
+            return new Probe(connection)
+                    .<String>insist(() -> connection.async().info())
                     .exceptionally(this::withoutInfo)
                     .thenApply(ServerInfo::parse)
                     .thenCombine(findSharding(members.get(index), connection), (info, found) -> info)

@@ -90,12 +90,11 @@ final class SentinelTopology implements Topology {
         enough.completeOnTimeout(false, Dialer.FIRST_TIMEOUT.plus(PATIENCE).toNanos(), NANOSECONDS)
                 .join();
         if (current == null) {
-            // A Sentinel that refuses says more than one that is down.
-            throw answers.stream()
-                    .map(answer -> answer.handle((view, error) -> error).getNow(new TimeoutException()))
-                    .map(error -> Diagnosis.ofDial("the Sentinels of '" + group.getSentinelMasterId() + "'", error))
-                    .max(Comparator.comparing(failure -> failure.kind() == Failure.Kind.REJECTED))
-                    .orElseThrow()
+            throw Failure.mostTelling(answers.stream()
+                            .map(answer -> answer.handle((view, error) -> error).getNow(new TimeoutException()))
+                            .map(error ->
+                                    Diagnosis.ofDial("the Sentinels of '" + group.getSentinelMasterId() + "'", error))
+                            .toList())
                     .toException();
         }
     }

@@ -79,7 +79,8 @@ public final class Session {
         run(call, timeout.toNanos(), receiver);
     }
 
-    void run(Call call, long timeLeftNanos, Receiver receiver) {
+    /** As {@link #run(Call, Receiver)}, for a call that has only part of a timeout left. */
+    public void run(Call call, long timeLeftNanos, Receiver receiver) {
         Exchange exchange = new Exchange(this, call, receiver);
         unfinished.add(exchange);
         if (closed) {
@@ -96,18 +97,24 @@ public final class Session {
 
     /** As {@link #await(Call)}, choosing the exception for a failure. */
     public Reply await(Call call, Function<Failure, RuntimeException> toException) {
-        return replyOf(start(call), toException);
+        return await(call, timeout.toNanos(), toException);
+    }
+
+    /** As {@link #await(Call, Function)}, for a call that has only part of a timeout left. */
+    public Reply await(Call call, long timeLeftNanos, Function<Failure, RuntimeException> toException) {
+        return replyOf(start(call, timeLeftNanos), toException);
     }
 
     /** As {@link #await(Call)}, sending all the calls before it waits for any. */
     public List<Reply> awaitAll(List<Call> calls) {
-        List<CompletableFuture<Object>> ends = calls.stream().map(this::start).toList();
+        List<CompletableFuture<Object>> ends =
+                calls.stream().map(call -> start(call, timeout.toNanos())).toList();
         return ends.stream().map(end -> replyOf(end, Failure::toException)).toList();
     }
 
-    private CompletableFuture<Object> start(Call call) {
+    private CompletableFuture<Object> start(Call call, long timeLeftNanos) {
         CompletableFuture<Object> end = new CompletableFuture<>();
-        run(call, Receiver.of(end::complete, end::complete));
+        run(call, timeLeftNanos, Receiver.of(end::complete, end::complete));
         return end;
     }
 

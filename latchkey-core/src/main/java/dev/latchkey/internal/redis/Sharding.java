@@ -2,10 +2,8 @@ package dev.latchkey.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.SlotHash;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -26,8 +24,6 @@ record Sharding(Kind kind, boolean checksSlots) {
 
     /** With two servers, one proxy in 32,768 sends all these probes to the same. */
     private static final int PROBES = 16;
-
-    private static final Script IDENTIFY = Script.beside(Sharding.class, "identify.lua");
 
     enum Kind {
         /** Nobody has answered yet. */
@@ -53,62 +49,36 @@ record Sharding(Kind kind, boolean checksSlots) {
 
     /** Asks whatever this connection has reached. */
     static CompletableFuture<Sharding> of(StatefulRedisConnection<byte[], byte[]> connection) {
-        return connection
-                .async()
-                .clusterSlots()
-                .toCompletableFuture()
+        Probe probe = new Probe(connection);
+        return probe.insist(() -> connection.async().clusterSlots())
                 .thenApply(slots -> CLUSTER)
-                .exceptionallyCompose(refusal -> behind(connection, refusal));
+                .exceptionallyCompose(refusal -> behind(probe, ErrorReply.lasting(refusal)));
     }
 
     /**
      * Examines an address that has answered {@code CLUSTER SLOTS} with this error. A proxy may have passed that answer on
      * from one of its servers, so scripts for several slots are asked where they ran.
      */
-    private static CompletableFuture<Sharding> behind(
-            StatefulRedisConnection<byte[], byte[]> connection, Throwable refusal) {
-        boolean saysNone = ErrorReply.lasting(refusal).text().contains("cluster support disabled");
-        if (Diagnosis.isDenied(refusal)) {
+    private static CompletableFuture<Sharding> behind(Probe probe, ErrorReply refusal) {
+        if (refusal.code().equals("NOPERM")) {
             LOG.info("Redis denies CLUSTER SLOTS, so each lock gets calls of its own, which is slower."
                     + " Give the ACL user +cluster|slots to cure this.");
         }
-        List<CompletableFuture<Answer>> probes = IntStream.range(0, PROBES)
-                .mapToObj(i -> identify(connection, i * (SlotHash.SLOT_COUNT / PROBES)))
+        List<CompletableFuture<String>> runIds = IntStream.range(0, PROBES)
+                .mapToObj(i -> probe.serverOf(i * (SlotHash.SLOT_COUNT / PROBES)))
                 .toList();
-        return CompletableFuture.allOf(probes.toArray(CompletableFuture<?>[]::new))
-                .thenCombine(
-                        identify(connection, 0, SlotHash.SLOT_COUNT - 1),
-                        (all, acrossSlots) -> judge(
-                                saysNone,
-                                probes.stream().map(CompletableFuture::join).toList(),
-                                acrossSlots.failed()));
-    }
-
-    private static Sharding judge(boolean saysNone, List<Answer> answers, boolean checksSlots) {
-        long servers = answers.stream()
-                .map(Answer::runId)
-                .filter(id -> !id.isEmpty())
-                .distinct()
-                .count();
-        if (servers > 1) {
-            return new Sharding(Kind.PROXIED, checksSlots);
-        }
-        boolean borneOut = !checksSlots && answers.stream().noneMatch(Answer::failed);
-        return saysNone && borneOut ? NONE : new Sharding(Kind.UNTOLD, checksSlots);
-    }
-
-    /** A want of rights is no failure here, since it says nothing about the servers. */
-    private record Answer(String runId, boolean failed) {}
-
-    private static CompletableFuture<Answer> identify(
-            StatefulRedisConnection<byte[], byte[]> connection, int... slots) {
-        byte[][] keys = Arrays.stream(slots).mapToObj(Keys::absent).toArray(byte[][]::new);
-        return connection
-                .async()
-                .<List<Object>>eval(IDENTIFY.source, ScriptOutputType.MULTI, keys, "NONE".getBytes(UTF_8))
-                .toCompletableFuture()
-                .handle((reply, error) -> error == null
-                        ? new Answer(new String((byte[]) reply.get(0), UTF_8), false)
-                        : new Answer("", !ErrorReply.lasting(error).code().equals("NOPERM")));
+        return CompletableFuture.allOf(runIds.toArray(CompletableFuture<?>[]::new))
+                .thenCombine(probe.keepsApart(0, SlotHash.SLOT_COUNT - 1), (all, checksSlots) -> {
+                    long servers = runIds.stream()
+                            .map(CompletableFuture::join)
+                            .filter(id -> !id.isEmpty())
+                            .distinct()
+                            .count();
+                    if (servers > 1) {
+                        return new Sharding(Kind.PROXIED, checksSlots);
+                    }
+                    boolean saysNone = refusal.text().contains("cluster support disabled");
+                    return saysNone && !checksSlots ? NONE : new Sharding(Kind.UNTOLD, checksSlots);
+                });
     }
 }

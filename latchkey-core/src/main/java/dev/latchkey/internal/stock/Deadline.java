@@ -3,17 +3,12 @@ package dev.latchkey.internal.stock;
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Receiver;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Session;
-import dev.latchkey.internal.threads.Spinner;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
 /** One timeout, shared by all the round trips of a user's call. */
 record Deadline(Session session, long startNanos) {
-    private static final Spinner SPINNER = new Spinner();
-
     /** No further try starts in the last tenth of the timeout. */
     private static final int RESERVE_DIVISOR = 10;
 
@@ -36,13 +31,7 @@ record Deadline(Session session, long startNanos) {
 
     /** Sends the call and waits for its reply, for the time that is left. */
     Reply await(Call call, Function<Failure, RuntimeException> toException) {
-        CompletableFuture<Object> end = new CompletableFuture<>();
-        call.runWithin(leftNanos(), session, Receiver.of(end::complete, end::complete));
-        Object result = SPINNER.join(end);
-        if (result instanceof Failure failure) {
-            throw toException.apply(failure);
-        }
-        return (Reply) result;
+        return session.await(call, leftNanos(), toException);
     }
 
     /** Describes a call that ran out of time although Redis was answering. */

@@ -1,0 +1,53 @@
+package dev.latchkey.internal.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.StatefulRedisConnection;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
+
+/** Questions to an address that may be a proxy, whose passing trouble must not be taken for a fact about its servers. */
+record Probe(StatefulRedisConnection<byte[], byte[]> connection) {
+    private static final Script IDENTIFY = Script.beside(Probe.class, "identify.lua");
+
+    /** Returns the run id of the server that has this slot, or "" if it answers without telling. */
+    CompletableFuture<String> serverOf(int slot) {
+        return identify(slot).exceptionally(error -> {
+            ErrorReply reply = ErrorReply.lasting(error);
+            if (reply.isInconclusive()) {
+                throw Unfit.forNow("it answered a script with an error (" + reply.text() + ").");
+            }
+            return "";
+        });
+    }
+
+    /** Returns whether a script may not have keys of these two slots. A want of rights says nothing about that. */
+    CompletableFuture<Boolean> keepsApart(int slot, int other) {
+        return insist(() -> identify(slot, other))
+                .handle((id, error) ->
+                        error != null && !ErrorReply.lasting(error).code().equals("NOPERM"));
+    }
+
+    /** Asks a question. An error in unknown words is believed only if a script then runs, and the error comes again. */
+    <T> CompletableFuture<T> insist(Supplier<CompletionStage<T>> question) {
+        return question.get().toCompletableFuture().exceptionallyCompose(error -> {
+            ErrorReply reply = Diagnosis.errorReply(error);
+            return reply != null && reply.isInconclusive()
+                    ? serverOf(0).thenCompose(id -> question.get())
+                    : CompletableFuture.failedFuture(error);
+        });
+    }
+
+    private CompletableFuture<String> identify(int... slots) {
+        byte[][] keys = Arrays.stream(slots).mapToObj(Keys::absent).toArray(byte[][]::new);
+        return connection
+                .async()
+                .<List<Object>>eval(IDENTIFY.source, ScriptOutputType.MULTI, keys, "NONE".getBytes(UTF_8))
+                .toCompletableFuture()
+                .thenApply(reply -> new String((byte[]) reply.get(0), UTF_8));
+    }
+}
