@@ -22,6 +22,8 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
@@ -114,10 +116,10 @@ class ProxyTest extends SingleServerFixture {
     @ValueSource(strings = {"CLUSTER", "EVAL 2", "INFO"})
     void aPassingErrorWhileConnectingCostsNoProtection(String question) throws Exception {
         redis.call("CONFIG", "SET", "maxmemory", "1gb", "maxmemory-policy", "volatile-lru");
-        AtomicBoolean failed = new AtomicBoolean();
+        Set<Thread> failedConnections = ConcurrentHashMap.newKeySet();
         StandIn proxy = oneServer().rewriting((command, reply) -> {
             String asked = StandIn.isScript(command) ? command.get(0) + " " + command.get(2) : command.get(0);
-            return asked.equals(question) && !failed.getAndSet(true) ? UPSTREAM_FAILURE : reply;
+            return asked.equals(question) && failedConnections.add(Thread.currentThread()) ? UPSTREAM_FAILURE : reply;
         });
         Latchkey client = connect(proxy.url());
         client.lock(name).acquire(PATIENCE);
@@ -125,7 +127,7 @@ class ProxyTest extends SingleServerFixture {
 
         assertThat(newClientsLock().tryAcquire()).isEmpty();
         assertThat(client.protection().missing()).isEmpty();
-        assertThat(failed).isTrue();
+        assertThat(failedConnections).isNotEmpty();
     }
 
     @Test
