@@ -163,9 +163,8 @@ class SlowCallersTest {
         Socket socket = open(service, "");
         String request = ORDER + "Connection: close\r\nExpect: 100-continue\r\nTransfer-Encoding: chunked\r\n\r\n"
                 + Integer.toHexString(body.length()) + "\r\n" + body + "\r\n0\r\n\r\n";
-        for (char next : request.toCharArray()) {
-            send(socket, String.valueOf(next));
-            Thread.yield();
+        for (byte next : request.getBytes(UTF_8)) {
+            socket.getOutputStream().write(next);
         }
 
         assertThat(rest(socket)).containsOnlyOnce("HTTP/1.1 100").contains("HTTP/1.1 200", "SOLD");
