@@ -38,6 +38,7 @@ class ChaosCommandTest {
     }
 
     @Test
+    @Tag("full")
     void aVeryShortRunKeepsEveryPromise() throws IOException {
         chaos("--topology quorum --seed 1 --duration 2s --json", 0);
         assertThat(report().seed()).isEqualTo(1);

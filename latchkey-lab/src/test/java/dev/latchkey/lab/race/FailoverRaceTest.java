@@ -14,6 +14,7 @@ class FailoverRaceTest {
     private static final int STOCK = 2;
 
     @Test
+    @Tag("full")
     void aPromotionMakesASecondHolderOfRedissonsLockAndNotOfTheDefaultClients() {
         Map<Recipe, Cell> cells = race("failover", "redisson-watchdog", "latchkey-lock");
 

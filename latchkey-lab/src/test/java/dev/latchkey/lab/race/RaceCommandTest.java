@@ -88,6 +88,7 @@ class RaceCommandTest {
     }
 
     @Test
+    @Tag("full")
     void aCellThatShouldBeExactAndIsNotFailsTheRun() {
         try (LocalRedis redis = LocalRedis.start()) {
             CompletableFuture<Integer> exit = CompletableFuture.supplyAsync(
@@ -108,6 +109,7 @@ class RaceCommandTest {
     }
 
     @Test
+    @Tag("full")
     void stoppingTheRaceWhileAShopIsFrozenLeavesNoProcessAndNoKey() {
         try (LocalRedis redis = LocalRedis.start();
                 ChildProcess race = ChildProcess.start(ChildProcess.javaCommand(

@@ -15,6 +15,7 @@ class FailoverBenchTest {
     private static final String BRIEFLY = "failover --warm-up 0 --rounds 1 --seconds 0.1 --promotions 1 ";
 
     @Test
+    @Tag("full")
     void everyLevelRunsBesideRedisson() throws IOException {
         Report report = BenchRun.of(BRIEFLY + "--workload alone,order --json").report();
 
