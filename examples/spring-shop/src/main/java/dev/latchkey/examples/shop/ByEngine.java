@@ -3,6 +3,7 @@ package dev.latchkey.examples.shop;
 import dev.latchkey.Latchkey;
 import dev.latchkey.spring.SaleConsumer;
 import dev.latchkey.stock.Order;
+import dev.latchkey.stock.OrderState;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleEvent;
@@ -26,7 +27,12 @@ class ByEngine {
     }
 
     @SaleConsumer(sale = "${shop.sale}", group = "shipping")
-    void ship(SaleEvent.Bought event) {
-        redis.opsForSet().add("to-ship", event.order().id());
+    void ship(SaleEvent.OrderEvent event) {
+        // The entry stays once the parcel has gone, so a repeat or a recovery ships nothing twice.
+        if (event.to() == OrderState.SOLD) {
+            redis.opsForHash().putIfAbsent("shipments", event.order().id(), "due");
+        } else if (event.to() == OrderState.REFUNDED) {
+            redis.opsForHash().put("shipments", event.order().id(), "refunded");
+        }
     }
 }

@@ -79,7 +79,7 @@ class TwoInstancesTest {
     @Test
     void theEngineSellsExactlyTheStockAndEachOrderIsShipped() throws Exception {
         assertExactlyTheStockIsSold(4, "engine", "engine");
-        await().atMost(PATIENCE).until(() -> redis.call("SCARD", "to-ship").equals("" + STOCK));
+        await().atMost(PATIENCE).until(() -> redis.call("HLEN", "shipments").equals("" + STOCK));
     }
 
     private static void assertExactlyTheStockIsSold(long product, String... wayOfEachShop) throws Exception {
