@@ -188,7 +188,10 @@ public final class Latchkey implements Locks {
         return new Protection(redis.unreplicated(), redis.missingProtections());
     }
 
-    /** Checks every sale, and returns the reason for each that is suspended, sorted by name. */
+    /**
+     * Returns the reason for each sale that is suspended, sorted by name. Of over 50 sales, it checks those that are new or
+     * have changed, and 50 of the rest in turn.
+     */
     public Map<String, String> suspendedSales() {
         return stock.suspendedSales();
     }

@@ -15,7 +15,7 @@ public record DisplacedOrder(Order order, OrderState state, Cause cause) {
     public enum Cause {
         /** Its units had gone to others too. The sale now has it as cancelled if it was held, or else as refunded. */
         OVERSOLD,
-        /** Redis and the ledger had different orders under its id, and the sale keeps the other. */
+        /** Redis and the ledger had different orders under its id, and the sale keeps the other, whose payment must stay. */
         ID_REUSED
     }
 }

@@ -1,6 +1,7 @@
 package dev.latchkey.sql;
 
 import dev.latchkey.internal.stock.LedgerLink;
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.stock.Sale;
 import java.util.Objects;
 import java.util.Optional;
@@ -50,7 +51,7 @@ final class Recorder {
         OptionalLong target = OptionalLong.empty();
         for (Backlog done = step(); !done.events().isEmpty(); done = step()) {
             if (target.isEmpty()) {
-                target = OptionalLong.of(sale.info().events());
+                target = OptionalLong.of(Moments.overview(sale).info().events());
             } else if (done.position().applied() >= target.getAsLong()) {
                 return;
             }

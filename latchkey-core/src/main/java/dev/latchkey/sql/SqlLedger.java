@@ -4,6 +4,7 @@ import dev.latchkey.Latchkey;
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.internal.stock.LedgerLink;
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.internal.stock.SaleChanges;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.OrderRecord;
@@ -103,7 +104,9 @@ public final class SqlLedger {
         try {
             LedgerLink link = new LedgerLink(sale, group);
             Backlog backlog = Backlog.peek(database, sale, link);
-            long lag = Math.max(0, sale.info().events() - backlog.position().applied());
+            long lag = Math.max(
+                    0,
+                    Moments.overview(sale).info().events() - backlog.position().applied());
             Optional<String> stall = backlog.events().isEmpty() ? Optional.empty() : stall(link, backlog);
             LedgerStatus.State state = stall.isPresent() ? LedgerStatus.State.STALLED : LedgerStatus.State.OK;
             return status(state, stall.orElse(null), backlog.position(), lag);

@@ -18,7 +18,7 @@ public record Outcome(Status status, Optional<OrderState> state, Optional<String
         ACCEPTED,
         /** The id belongs to an order, or an adjustment, with other contents. */
         ID_REUSED,
-        /** The hold ran out and its units went back. After a payment, refund the payment. */
+        /** The hold ran out and its units went back. Refund any payment, once: a repeat gets this status too. */
         EXPIRED,
         /** The order's state, given in {@link Outcome#state()}, does not allow this. */
         WRONG_STATE,

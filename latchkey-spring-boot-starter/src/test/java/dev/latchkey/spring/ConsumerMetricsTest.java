@@ -21,7 +21,8 @@ class ConsumerMetricsTest {
         LatchkeyMetrics metrics = new LatchkeyMetrics(meters);
         Gauge failing = meters.get("latchkey.consumer.failing").gauge();
         try (LocalRedis redis = LocalRedis.start();
-                Latchkey latchkey = Latchkey.builder(redis.url()).stockListener(metrics).connect()) {
+                Latchkey latchkey =
+                        Latchkey.builder(redis.url()).stockListener(metrics).connect()) {
             Sale sale = latchkey.createSale("drop", SaleRules.none());
             sale.cancel("a");
             sale.cancel("b");

@@ -1,22 +1,21 @@
 package dev.latchkey.spring;
 
 import static dev.latchkey.spring.StarterFixture.until;
-import dev.latchkey.localredis.FaultProxy;
-import dev.latchkey.stock.Subscription;
-import java.time.Duration;
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
 import dev.latchkey.internal.watch.LedgerWatch;
+import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.Subscription;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +24,7 @@ import java.util.stream.IntStream;
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The test runs the surveys itself. */
@@ -99,14 +99,16 @@ class LedgerWatchTest {
     @Test
     @Tag("full")
     void aSurveyOfManyQuietSalesAsksAboutFewAndStillSeesWhatChanges() {
-        List<Sale> sales = IntStream.range(0, 120).mapToObj(n -> record("sale-" + n)).toList();
+        List<Sale> sales =
+                IntStream.range(0, 120).mapToObj(n -> record("sale-" + n)).toList();
         sales.forEach(Sale::end);
         sales.forEach(ledger::catchUp);
         until(() -> statusesReadBySurvey() <= 5);
         assertThat(sales("OK")).isEqualTo(120);
 
         sales.subList(0, 60).forEach(sale -> sale.cancel("late"));
-        until(() -> survey().isEmpty() && meters.get("latchkey.ledger.lag").gauge().value() == 60);
+        until(() ->
+                survey().isEmpty() && meters.get("latchkey.ledger.lag").gauge().value() == 60);
 
         redis.call("FLUSHALL");
         assertThat(survey()).isEmpty();
@@ -118,12 +120,15 @@ class LedgerWatchTest {
         record("early");
         try (FaultProxy network = FaultProxy.to(redis.port())) {
             network.refuse();
-            try (Latchkey late = Latchkey.builder(network.url()).timeout(Duration.ofMillis(500)).connectLazily()) {
+            try (Latchkey late = Latchkey.builder(network.url())
+                    .timeout(Duration.ofMillis(500))
+                    .connectLazily()) {
                 LedgerWatch waiting = new LedgerWatch(late, ledger);
                 try (Subscription surveys = waiting.start()) {
                     until(() -> waiting.failure().isPresent());
                     network.heal();
-                    until(() -> waiting.failure().isEmpty() && waiting.statuses().containsKey("early"));
+                    until(() ->
+                            waiting.failure().isEmpty() && waiting.statuses().containsKey("early"));
                 }
             }
         }

@@ -88,7 +88,7 @@ public final class Subscriber {
             if (error == null) {
                 confirmed = connection;
             } else if (Diagnosis.errorReply(error) != null && !warned.getAndSet(true)) {
-                LOG.warn("Redis refused a subscription, so waiters will poll, which is slower."
+                LOG.warn("Redis refused a subscription, so waiters, consumers and ledgers will poll, which is slower."
                         + " Allow the ACL user the channels &latchkey:* to cure this.");
             }
         });

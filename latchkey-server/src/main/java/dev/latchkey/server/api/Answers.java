@@ -42,7 +42,7 @@ public final class Answers {
     private static String explain(Status status) {
         return switch (status) {
             case ID_REUSED -> "This id was used with other contents. Give each order and adjustment an id of its own.";
-            case EXPIRED -> "The hold ran out and its units went back. Refund any payment.";
+            case EXPIRED -> "The hold ran out and its units went back. Refund any payment, once.";
             case WRONG_STATE -> "The order's state does not allow this.";
             case UNKNOWN_ORDER -> "The sale has no order of this id.";
             case NOT_OPEN -> "The sale is paused, has ended, or is outside its hours.";

@@ -72,7 +72,7 @@ final class SaleCalls {
         Sale created = latchkey.createSale(sale, rules);
         Losses.requireNotSuspended(created);
         LoadResult loaded = created.load(stock);
-        return new CreatedSale(SaleView.of(created), loaded);
+        return new CreatedSale(SaleView.afterChange(created), loaded);
     }
 
     @Operation(summary = "Reads a sale's status, rules and sums.")
@@ -86,28 +86,28 @@ final class SaleCalls {
     @PutMapping(path = "/{sale}/rules", consumes = APPLICATION_JSON_VALUE)
     SaleView replaceRules(@PathVariable String sale, @RequestBody Requests.Rules body) {
         latchkey.sale(sale).updateRules(body.toRules());
-        return getSale(sale);
+        return SaleView.afterChange(latchkey.sale(sale));
     }
 
     @Operation(summary = "Stops new orders until the sale is resumed.")
     @PostMapping("/{sale}/pause")
     SaleView pauseSale(@PathVariable String sale) {
         latchkey.sale(sale).pause();
-        return getSale(sale);
+        return SaleView.afterChange(latchkey.sale(sale));
     }
 
     @Operation(summary = "Takes new orders again. On a suspended sale it accepts the loss, unless a ledger knows more.")
     @PostMapping("/{sale}/resume")
     SaleView resumeSale(@PathVariable String sale) {
         latchkey.sale(sale).resume();
-        return getSale(sale);
+        return SaleView.afterChange(latchkey.sale(sale));
     }
 
     @Operation(summary = "Stops new orders for good.")
     @PostMapping("/{sale}/end")
     SaleView endSale(@PathVariable String sale) {
         latchkey.sale(sale).end();
-        return getSale(sale);
+        return SaleView.afterChange(latchkey.sale(sale));
     }
 
     @Operation(summary = "Deletes an ended sale from Redis, once its events have been handled.")

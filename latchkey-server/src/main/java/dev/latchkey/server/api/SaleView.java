@@ -1,5 +1,6 @@
 package dev.latchkey.server.api;
 
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleInfo;
 import dev.latchkey.stock.SaleStatus;
@@ -20,15 +21,28 @@ public record SaleView(
         long orders,
         long events,
         long total,
-        long available,
-        long held,
+
+        @Schema(description = "Absent from the answer to a change while many expired holds are being returned.")
+        Optional<Long> available,
+
+        @Schema(description = "Absent when available is.") Optional<Long> held,
+
         long sold) {
 
     /** Reads it from Redis. */
     public static SaleView of(Sale sale) {
-        SaleInfo info = sale.info();
+        return of(sale.name(), sale.info(), true);
+    }
+
+    /** As {@link #of}, without waiting for expired holds, so that a change that was made is answered as made. */
+    static SaleView afterChange(Sale sale) {
+        Moments.Overview overview = Moments.overview(sale);
+        return of(sale.name(), overview.info(), !overview.backlog());
+    }
+
+    private static SaleView of(String name, SaleInfo info, boolean exact) {
         return new SaleView(
-                sale.name(),
+                name,
                 info.status(),
                 info.suspensionReason(),
                 Requests.Rules.of(info.rules()),
@@ -36,8 +50,8 @@ public record SaleView(
                 info.orders(),
                 info.events(),
                 info.total(),
-                info.available(),
-                info.held(),
+                exact ? Optional.of(info.available()) : Optional.empty(),
+                exact ? Optional.of(info.held()) : Optional.empty(),
                 info.sold());
     }
 }

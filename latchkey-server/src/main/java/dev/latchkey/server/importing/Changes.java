@@ -1,5 +1,6 @@
 package dev.latchkey.server.importing;
 
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.cli.Pages;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.stock.LoadResult;
@@ -56,7 +57,7 @@ final class Changes {
     static Changes foresee(Stock stock, Sale sale, Progress progress) {
         Changes changes = new Changes();
         Set<Stock.Item> known = Collections.newSetFromMap(new IdentityHashMap<>());
-        new Pages<>(sale::levels, progress).forEachRemaining(level -> {
+        new Pages<>((cursor, limit) -> Moments.levels(sale, cursor).page(), progress).forEachRemaining(level -> {
             Stock.Item item = stock.items().get(level.sku());
             if (item != null) {
                 known.add(item);

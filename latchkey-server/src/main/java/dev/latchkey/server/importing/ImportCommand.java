@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
@@ -167,7 +168,7 @@ public final class ImportCommand implements Callable<Integer> {
 
     private static Optional<SaleInfo> find(Sale target) {
         try {
-            return Optional.of(target.info());
+            return Optional.of(Moments.overview(target).info());
         } catch (NoSuchSaleException e) {
             return Optional.empty();
         }

@@ -1,6 +1,7 @@
 package dev.latchkey.server.listing;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Pages;
@@ -35,7 +36,10 @@ public final class StockCommand implements Callable<Integer> {
         try (Latchkey latchkey = redis.builder().connect();
                 Progress progress = output.progress("Reading levels")) {
             Losses.noteIfSuspended(latchkey.sale(sale), output);
-            Pages<StockLevel> levels = new Pages<>(latchkey.sale(sale)::levels, progress);
+            Pages<StockLevel> levels = new Pages<>(
+                    (cursor, limit) ->
+                            Moments.levels(latchkey.sale(sale), cursor).page(),
+                    progress);
             if (output.wantsJson()) {
                 output.jsonArray(levels);
             } else {

@@ -2,6 +2,7 @@ package dev.latchkey.server.recovery;
 
 import static dev.latchkey.server.cli.Output.count;
 
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.sql.LedgerComparison;
@@ -47,7 +48,7 @@ record Audit(
             Optional<LedgerComparison> levels = inRedis ? compare(each, sale) : Optional.empty();
             return new Ledger(each.status(sale), levels, each.refused(sale, SHOWN));
         });
-        Optional<String> suspension = inRedis ? sale.info().suspensionReason() : Optional.empty();
+        Optional<String> suspension = inRedis ? Moments.overview(sale).info().suspensionReason() : Optional.empty();
         boolean consistent = suspension.isEmpty()
                 && records.map(Reconciliation::consistent).orElse(true)
                 && compared.map(Ledger::consistent).orElse(true);

@@ -1,5 +1,6 @@
 package dev.latchkey.server.recovery;
 
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.internal.stock.Salvage;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.SaleLostException;
@@ -44,14 +45,17 @@ public final class Losses {
 
     /** Refuses to load a suspended sale: its stock would go on sale again if the suspension were simply lifted. */
     public static void requireNotSuspended(Sale sale) {
-        sale.info().suspensionReason().ifPresent(reason -> {
+        Moments.overview(sale).info().suspensionReason().ifPresent(reason -> {
             throw new SaleSuspendedException("Nothing was loaded. " + suspension(sale.name(), reason));
         });
     }
 
     /** Tells the reader of a listing if it comes from a suspended sale, and so may lack orders. */
     public static void noteIfSuspended(Sale sale, Output output) {
-        sale.info().suspensionReason().ifPresent(reason -> output.note(suspension(sale.name(), reason)));
+        Moments.overview(sale)
+                .info()
+                .suspensionReason()
+                .ifPresent(reason -> output.note(suspension(sale.name(), reason)));
     }
 
     private static String suspension(String sale, String reason) {

@@ -3,6 +3,7 @@ package dev.latchkey.server.recovery;
 import static dev.latchkey.server.cli.Output.count;
 import static java.util.stream.Collectors.joining;
 
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.TextTable;
 import dev.latchkey.sql.DisplacedOrder;
@@ -77,7 +78,7 @@ public record RecoveryView(
 
     static Optional<SaleStatus> statusOf(Sale sale) {
         try {
-            return Optional.of(sale.info().status());
+            return Optional.of(Moments.overview(sale).info().status());
         } catch (NoSuchSaleException e) {
             return Optional.empty();
         }

@@ -3,6 +3,7 @@ package dev.latchkey.lab.bench.stock;
 import static dev.latchkey.lab.bench.stock.StockWorkload.BLOCKING;
 import static java.util.Objects.requireNonNull;
 
+import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.lab.bench.BenchmarkFailure;
 import dev.latchkey.lab.bench.Harness;
 import dev.latchkey.lab.bench.Load;
@@ -84,10 +85,22 @@ final class LargeSale {
                 lead = lead.multipliedBy(2);
             }
             return slowestScript("expiring " + count(holds, "holds"), () -> {
-                BenchmarkFailure.expect(
-                        "units back in stock", holds, till.sale().info().available());
+                BenchmarkFailure.expect("units back in stock", holds, availableOnceSwept(till.sale()));
                 till.expectRecords(holds, 2L * holds);
             });
+        }
+    }
+
+    /** One call gives up after its timeout, and the next goes on from there. */
+    private static long availableOnceSwept(Sale sale) {
+        for (int tries = 1; ; tries++) {
+            try {
+                return sale.info().available();
+            } catch (RedisUnavailableException e) {
+                if (tries == 100) {
+                    throw e;
+                }
+            }
         }
     }
 
