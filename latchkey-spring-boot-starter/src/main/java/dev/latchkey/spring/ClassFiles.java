@@ -25,6 +25,7 @@ final class ClassFiles {
     private final Class<?> bean;
     private final Set<String> packages;
     private final Map<Class<?>, Map<String, MethodBody>> bodies = new HashMap<>();
+    private final Map<Class<?>, Map<String, Executable>> members = new HashMap<>();
 
     ClassFiles(Class<?> bean) {
         this.bean = bean;
@@ -60,15 +61,17 @@ final class ClassFiles {
     }
 
     /** Finds what a call on an instance of the type runs: its own method, a superclass's, or a default method. */
-    static Optional<Executable> resolve(Class<?> type, String signature) {
+    Optional<Executable> resolve(Class<?> type, String signature) {
+        return Optional.ofNullable(members.computeIfAbsent(type, ClassFiles::membersOf).get(signature));
+    }
+
+    private static Map<String, Executable> membersOf(Class<?> type) {
         List<Executable> candidates = new ArrayList<>(List.of(type.getDeclaredConstructors()));
         for (Class<?> each = type; each != null; each = each.getSuperclass()) {
             candidates.addAll(List.of(each.getDeclaredMethods()));
         }
         candidates.addAll(List.of(type.getMethods()));
-        return candidates.stream()
-                .filter(candidate -> signature(candidate).equals(signature))
-                .findFirst();
+        return candidates.stream().collect(Collectors.toMap(ClassFiles::signature, code -> code, (first, later) -> first));
     }
 
     private static String signature(Executable code) {

@@ -99,7 +99,20 @@ final class LockNames {
 
     /** Returns the {@link Spelling} of each expression for these arguments. Any that are left off are unknown. */
     Set<String> spellings(List<Value> arguments) {
-        UnaryOperator<String> variables = variable -> {
+        return expressions.stream()
+                .map(expression -> Spelling.of(expression.getAST(), variables(arguments)))
+                .collect(Collectors.toSet());
+    }
+
+    /** Adds to {@link #spellings} those of the single names in each collection. */
+    Set<String> held(List<Value> arguments) {
+        Set<String> held = new LinkedHashSet<>(spellings(arguments));
+        expressions.forEach(expression -> held.add(Spelling.ofElement(expression.getAST(), variables(arguments))));
+        return held;
+    }
+
+    private UnaryOperator<String> variables(List<Value> arguments) {
+        return variable -> {
             int index = indexOf(variable).orElse(-1);
             if (index < 0) {
                 return "#" + variable;
@@ -107,9 +120,6 @@ final class LockNames {
             String spelling = index < arguments.size() ? arguments.get(index).spelling() : null;
             return spelling == null ? Spelling.unknown() : spelling;
         };
-        return expressions.stream()
-                .map(expression -> Spelling.of(expression.getAST(), variables))
-                .collect(Collectors.toSet());
     }
 
     /** Returns one name or more, each once. */

@@ -30,15 +30,15 @@ final class LockedMethods implements BeanPostProcessor {
         return bean;
     }
 
-    /** Only now is the kind of proxy known. */
+    /** Only now is the kind of proxy known, and only here does a {@code FactoryBean}'s product come by. */
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (AopUtils.isJdkDynamicProxy(bean)) {
-            Class<?> type = AopUtils.getTargetClass(bean);
-            if (locksByClass.getOrDefault(type, false) && !checkedBehindInterfaces.contains(type)) {
-                SelfCalls.refuse(type, /* proxyIsSubclass= */ false, this::names);
-                checkedBehindInterfaces.add(type);
-            }
+        Class<?> type = AopUtils.getTargetClass(bean);
+        if (locksByClass.computeIfAbsent(type, this::check)
+                && AopUtils.isJdkDynamicProxy(bean)
+                && !checkedBehindInterfaces.contains(type)) {
+            SelfCalls.refuse(type, /* proxyIsSubclass= */ false, this::names);
+            checkedBehindInterfaces.add(type);
         }
         return bean;
     }

@@ -13,6 +13,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,10 @@ final class MethodBody extends MethodVisitor implements Opcodes {
 
     private static final String CONVERSION_GIVES = "212112122121111";
 
+    /** Calls that give each element of their receiver to a function, or each key if it takes two arguments. */
+    private static final Pattern LOOP = Pattern.compile(
+            "java/.*\\.(forEach|map|filter|allMatch|anyMatch)\\(Ljava/util/function/\\w+;\\).*");
+
     /** Decides what calls and objects mean. The arguments of a call begin with its receiver, if it has one. */
     interface World {
         Value create(String type);
@@ -61,6 +67,7 @@ final class MethodBody extends MethodVisitor implements Opcodes {
     private final List<Handler> handlers = new ArrayList<>();
     private final Map<Label, Integer> positions = new HashMap<>();
     private final List<Type> parameters = new ArrayList<>();
+    private final Map<Integer, UnaryOperator<Value>> loops = new HashMap<>();
     private int locals;
 
     private MethodBody(int access, String descriptor) {
@@ -177,12 +184,13 @@ final class MethodBody extends MethodVisitor implements Opcodes {
             case LCONST_0, LCONST_1 -> addConstant(opcode - LCONST_0, 2);
             case ACONST_NULL, FCONST_0, FCONST_1, FCONST_2 -> add(0, 1);
             case DCONST_0, DCONST_1 -> add(0, 2);
-            case IALOAD, FALOAD, AALOAD, BALOAD, CALOAD, SALOAD, FCMPL, FCMPG -> add(2, 1);
+            case IALOAD, AALOAD, LALOAD -> add(frame -> frame.push(frame.pop(2).element(), opcode == LALOAD ? 2 : 1));
+            case FALOAD, BALOAD, CALOAD, SALOAD, FCMPL, FCMPG -> add(2, 1);
             case IADD, ISUB, IMUL, IDIV, IREM, ISHL, ISHR, IUSHR, IAND, IOR, IXOR -> add(2, 1);
             case FADD, FSUB, FMUL, FDIV, FREM -> add(2, 1);
             case LADD, LSUB, LMUL, LDIV, LREM, LAND, LOR, LXOR, DADD, DSUB, DMUL, DDIV, DREM -> add(4, 2);
             case LSHL, LSHR, LUSHR -> add(3, 2);
-            case LALOAD, DALOAD, LNEG, DNEG -> add(2, 2);
+            case DALOAD, LNEG, DNEG -> add(2, 2);
             case INEG, FNEG, ARRAYLENGTH -> add(1, 1);
             case LCMP, DCMPL, DCMPG -> add(4, 1);
             case IASTORE, FASTORE, AASTORE, BASTORE, CASTORE, SASTORE -> add(3, 0);
@@ -268,6 +276,9 @@ final class MethodBody extends MethodVisitor implements Opcodes {
 
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
+        if (opcode != INVOKESTATIC && LOOP.matcher(owner + "." + name + descriptor).matches()) {
+            loops.put(instructions.size(), descriptor.contains("BiConsumer") ? Value::key : Value::element);
+        }
         add(frame -> {
             List<Value> arguments = frame.popArguments(descriptor);
             if (opcode != INVOKESTATIC) {
@@ -277,10 +288,18 @@ final class MethodBody extends MethodVisitor implements Opcodes {
         });
     }
 
+    /** A lambda that goes straight to a loop gets its element after the values that it captures. */
     @Override
     public void visitInvokeDynamicInsn(String name, String descriptor, Handle bootstrap, Object... constants) {
-        add(frame -> frame.pushResult(
-                frame.world.callDynamic(bootstrap, List.of(constants), frame.popArguments(descriptor)), descriptor));
+        int next = instructions.size() + 1;
+        add(frame -> {
+            List<Value> arguments = frame.popArguments(descriptor);
+            UnaryOperator<Value> loop = loops.get(next);
+            if (loop != null) {
+                arguments.add(loop.apply(frame.top(1).get(0)));
+            }
+            frame.pushResult(frame.world.callDynamic(bootstrap, List.of(constants), arguments), descriptor);
+        });
     }
 
     @Override

@@ -66,8 +66,8 @@ final class SelfCalls {
                 reached.addAll(trace(method).reached());
             }
         }
-        // What no code calls is called by reflection, as an init method is.
-        helpers.stream().filter(helper -> !reached.contains(helper)).toList().forEach(this::enter);
+        // What no code calls may be an init or destroy method, which is called by reflection.
+        helpers.stream().filter(helper -> helper.getParameterCount() == 0 && !reached.contains(helper)).toList().forEach(this::enter);
         return faults;
     }
 
@@ -85,7 +85,7 @@ final class SelfCalls {
         Trace trace = trace(entry);
         reached.addAll(trace.reached());
         Set<String> held = entry instanceof Method method && isLocked(method)
-                ? names.apply(method).spellings(parameters(entry))
+                ? names.apply(method).held(parameters(entry))
                 : Set.of();
         for (Trace.LockedCall call : trace.lockedCalls()) {
             if (!held.containsAll(names.apply(call.target()).spellings(call.arguments()))) {
@@ -103,8 +103,9 @@ final class SelfCalls {
                 .toList();
     }
 
+    /** A compiler may copy the annotation to a bridge, or to a static method that holds a default method's body. */
     static boolean isLocked(Method method) {
-        return !method.isSynthetic() && AnnotatedElementUtils.hasAnnotation(method, Locked.class);
+        return !method.isSynthetic() && !Modifier.isStatic(method.getModifiers()) && AnnotatedElementUtils.hasAnnotation(method, Locked.class);
     }
 
     private static String nameOf(Executable code) {

@@ -5,7 +5,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.MethodReference;
 import org.springframework.expression.spel.ast.OpPlus;
+import org.springframework.expression.spel.ast.Projection;
+import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.StringLiteral;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.util.StringUtils;
@@ -17,6 +20,8 @@ import org.springframework.util.StringUtils;
 final class Spelling {
     private static final Pattern TEXT_OR_VARIABLE = Pattern.compile("'[^']*'|#([\\w$]+)");
     private static final Pattern MEMBER = Pattern.compile("[\\w$]+(\\(\\))?");
+    private static final Pattern VIEW = Pattern.compile(
+            "\u0002(.*)\\.(iterator|stream|sorted|distinct|entrySet|(key)Set|(value)s)\u0003");
 
     private Spelling() {}
 
@@ -39,6 +44,27 @@ final class Spelling {
         return name.equals("toString") ? subject : computed(subject + "." + property);
     }
 
+    /** Stands for any one element of the subject. A map's elements are its entries, as in SpEL. */
+    static String element(String subject) {
+        Matcher view = VIEW.matcher(subject);
+        if (!view.matches()) {
+            return computed(subject + "[]");
+        }
+        String element = element(view.group(1));
+        String part = view.group(3) != null ? view.group(3) : view.group(4);
+        return part == null ? element : member(element, part);
+    }
+
+    /** Spells any one of the names that an expression gives, if it gives a collection. */
+    static String ofElement(SpelNode node, UnaryOperator<String> variables) {
+        int last = node.getChildCount() - 1;
+        if (node instanceof CompoundExpression && node.getChild(last) instanceof Projection projection) {
+            String each = element(ofSteps(node, last, variables));
+            return of(projection.getChild(0), name -> name.equals("this") ? each : variables.apply(name));
+        }
+        return element(of(node, variables));
+    }
+
     /** The function spells a variable, given its name. */
     static String of(SpelNode node, UnaryOperator<String> variables) {
         if (node instanceof NamePart) {
@@ -50,16 +76,26 @@ final class Spelling {
         } else if (node instanceof OpPlus && node.getChildCount() == 2 && isText(node)) {
             return of(node.getChild(0), variables) + of(node.getChild(1), variables);
         } else if (node instanceof CompoundExpression) {
-            String subject = of(node.getChild(0), variables);
-            for (int i = 1; i < node.getChildCount(); i++) {
-                String step = node.getChild(i).toStringAST();
-                subject = MEMBER.matcher(step).matches()
-                        ? member(subject, step.replace("()", ""))
-                        : computed(subject + substituted(step, variables));
-            }
-            return subject;
+            return ofSteps(node, node.getChildCount(), variables);
+        } else if (node instanceof PropertyOrFieldReference || node instanceof MethodReference) {
+            return step(variables.apply("this"), node, variables);
         }
         return computed(substituted(node.toStringAST(), variables));
+    }
+
+    private static String ofSteps(SpelNode path, int count, UnaryOperator<String> variables) {
+        String subject = of(path.getChild(0), variables);
+        for (int i = 1; i < count; i++) {
+            subject = step(subject, path.getChild(i), variables);
+        }
+        return subject;
+    }
+
+    private static String step(String subject, SpelNode node, UnaryOperator<String> variables) {
+        String step = node.toStringAST();
+        return MEMBER.matcher(step).matches()
+                ? member(subject, step.replace("()", ""))
+                : computed(subject + substituted(step, variables));
     }
 
     /** Without text on one side, a plus may be a sum. */

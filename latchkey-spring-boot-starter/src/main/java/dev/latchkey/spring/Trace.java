@@ -34,13 +34,22 @@ final class Trace implements MethodBody.World {
 
     /** Calls that leave the text of their one argument as it is. */
     private static final Pattern SAME_TEXT = Pattern.compile(
-            "java/lang/(String|Long|Integer)\\.((valueOf|toString)\\(([IJ]|Ljava/lang/Object;)\\)|longValue\\(\\)).*"
-                    + "|java/lang/Integer\\.intValue.*|java/util/Objects\\.requireNonNull\\(.*");
+            "java/lang/(String|Long|Integer|Number)\\.((valueOf|toString)\\(([IJ]|Ljava/lang/Object;)\\)|longValue\\(\\)).*"
+                    + "|java/lang/(Integer|Number)\\.intValue.*|java/util/Objects\\.requireNonNull\\(.*");
+
+    private static final Pattern GIVES_ELEMENT = Pattern.compile("java/util/(Iterator\\.next|\\w*List\\.get)\\(.*");
+
+    /** How many ways to call one method are told apart. Helpers that join text would give exponentially many. */
+    private static final int EXACT_CALLS = 8;
 
     /** A call on {@code this}, with the method whose code has it. */
     record LockedCall(Executable place, Method target, List<Value> arguments) {}
 
-    private record Call(Executable code, List<Value> arguments) {}
+    private record Call(Executable code, List<Value> arguments) {
+        Call or(List<Value> others) {
+            return new Call(code, IntStream.range(0, others.size()).mapToObj(i -> others.get(i).or(arguments.get(i))).toList());
+        }
+    }
 
     private record Slot(String object, String field) {}
 
@@ -48,11 +57,14 @@ final class Trace implements MethodBody.World {
     private final ClassFiles files;
     private final Set<String> fieldsWithThis;
     private final Set<LockedCall> lockedCalls = new HashSet<>();
-    private final Set<Executable> reached = new HashSet<>();
     private final List<String> carriers = new ArrayList<>(List.of(THIS));
     private final Map<Slot, Value> fields = new HashMap<>();
     private final Map<Call, Value> results = new HashMap<>();
+    private final Map<Executable, Deque<Call>> calls = new HashMap<>();
     private final Deque<Call> stack = new ArrayDeque<>();
+
+    /** Spellings matter only from an entry that holds a lock. */
+    private boolean spells;
 
     /** The set names the bean's final fields that hold {@code this}. A constructor's trace adds to it. */
     Trace(Class<?> bean, ClassFiles files, Set<String> fieldsWithThis) {
@@ -61,15 +73,24 @@ final class Trace implements MethodBody.World {
         this.fieldsWithThis = fieldsWithThis;
     }
 
+    /** Goes round until the fields stay as they are, since a method may have read one before another value came. */
     void from(Executable entry, List<Value> parameters) {
-        follow(
-                entry,
-                Stream.concat(Stream.of(Value.object(THIS)), parameters.stream())
-                        .toList());
+        spells = entry instanceof Method method && SelfCalls.isLocked(method);
+        Map<Slot, Value> before;
+        do {
+            before = Map.copyOf(fields);
+            results.clear();
+            calls.clear();
+            follow(entry, Stream.concat(Stream.of(Value.object(THIS)), parameters.stream()).toList());
+            followCarriers();
+        } while (!before.equals(fields));
+    }
+
+    private void followCarriers() {
         for (int i = 1; i < carriers.size(); i++) {
             String carrier = carriers.get(i);
             for (Method method : ClassFiles.methodsOf(typeOf(carrier))) {
-                if (!reached.contains(method) && !Modifier.isPrivate(method.getModifiers())) {
+                if (!calls.containsKey(method) && !Modifier.isPrivate(method.getModifiers())) {
                     follow(method, List.of(Value.object(carrier)));
                 }
             }
@@ -81,7 +102,7 @@ final class Trace implements MethodBody.World {
     }
 
     Set<Executable> reached() {
-        return reached;
+        return calls.keySet();
     }
 
     private Class<?> typeOf(String object) {
@@ -95,23 +116,21 @@ final class Trace implements MethodBody.World {
     private Value follow(Executable code, List<Value> given) {
         List<Value> arguments = Stream.concat(given.stream(), Stream.generate(() -> Value.UNKNOWN))
                 .limit(code.getParameterCount() + (Modifier.isStatic(code.getModifiers()) ? 0 : 1))
+                .map(argument -> spells ? argument : new Value(argument.objects(), null))
                 .toList();
-        // A recursive call forgets the spellings that change, or it would find new ones without end.
-        Call call = new Call(
-                code,
-                stack.stream()
-                        .filter(outer -> outer.code().equals(code))
-                        .findFirst()
-                        .map(outer -> IntStream.range(0, arguments.size())
-                                .mapToObj(i ->
-                                        arguments.get(i).or(outer.arguments().get(i)))
-                                .toList())
-                        .orElse(arguments));
+        Deque<Call> earlier = calls.computeIfAbsent(code, unused -> new ArrayDeque<>());
+        // A recursive call, or one too many, forgets the spellings that change.
+        Call call = stack.stream()
+                .filter(outer -> outer.code().equals(code))
+                .findFirst()
+                .or(() -> earlier.size() < EXACT_CALLS ? Optional.empty() : Optional.of(earlier.getLast()))
+                .map(other -> other.or(arguments))
+                .orElseGet(() -> new Call(code, arguments));
         Value known = results.putIfAbsent(call, Value.UNKNOWN);
         if (known != null) {
             return known;
         }
-        reached.add(code);
+        earlier.add(call);
         stack.push(call);
         Value result =
                 files.body(code).map(body -> body.run(call.arguments(), this)).orElse(Value.UNKNOWN);
@@ -158,15 +177,18 @@ final class Trace implements MethodBody.World {
 
     @Override
     public Value call(int opcode, String owner, String name, String descriptor, List<Value> arguments) {
-        if (SAME_TEXT.matcher(owner + "." + name + descriptor).matches()) {
+        String called = owner + "." + name + descriptor;
+        if (SAME_TEXT.matcher(called).matches()) {
             return arguments.isEmpty() ? Value.UNKNOWN : arguments.get(0);
+        } else if (GIVES_ELEMENT.matcher(called).matches()) {
+            return arguments.isEmpty() ? Value.UNKNOWN : arguments.get(0).element();
         } else if (arguments.stream().noneMatch(this::carries)) {
             String subject = opcode != Opcodes.INVOKESTATIC && descriptor.startsWith("()") && !arguments.isEmpty()
                     ? arguments.get(0).spelling()
                     : null;
             return Value.spelled(subject == null ? null : Spelling.member(subject, name));
         }
-        Optional<Executable> named = files.load(owner).flatMap(type -> ClassFiles.resolve(type, name + descriptor));
+        Optional<Executable> named = files.load(owner).flatMap(type -> files.resolve(type, name + descriptor));
         boolean virtual = (opcode == Opcodes.INVOKEVIRTUAL || opcode == Opcodes.INVOKEINTERFACE)
                 && named.filter(code -> Modifier.isPrivate(code.getModifiers())).isEmpty();
         if (!virtual) {
@@ -176,7 +198,7 @@ final class Trace implements MethodBody.World {
         for (String receiver : arguments.get(0).objects()) {
             List<Value> onReceiver = new ArrayList<>(arguments);
             onReceiver.set(0, Value.object(receiver));
-            Value returned = ClassFiles.resolve(typeOf(receiver), name + descriptor)
+            Value returned = files.resolve(typeOf(receiver), name + descriptor)
                     .map(code -> enter(code, opcode, onReceiver))
                     .orElse(Value.UNKNOWN);
             result = result == null ? returned : result.or(returned);

@@ -22,6 +22,16 @@ record Value(Set<String> objects, @Nullable String spelling) {
         return new Value(Set.of(), spelling);
     }
 
+    /** Returns any one element of this array, collection, iterator or stream. */
+    Value element() {
+        return spelled(spelling == null ? null : Spelling.element(spelling));
+    }
+
+    /** Returns any one key of this map. */
+    Value key() {
+        return spelled(spelling == null ? null : Spelling.member(Spelling.element(spelling), "key"));
+    }
+
     Value or(Value other) {
         if (equals(other)) {
             return this;

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
@@ -16,6 +17,7 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -355,6 +357,136 @@ class SelfCallsTest extends StarterFixture {
                         "recursive>deduct",
                         "notAHolder>report",
                         "init>report");
+    }
+
+    static class Carts extends Stock {
+        @Locked("#orders.!['product:' + id]")
+        void all(List<Order> orders) {
+            for (Order order : orders) {
+                deduct(order.id());
+            }
+            for (int i = 0; i < orders.size(); i++) {
+                deduct(orders.get(i).id());
+            }
+            orders.forEach(order -> deduct(order.getId()));
+            orders.stream().forEach(order -> deduct(order.id()));
+        }
+
+        @Locked({"#ids.!['product:' + #this]", "#names"})
+        void plain(long[] ids, List<String> names) {
+            for (long id : ids) {
+                deduct(id);
+            }
+            names.forEach(this::named);
+        }
+
+        @Locked("#units.keySet().!['product:' + #this]")
+        void keys(Map<Long, Long> units) {
+            units.keySet().forEach(this::deduct);
+            units.forEach((id, count) -> deduct(id));
+            for (Map.Entry<Long, Long> line : units.entrySet()) {
+                deduct(line.getKey());
+            }
+        }
+
+        @Locked("#units.!['product:' + key]")
+        void values(Map<Long, Long> units) {
+            units.forEach((id, count) -> deduct(count));
+        }
+
+        @Locked("#ids.!['product:' + #this]")
+        void anotherList(List<Long> ids, List<Long> others) {
+            others.forEach(this::deduct);
+        }
+
+        @Locked("#orders.?[id > 0].!['product:' + id]")
+        void onlySome(List<Order> orders) {
+            orders.forEach(order -> deduct(order.id()));
+        }
+
+        @Locked("'product:' + #ids.iterator().next()")
+        void onlyTheFirst(List<Long> ids) {
+            for (long id : ids) {
+                deduct(id);
+            }
+        }
+
+        @Locked("#orders.!['product:' + id]")
+        void anotherProperty(List<Order> orders) {
+            orders.forEach(order -> deduct(order.next().id()));
+        }
+    }
+
+    @Test
+    void aCallerThatLocksEveryMemberOfACollectionMayLoopOverIt() {
+        assertThat(faultsOf(Carts.class))
+                .containsExactlyInAnyOrder(
+                        "values>deduct",
+                        "anotherList>deduct",
+                        "onlySome>deduct",
+                        "onlyTheFirst>deduct",
+                        "anotherProperty>deduct");
+    }
+
+    static class Jobs extends Stock {
+        record Job(Stock stock, long id) {
+            void run() {
+                stock.deduct(id);
+            }
+        }
+
+        @Locked("'product:' + #id")
+        void twice(long id, long other) {
+            new Job(this, id).run();
+            new Job(this, other).run();
+        }
+    }
+
+    @Test
+    void aSecondObjectOfAClassIsNotExcusedByTheFirst() {
+        assertThat(faultsOf(Jobs.class)).containsExactly("twice>deduct");
+    }
+
+    static class Replaced extends Stock {
+        public void buy(long id) {
+            helper(id);
+        }
+
+        private void helper(long id) {
+            deduct(id);
+        }
+    }
+
+    static class Replacing extends Replaced {
+        @Override
+        public void buy(long id) {}
+    }
+
+    @Test
+    void theHelperOfAnOverriddenMethodIsNoCaller() {
+        assertThat(faultsOf(Replacing.class)).isEmpty();
+    }
+
+    static class CheckoutFactory implements FactoryBean<Checkout> {
+        @Override
+        public Checkout getObject() {
+            return new Checkout();
+        }
+
+        @Override
+        public Class<?> getObjectType() {
+            return Checkout.class;
+        }
+    }
+
+    @Test
+    void whatAFactoryBeanMakesIsCheckedToo() {
+        starter()
+                .withPropertyValues(addressOf(redis.port()))
+                .withBean(CheckoutFactory.class)
+                .run(context -> assertThat(catchThrowable(() -> context.getBean(Checkout.class)))
+                        .rootCause()
+                        .hasMessageContaining("Checkout.checkout"));
     }
 
     static class Proxied {
