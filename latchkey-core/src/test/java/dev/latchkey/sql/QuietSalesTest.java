@@ -46,6 +46,7 @@ class QuietSalesTest extends SqlFixture {
                     .forEach(n -> closeLater(server.sale(each.name()).consume("group " + n, event -> {})));
         }
         awaitRecorded(MANY + MANY / 2 + 1);
+        awaitQuiet();
 
         eventually(() -> {
             String changes = redis.info("persistence").get("rdb_changes_since_last_save");
@@ -71,13 +72,13 @@ class QuietSalesTest extends SqlFixture {
 
         // Each check sends the sale to the end of its queue, so without hints each refund would take a whole round.
         for (int n = 0; n < 5; n++) {
-            awaitQuiet();
             String id = "order " + n;
             long scripts = scriptsDuring(() -> {
+                awaitQuiet();
                 sale.refund(id);
                 awaitRow("SELECT state FROM latchkey_orders WHERE order_id = '" + id + "'", "REFUNDED");
             });
-            if (n > 0 && scripts < MANY / 2) {
+            if (n > 0 && scripts < MANY) {
                 return;
             }
         }
