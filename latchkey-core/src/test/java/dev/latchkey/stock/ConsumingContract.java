@@ -64,14 +64,7 @@ abstract class ConsumingContract extends StockFixture {
 
     @Test
     void theEventsOfAConsumerThatHangsAreTakenOver() throws Exception {
-        CompletableFuture<SaleEvent> taken = new CompletableFuture<>();
-        CompletableFuture<Boolean> testOver = new CompletableFuture<>();
-        closeLater(otherServer().consume(GROUP, event -> {
-            taken.complete(event);
-            testOver.join();
-        }));
-        closeLater(() -> testOver.complete(true));
-        resultOf(taken);
+        hangOnNextEvent(GROUP);
         closeLater(sale.consume(GROUP, seen::add));
         sale.buy(boots("a", 1));
         List<SaleEvent> events = events();

@@ -12,11 +12,9 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
@@ -24,8 +22,6 @@ import org.junit.jupiter.api.parallel.Execution;
 @Execution(CONCURRENT)
 class RetryingTest extends StockFixture {
     private static final String GROUP = "mail";
-    private static final Consumer<SaleEvent> REFUSES_BAD =
-            event -> assertThat(isBad(event)).isFalse();
 
     private final Queue<SaleEvent> seen = new ConcurrentLinkedQueue<>();
 
@@ -75,7 +71,7 @@ class RetryingTest extends StockFixture {
                 letPass(slow);
                 failedNanos.set(System.nanoTime());
             }
-            REFUSES_BAD.accept(event);
+            refuseBad(event);
             good.incrementAndGet();
         }));
 
@@ -88,14 +84,7 @@ class RetryingTest extends StockFixture {
         sale.cancel("bad");
         List<SaleEvent> failed = failUntil(1, 3);
         age(GROUP, "failed", failed);
-        CompletableFuture<SaleEvent> taken = new CompletableFuture<>();
-        CompletableFuture<Boolean> testOver = new CompletableFuture<>();
-        closeLater(otherServer().consume(GROUP, event -> {
-            taken.complete(event);
-            testOver.join();
-        }));
-        closeLater(() -> testOver.complete(true));
-        resultOf(taken);
+        hangOnNextEvent(GROUP);
         closeLater(sale.consume(GROUP, seen::add));
         sale.cancel("good");
         eventually(() -> assertThat(seen).hasSize(1).doesNotContainAnyElementsOf(failed));
@@ -106,9 +95,13 @@ class RetryingTest extends StockFixture {
         eventually(() -> assertThat(seen).containsAll(failed));
     }
 
+    private static void refuseBad(SaleEvent event) {
+        assertThat(isBad(event)).isFalse();
+    }
+
     /** Runs a consumer until this many events have each failed this often, and returns them. */
     private List<SaleEvent> failUntil(int events, int tries) {
-        try (Subscription consumer = sale.consume(GROUP, REFUSES_BAD)) {
+        try (Subscription consumer = sale.consume(GROUP, RetryingTest::refuseBad)) {
             eventually(() -> assertThat(sale.failingEvents(GROUP, 1_000))
                     .hasSize(events)
                     .allMatch(failing -> failing.tries() >= tries));

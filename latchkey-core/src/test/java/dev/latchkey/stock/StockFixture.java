@@ -164,6 +164,18 @@ abstract class StockFixture extends LockFixture {
                         .toArray(String[]::new));
     }
 
+    /** Returns once a consumer on another server has taken an event, on which it hangs until the test is over. */
+    final void hangOnNextEvent(String group) throws Exception {
+        CompletableFuture<SaleEvent> taken = new CompletableFuture<>();
+        CompletableFuture<Boolean> testOver = new CompletableFuture<>();
+        closeLater(otherServer().consume(group, event -> {
+            taken.complete(event);
+            testOver.join();
+        }));
+        closeLater(() -> testOver.complete(true));
+        resultOf(taken);
+    }
+
     /** Leaves these pending events with this consumer, as if it had had them for a minute. */
     final void age(String group, String consumer, List<SaleEvent> events) {
         claim(group, consumer, events, "IDLE", "60000");
