@@ -10,6 +10,7 @@ import static dev.latchkey.testing.Settings.DEFAULTS;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.Latchkey;
@@ -22,7 +23,6 @@ import dev.latchkey.testing.Background;
 import dev.latchkey.testing.Failures;
 import dev.latchkey.testing.SingleServer;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -41,8 +41,6 @@ class BacklogTest extends StockFixture {
 
     private static final String SKU = SKUS.get(0);
     private static final Order ALL_UNITS = Order.of("all units", "ann", SKU, HOLDS);
-    private static final List<OrderLine> CART =
-            SKUS.stream().map(sku -> new OrderLine(sku, 1)).toList();
 
     private final FaultProxy network =
             closeLater(FaultProxy.to(primaries().get(0).port()));
@@ -91,18 +89,20 @@ class BacklogTest extends StockFixture {
 
     @Test
     @Tag("full")
-    void whatDependsOnItGivesUpInTimeAndSaysThatItDidNothing() {
+    void whatDependsOnItGivesUpInTime() {
         Sale slow = slowServerBehindABacklog();
-        List<Background<?>> calls = List.of(
-                Background.call(() -> slow.buy(ALL_UNITS)),
+        Background<Outcome> buy = Background.call(() -> slow.buy(ALL_UNITS));
+        List<Background<?>> reads = List.of(
                 Background.call(() -> slow.stock(SKU)),
                 Background.call(() -> slow.levels(SKU, 1)),
                 Background.call(slow::info));
-        List<Throwable> failures = new ArrayList<>(List.of(Failures.of(slow.reserveAsync(ALL_UNITS, HOLD))));
-        calls.forEach(call -> failures.add(call.failure()));
 
-        assertThat(failures)
+        assertThat(List.of(Failures.of(slow.reserveAsync(ALL_UNITS, HOLD)), buy.failure()))
                 .allSatisfy(failure -> assertThat(failure)
+                        .isInstanceOf(OutcomeUnknownException.class)
+                        .hasMessageContainingAll("expired holds", "same id"));
+        assertThat(reads)
+                .allSatisfy(read -> assertThat(read.failure())
                         .isInstanceOf(RedisUnavailableException.class)
                         .hasMessageContaining("expired holds"));
         assertThat(holdsLeft()).isPositive().isLessThan(HOLDS);
@@ -134,13 +134,13 @@ class BacklogTest extends StockFixture {
         Interception lastTry = holdALaterTry();
         // No two carts share a batch. The second and third then take the client's two places for batches.
         ids("cart", 4).forEach(id -> {
-            var unused = slow.buyAsync(Order.of(id, "cy", CART));
+            var unused = slow.buyAsync(Order.of(id, "cy", oneOfEach(SKUS)));
         });
         network.holdRequest("cart1");
         network.refuse();
         lastTry.release();
 
-        assertThat(Failures.of(call)).isInstanceOf(RedisUnavailableException.class);
+        assertThat(Failures.of(call)).hasMessageContaining("expired holds");
 
         sale.adjust("plenty", SKU, 2L * HOLDS);
         network.heal();
@@ -153,6 +153,43 @@ class BacklogTest extends StockFixture {
         leaveBacklog();
         assertThat(slowServer(ofSeconds(1), ofMillis(5)).reconcile().consistent())
                 .isTrue();
+    }
+
+    /** The page has three steps that wait, each for less than the timeout. */
+    @Test
+    @Tag("full")
+    void theStepsOfAPageShareOneTimeoutForWaiting() {
+        List<String> holds = ids("shelf", 6).stream()
+                .flatMap(shelf -> holdEverything(ids(shelf + "-SKU", 100), ids(shelf + "-hold", 20)).stream())
+                .toList();
+        runOut(holds);
+        Sale slow = slowServer(ofSeconds(1), ofMillis(20));
+
+        assertThatThrownBy(() -> slow.levels(Page.FIRST, 1000)).isInstanceOf(RedisUnavailableException.class);
+    }
+
+    @Test
+    void aLedgerReadsTheLatestEventsWithoutWaitingForMore() {
+        leaveBacklog();
+        String last = onPart("XREVRANGE", "events", "+", "-", "COUNT", "1")
+                .lines()
+                .findFirst()
+                .orElseThrow();
+
+        assertThat(scriptCalls(
+                        () -> assertThat(Moments.events(sale, last).items()).hasSizeGreaterThan(1)))
+                .isEqualTo(1);
+    }
+
+    /** It gives up after following a million events. */
+    @Test
+    void aReconciliationDoesNotCountTheBacklogAsChanges() {
+        runOut(holdEverything(SKUS, ids("hold", 20)));
+        primaries().get(0).call("CONFIG", "RESETSTAT");
+
+        assertThat(sale.reconcile().consistent()).isTrue();
+
+        assertThat(primaries().get(0).call("INFO", "commandstats")).doesNotContain("cmdstat_xrange");
     }
 
     @Test
@@ -189,10 +226,19 @@ class BacklogTest extends StockFixture {
 
     /** Every unit of the hundred SKUs is in a hold whose time is up. */
     private void leaveBacklog() {
-        sale.load(SKUS.stream().collect(Collectors.toMap(sku -> sku, sku -> (long) HOLDS)));
-        List<String> ids = ids("hold", HOLDS);
-        assertThat(atOnce(ids, id -> sale.reserveAsync(Order.of(id, "bob", CART), HOLD)))
+        runOut(holdEverything(SKUS, ids("hold", HOLDS)));
+    }
+
+    /** Loads the SKUs with one unit for each id, and returns the ids once each holds its units. */
+    private List<String> holdEverything(List<String> skus, List<String> ids) {
+        sale.load(skus.stream().collect(Collectors.toMap(sku -> sku, sku -> (long) ids.size())));
+        List<OrderLine> cart = oneOfEach(skus);
+        assertThat(atOnce(ids, id -> sale.reserveAsync(Order.of(id, "bob", cart), HOLD)))
                 .containsOnly(accepted(HELD));
-        runOut(ids);
+        return ids;
+    }
+
+    private static List<OrderLine> oneOfEach(List<String> skus) {
+        return skus.stream().map(sku -> new OrderLine(sku, 1)).toList();
     }
 }

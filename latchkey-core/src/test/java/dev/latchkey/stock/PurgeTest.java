@@ -23,8 +23,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A purge that is cut, repeated or late. */
 @Execution(CONCURRENT)
 class PurgeTest extends StockFixture {
-    /** It looks at the sale, deletes it, marks its name, checks that no sale has the name, and removes the name. */
-    private static final int STEPS = 5;
+    /** It looks at the sale, deletes it, marks its name, checks that no sale has it, removes it, and checks again. */
+    private static final int STEPS = 6;
+
+    private static final int REMOVAL = 5;
 
     private final LocalRedis redis = primaries().get(0);
     private final FaultProxy network = closeLater(FaultProxy.to(redis.port()));
@@ -81,6 +83,24 @@ class PurgeTest extends StockFixture {
 
             assertThat(client.sales()).as("before step %d", step).containsExactly(name);
         }
+    }
+
+    @Test
+    void aSaleThatTheReleaseCreatesInTheMiddleOfAPurgeStaysListed() throws Exception {
+        sale.end();
+        Sale distant = connect(DEFAULTS).sale(name);
+        Interception first = network.holdRequest(name);
+        Background<Void> purge = Background.run(distant::purge);
+        Interception removal = advance(first, REMOVAL);
+        String marks = redis.call("KEYS", "*:purging");
+        String mark = redis.call("HGET", marks, name);
+        client.createSale(name, SaleRules.none());
+        redis.call("HSET", marks, name, mark); // The release knows nothing of marks, and leaves them.
+
+        removal.release();
+        purge.result();
+
+        assertThat(client.sales()).containsExactly(name);
     }
 
     @Test

@@ -63,6 +63,11 @@ record Controls(SaleCalls calls) {
         return snapshot(calls.read(calls.call(INFO).arg(true))).info();
     }
 
+    /** As {@link #info}, for a job of many steps, which waits for any number of expired holds. */
+    Snapshot snapshotAfterBacklog() {
+        return snapshot(calls.readInSteps(calls.call(INFO).arg(true)));
+    }
+
     /** Takes one round trip, however many holds have expired. */
     Snapshot snapshot() {
         return snapshot(calls.deadline());

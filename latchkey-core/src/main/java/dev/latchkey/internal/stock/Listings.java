@@ -18,7 +18,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 
-/** Reads one sale's levels, orders and events. A page of any size is put together from short calls, each with its own timeout. */
+/** Reads one sale's levels, orders and events. A page of any size is put together from short calls. */
 record Listings(SaleCalls calls) {
     private static final Script LEVELS = SaleCalls.script("list-levels.lua");
     private static final Script ORDER = SaleCalls.script("order.lua");
@@ -44,10 +44,9 @@ record Listings(SaleCalls calls) {
 
     Page<StockLevel> levels(String cursor, int limit) {
         Require.text("A cursor", cursor, 0, StockLimits.ID_LENGTH);
+        Function<Call, Reply> read = calls.pageReader();
         return fill(
-                cursor,
-                limit,
-                (from, count) -> levelsStep(calls::read, from, count).page());
+                cursor, limit, (from, count) -> levelsStep(read, from, count).page());
     }
 
     /** For a job of many steps, which waits for any number of expired holds. */
@@ -97,23 +96,35 @@ record Listings(SaleCalls calls) {
         return new Page<>(records(reply), next);
     }
 
+    /** The list does not end while holds are due, since their events come next. */
     Page<SaleEvent> events(String cursor, int limit) {
-        return fill(Events.position(cursor), limit, (from, count) -> eventsStep(from, "+", count));
+        Function<Call, Reply> read = calls.pageReader();
+        return fill(
+                Events.position(cursor),
+                limit,
+                (from, count) ->
+                        events(read.apply(onEvents(from, "+", count, true).acknowledged())));
     }
 
-    /** Both ends are in the syntax of {@code XRANGE}. Events are acted on, so none is shown that the replicas lack. */
+    /**
+     * Returns the events that there are, without waiting for expired holds. Both ends are in the syntax of
+     * {@code XRANGE}. Events are acted on, so none is shown that the replicas lack.
+     */
     Page<SaleEvent> eventsStep(String from, String to, int count) {
-        return readEvents(calls.callInGrace(EVENTS).arg(from).arg(to).arg(count).acknowledged());
+        return events(calls.read(onEvents(from, to, count, false).acknowledged()));
     }
 
     /** Waiting for the replicas takes a write. So this does it only for the client's first point of the sale's history. */
     Page<SaleEvent> peekEvents(String from, int count) {
-        Call call = calls.callInGrace(EVENTS).arg(from).arg("+").arg(count);
-        return readEvents(calls.seen().hasPoint(calls.keys()) ? call : call.acknowledged());
+        Call call = onEvents(from, "+", count, false);
+        return events(calls.read(calls.seen().hasPoint(calls.keys()) ? call : call.acknowledged()));
     }
 
-    private Page<SaleEvent> readEvents(Call call) {
-        Reply reply = calls.read(call);
+    private Call onEvents(String from, String to, int count, boolean waits) {
+        return calls.callInGrace(EVENTS).arg(from).arg(to).arg(count).arg(waits);
+    }
+
+    private static Page<SaleEvent> events(Reply reply) {
         Optional<String> next = cursor(reply);
         return new Page<>(Events.readAll(reply), next);
     }

@@ -16,6 +16,7 @@ import dev.latchkey.stock.Outcome.Status;
 import dev.latchkey.stock.SaleSuspendedException;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The batcher times the first try. If the script puts the request off, an alarm times all later tries together, and
  * then races with their replies for the one end. A request that has ended is left out of any batch that is still to
- * leave, so one that is said to have done nothing never runs.
+ * leave. Like any write that runs out of time, it is reported as unknown, so that callers have one case to handle.
  */
 final class OrderRequest implements Batcher.Request {
     private static final char AGAIN = '+';
@@ -60,10 +61,12 @@ final class OrderRequest implements Batcher.Request {
     private final Keys.OfSale sale;
     private final Message message;
     private final Consumer<Supplier<Outcome>> done;
+    private final AtomicBoolean ended = new AtomicBoolean();
     private boolean inDoubt;
+    private boolean leftOut;
 
-    /** Null until the request is put off, which few are. The others take no lock. */
-    private @Nullable Retries retries;
+    /** Null until the request is put off, which few are. */
+    private volatile Scheduler.@Nullable Alarm alarm;
 
     /** The end comes as a supplier, so that an exception is made on the thread that takes it. */
     OrderRequest(
@@ -88,14 +91,15 @@ final class OrderRequest implements Batcher.Request {
 
     @Override
     public void writeTo(Call call) {
-        if (retries == null || retries.leave()) {
+        leftOut = ended.get();
+        if (!leftOut) {
             call.arg(message.id()).arg(message.buyer()).arg(message.action());
         }
     }
 
     @Override
     public void replied(Reply reply) {
-        if (retries != null && retries.wasLeftOut()) {
+        if (leftOut) {
             return;
         }
         byte[] answer = reply.nextBytes();
@@ -116,75 +120,24 @@ final class OrderRequest implements Batcher.Request {
 
     private void putOff() {
         if (!deadline.allowsAnotherTry()) {
-            end(outOfTime(inDoubt));
+            timeOut();
             return;
         }
-        if (retries == null) {
-            retries = new Retries();
+        if (alarm == null) {
+            alarm = scheduler.after(deadline.leftNanos(), this::timeOut);
         }
-        if (retries.queue(inDoubt)) {
-            batcher.add(sale, this);
-        }
+        batcher.add(sale, this);
+    }
+
+    private void timeOut() {
+        failed(deadline.missed(sale.name(), "many expired holds or large orders came first"));
     }
 
     private void end(Supplier<Outcome> end) {
-        if (retries == null || retries.end()) {
-            done.accept(end);
-        }
-    }
-
-    private Supplier<Outcome> outOfTime(boolean mayHaveRun) {
-        return () -> {
-            throw deadline.missed(sale.name(), "many expired holds or large orders came first")
-                    .afterUnansweredCopy(mayHaveRun)
-                    .toWriteException(advice());
-        };
-    }
-
-    /** The tries after the first. */
-    private final class Retries {
-        private Scheduler.@Nullable Alarm alarm;
-        private boolean mayHaveRun;
-        private boolean leftOut;
-        private boolean ended;
-
-        /** Returns whether the request goes on. */
-        synchronized boolean queue(boolean hasUnansweredCopy) {
-            mayHaveRun = hasUnansweredCopy;
-            if (alarm == null) {
-                alarm = scheduler.after(deadline.leftNanos(), this::timeOut);
-            }
-            return !ended;
-        }
-
-        /** Returns whether the request goes into the batch that is leaving. */
-        synchronized boolean leave() {
-            leftOut = ended;
-            mayHaveRun = true;
-            return !leftOut;
-        }
-
-        synchronized boolean wasLeftOut() {
-            return leftOut;
-        }
-
-        /** Returns true the first time only. */
-        synchronized boolean end() {
-            boolean first = !ended;
-            ended = true;
-            if (alarm != null) {
-                alarm.cancel();
-            }
-            return first;
-        }
-
-        private void timeOut() {
-            Supplier<Outcome> end;
-            synchronized (this) {
-                if (!end()) {
-                    return;
-                }
-                end = outOfTime(mayHaveRun);
+        if (ended.compareAndSet(false, true)) {
+            Scheduler.Alarm pending = alarm;
+            if (pending != null) {
+                pending.cancel();
             }
             done.accept(end);
         }

@@ -59,7 +59,7 @@ final class Reconciler {
     }
 
     Reconciliation run() {
-        Controls.Snapshot start = controls.snapshot();
+        Controls.Snapshot start = controls.snapshotAfterBacklog(); // Or each expiry would count as a change.
         followedTo = start.lastEventId();
         addUpRecords();
         List<Difference> differences = compareLevels();

@@ -60,12 +60,22 @@ record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
     }
 
     Reply read(Call call, Deadline deadline) {
-        return await(call, Failure::toException, false, deadline, () -> {
-            if (!deadline.allowsAnotherTry()) {
-                throw deadline.missed(name(), "it is still returning the units of many expired holds")
+        return read(call, deadline, deadline);
+    }
+
+    /** Returns what reads the steps of one page. Each has a timeout for its first try, and all share one for waiting. */
+    Function<Call, Reply> pageReader() {
+        Deadline forWaiting = deadline();
+        return call -> read(call, deadline(), forWaiting);
+    }
+
+    private Reply read(Call call, Deadline first, Deadline later) {
+        return await(call, Failure::toException, false, first, () -> {
+            if (!later.allowsAnotherTry()) {
+                throw later.missed(name(), "it is still returning the units of many expired holds")
                         .toException();
             }
-            return deadline;
+            return later;
         });
     }
 

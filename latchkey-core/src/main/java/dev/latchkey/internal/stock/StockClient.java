@@ -110,10 +110,17 @@ public final class StockClient implements AutoCloseable {
     /** Takes a name off the list, unless a sale has it again. It may be cut or repeated at any point. */
     void unregister(String name) {
         String mark = purgeStep(enlist("mark", name, "")).nextText();
-        if (!mark.isEmpty()
-                && purgeStep(calls(name).callInGrace(SeenPoints.EXISTS)).nextLong() == SaleCalls.NO_SALE) {
-            var unused = purgeStep(enlist("remove", name, mark));
+        if (mark.isEmpty() || exists(name)) {
+            return;
         }
+        purgeStep(enlist("remove", name, mark));
+        if (exists(name)) { // Release 0.1.0 creates a sale without clearing the mark.
+            purgeStep(enlist("add", name, ""));
+        }
+    }
+
+    private boolean exists(String name) {
+        return purgeStep(calls(name).callInGrace(SeenPoints.EXISTS)).nextLong() != SaleCalls.NO_SALE;
     }
 
     /** The sale has been deleted by now, so no failure may say that the purge did nothing. */
