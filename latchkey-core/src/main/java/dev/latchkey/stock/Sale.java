@@ -20,7 +20,8 @@ import java.util.function.Consumer;
  *   <li>{@link dev.latchkey.OutcomeUnknownException}: a write got no final answer. Every write is safe to repeat with
  *       the same arguments. The first call may still run later, so after this a refusal of the order is final only once
  *       {@link #cancel} has been accepted.
- *   <li>{@link dev.latchkey.RedisUnavailableException}: a read got no answer.
+ *   <li>{@link dev.latchkey.RedisUnavailableException}: a read got no answer, or ran out of time behind many
+ *       expired holds.
  *   <li>{@link dev.latchkey.OverloadedException}: the client has 100,000 order calls in flight.
  * </ul>
  *
@@ -185,7 +186,9 @@ public interface Sale {
 
     /**
      * Deletes the sale with its orders, events and any holds that are left. Redis frees the memory in the background.
+     * It is safe to repeat from any client: for 30 days, a sale that has been purged is no error.
      *
+     * @throws NoSuchSaleException if Redis has no such sale and remembers no purge of it
      * @throws SaleConflictException if the sale has not ended, or a group has events that it has not handled
      */
     void purge();

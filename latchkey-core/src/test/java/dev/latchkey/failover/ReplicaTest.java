@@ -187,7 +187,11 @@ class ReplicaTest extends SingleServerFixture {
     @Test
     void aUserWhoMayNotWaitIsToldSo() {
         String url = urlOfUser("s3cret", "~*", "&*", "+@all", "-wait");
+        assertRefusal(Latchkey.builder(url).replicas(1)::connect, LatchkeyException.class, "+wait", "s3cret");
+
+        redis.call("ACL", "SETUSER", "shop", "+wait");
         Latchkey client = closeLater(DEFAULTS.connect(Latchkey.builder(url).replicas(1)));
+        redis.call("ACL", "SETUSER", "shop", "-wait");
         assertRefusal(client.lock(name)::tryAcquire, LatchkeyException.class, "NOPERM", "s3cret");
         awaitKeyGone();
     }

@@ -62,7 +62,8 @@ final class ClassFiles {
 
     /** Finds what a call on an instance of the type runs: its own method, a superclass's, or a default method. */
     Optional<Executable> resolve(Class<?> type, String signature) {
-        return Optional.ofNullable(members.computeIfAbsent(type, ClassFiles::membersOf).get(signature));
+        return Optional.ofNullable(
+                members.computeIfAbsent(type, ClassFiles::membersOf).get(signature));
     }
 
     private static Map<String, Executable> membersOf(Class<?> type) {
@@ -71,7 +72,8 @@ final class ClassFiles {
             candidates.addAll(List.of(each.getDeclaredMethods()));
         }
         candidates.addAll(List.of(type.getMethods()));
-        return candidates.stream().collect(Collectors.toMap(ClassFiles::signature, code -> code, (first, later) -> first));
+        return candidates.stream()
+                .collect(Collectors.toMap(ClassFiles::signature, code -> code, (first, later) -> first));
     }
 
     private static String signature(Executable code) {

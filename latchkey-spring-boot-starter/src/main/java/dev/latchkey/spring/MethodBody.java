@@ -43,8 +43,8 @@ final class MethodBody extends MethodVisitor implements Opcodes {
     private static final String CONVERSION_GIVES = "212112122121111";
 
     /** Calls that give each element of their receiver to a function, or each key if it takes two arguments. */
-    private static final Pattern LOOP = Pattern.compile(
-            "java/.*\\.(forEach|map|filter|allMatch|anyMatch)\\(Ljava/util/function/\\w+;\\).*");
+    private static final Pattern LOOP =
+            Pattern.compile("java/.*\\.(forEach|map|filter|allMatch|anyMatch)\\(Ljava/util/function/\\w+;\\).*");
 
     /** Decides what calls and objects mean. The arguments of a call begin with its receiver, if it has one. */
     interface World {
@@ -276,7 +276,8 @@ final class MethodBody extends MethodVisitor implements Opcodes {
 
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
-        if (opcode != INVOKESTATIC && LOOP.matcher(owner + "." + name + descriptor).matches()) {
+        if (opcode != INVOKESTATIC
+                && LOOP.matcher(owner + "." + name + descriptor).matches()) {
             loops.put(instructions.size(), descriptor.contains("BiConsumer") ? Value::key : Value::element);
         }
         add(frame -> {

@@ -67,7 +67,10 @@ final class SelfCalls {
             }
         }
         // What no code calls may be an init or destroy method, which is called by reflection.
-        helpers.stream().filter(helper -> helper.getParameterCount() == 0 && !reached.contains(helper)).toList().forEach(this::enter);
+        helpers.stream()
+                .filter(helper -> helper.getParameterCount() == 0 && !reached.contains(helper))
+                .toList()
+                .forEach(this::enter);
         return faults;
     }
 
@@ -105,7 +108,9 @@ final class SelfCalls {
 
     /** A compiler may copy the annotation to a bridge, or to a static method that holds a default method's body. */
     static boolean isLocked(Method method) {
-        return !method.isSynthetic() && !Modifier.isStatic(method.getModifiers()) && AnnotatedElementUtils.hasAnnotation(method, Locked.class);
+        return !method.isSynthetic()
+                && !Modifier.isStatic(method.getModifiers())
+                && AnnotatedElementUtils.hasAnnotation(method, Locked.class);
     }
 
     private static String nameOf(Executable code) {

@@ -20,8 +20,8 @@ import org.springframework.util.StringUtils;
 final class Spelling {
     private static final Pattern TEXT_OR_VARIABLE = Pattern.compile("'[^']*'|#([\\w$]+)");
     private static final Pattern MEMBER = Pattern.compile("[\\w$]+(\\(\\))?");
-    private static final Pattern VIEW = Pattern.compile(
-            "\u0002(.*)\\.(iterator|stream|sorted|distinct|entrySet|(key)Set|(value)s)\u0003");
+    private static final Pattern VIEW =
+            Pattern.compile("\u0002(.*)\\.(iterator|stream|sorted|distinct|entrySet|(key)Set|(value)s)\u0003");
 
     private Spelling() {}
 

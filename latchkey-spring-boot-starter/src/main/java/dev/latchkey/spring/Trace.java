@@ -47,7 +47,11 @@ final class Trace implements MethodBody.World {
 
     private record Call(Executable code, List<Value> arguments) {
         Call or(List<Value> others) {
-            return new Call(code, IntStream.range(0, others.size()).mapToObj(i -> others.get(i).or(arguments.get(i))).toList());
+            return new Call(
+                    code,
+                    IntStream.range(0, others.size())
+                            .mapToObj(i -> others.get(i).or(arguments.get(i)))
+                            .toList());
         }
     }
 
@@ -81,7 +85,10 @@ final class Trace implements MethodBody.World {
             before = Map.copyOf(fields);
             results.clear();
             calls.clear();
-            follow(entry, Stream.concat(Stream.of(Value.object(THIS)), parameters.stream()).toList());
+            follow(
+                    entry,
+                    Stream.concat(Stream.of(Value.object(THIS)), parameters.stream())
+                            .toList());
             followCarriers();
         } while (!before.equals(fields));
     }
