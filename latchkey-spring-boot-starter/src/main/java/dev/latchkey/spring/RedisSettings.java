@@ -80,6 +80,12 @@ record RedisSettings(
             // Latchkey refuses a malformed URL without quoting its password, which Lettuce would.
             var unused = Latchkey.builder(url);
             server = RedisURI.create(url.strip());
+            // Lettuce leaves the port in a host name that has an underscore.
+            Matcher unsplit = NODE.matcher(Objects.toString(server.getHost(), ""));
+            if (unsplit.matches() && unsplit.group(2) != null) {
+                server.setHost(unsplit.group(2));
+                server.setPort(Integer.parseInt(unsplit.group(3)));
+            }
         } else {
             RedisURI.Builder builder = RedisURI.Builder.redis(
                     host == null || host.isBlank() ? "localhost" : host.strip(),

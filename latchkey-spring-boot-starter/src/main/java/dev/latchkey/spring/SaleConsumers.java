@@ -3,6 +3,7 @@ package dev.latchkey.spring;
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Subscription;
 import java.util.ArrayList;
@@ -41,9 +42,7 @@ final class SaleConsumers implements Subscription {
             consumers.close();
             throw e;
         }
-        Thread retries = new Thread(consumers::retry, "latchkey-consumer-start");
-        retries.setDaemon(true);
-        retries.start();
+        Scheduler.daemon("latchkey-consumer-start", consumers::retry).start();
         return consumers;
     }
 

@@ -28,7 +28,7 @@ final class SelfCalls {
     private final Class<?> type;
     private final Function<Method, LockNames> names;
     private final ClassFiles files;
-    private final Set<String> fieldsWithThis = new HashSet<>();
+    private final Trace.Findings findings = new Trace.Findings();
     private final Set<Executable> reached = new HashSet<>();
     private final Set<String> faults = new TreeSet<>();
 
@@ -75,7 +75,7 @@ final class SelfCalls {
     }
 
     private Trace trace(Executable entry) {
-        Trace trace = new Trace(type, files, fieldsWithThis);
+        Trace trace = new Trace(type, files, findings);
         try {
             trace.from(entry, parameters(entry));
         } catch (RuntimeException | LinkageError e) {

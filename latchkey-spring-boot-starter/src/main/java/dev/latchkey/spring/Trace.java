@@ -57,9 +57,18 @@ final class Trace implements MethodBody.World {
 
     private record Slot(String object, String field) {}
 
+    /** What the traces of one bean have learnt. */
+    static final class Findings {
+        /** The bean's final fields that hold {@code this}. A constructor's trace adds to them. */
+        private final Set<String> fieldsWithThis = new HashSet<>();
+
+        /** The results of calls that lead to no locked method, which no later trace needs to follow again. */
+        private final Map<Call, Value> harmless = new HashMap<>();
+    }
+
     private final Class<?> bean;
     private final ClassFiles files;
-    private final Set<String> fieldsWithThis;
+    private final Findings findings;
     private final Set<LockedCall> lockedCalls = new HashSet<>();
     private final List<String> carriers = new ArrayList<>(List.of(THIS));
     private final Map<Slot, Value> fields = new HashMap<>();
@@ -70,11 +79,10 @@ final class Trace implements MethodBody.World {
     /** Spellings matter only from an entry that holds a lock. */
     private boolean spells;
 
-    /** The set names the bean's final fields that hold {@code this}. A constructor's trace adds to it. */
-    Trace(Class<?> bean, ClassFiles files, Set<String> fieldsWithThis) {
+    Trace(Class<?> bean, ClassFiles files, Findings findings) {
         this.bean = bean;
         this.files = files;
-        this.fieldsWithThis = fieldsWithThis;
+        this.findings = findings;
     }
 
     /** Goes round until the fields stay as they are, since a method may have read one before another value came. */
@@ -91,6 +99,9 @@ final class Trace implements MethodBody.World {
                             .toList());
             followCarriers();
         } while (!before.equals(fields));
+        if (entry instanceof Method && lockedCalls.isEmpty() && fields.isEmpty()) {
+            findings.harmless.putAll(results);
+        }
     }
 
     private void followCarriers() {
@@ -133,7 +144,9 @@ final class Trace implements MethodBody.World {
                 .or(() -> earlier.size() < EXACT_CALLS ? Optional.empty() : Optional.of(earlier.getLast()))
                 .map(other -> other.or(arguments))
                 .orElseGet(() -> new Call(code, arguments));
-        Value known = results.putIfAbsent(call, Value.UNKNOWN);
+        Value known = findings.harmless.containsKey(call)
+                ? findings.harmless.get(call)
+                : results.putIfAbsent(call, Value.UNKNOWN);
         if (known != null) {
             return known;
         }
@@ -157,7 +170,7 @@ final class Trace implements MethodBody.World {
             return Value.spelled(Spelling.member(owner.spelling(), field));
         }
         return owner.objects().stream()
-                .map(object -> object.equals(THIS) && fieldsWithThis.contains(field)
+                .map(object -> object.equals(THIS) && findings.fieldsWithThis.contains(field)
                         ? Value.object(THIS)
                         : fields.getOrDefault(new Slot(object, field), Value.UNKNOWN))
                 .reduce(Value::or)
@@ -176,7 +189,7 @@ final class Trace implements MethodBody.World {
             } else if (value.objects().contains(THIS)) {
                 Field declared = ReflectionUtils.findField(bean, field);
                 if (declared != null && Modifier.isFinal(declared.getModifiers())) {
-                    fieldsWithThis.add(field);
+                    findings.fieldsWithThis.add(field);
                 }
             }
         }

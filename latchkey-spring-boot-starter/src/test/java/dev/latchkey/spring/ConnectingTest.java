@@ -98,6 +98,14 @@ class ConnectingTest extends StarterFixture {
     }
 
     @Test
+    void aUrlMayNameAComposeServiceWithAnUnderscore() {
+        var environment = new MockEnvironment().withProperty("spring.data.redis.url", "redis://:pw@redis_cache:6380/3");
+        assertThat(RedisSettings.in(environment).addresses())
+                .extracting(uri -> uri.getHost() + " " + uri.getPort() + " " + uri.getDatabase())
+                .containsExactly("redis_cache 6380 3");
+    }
+
+    @Test
     void aMalformedUrlIsRefusedWithoutItsPassword() {
         assertThatThrownBy(() -> access("spring.data.redis.url", "redis://:s3cr3t ^@127.0.0.1:" + redis.port()))
                 .hasMessageContaining("malformed")

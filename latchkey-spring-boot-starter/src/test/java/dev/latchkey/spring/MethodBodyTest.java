@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.math.BigDecimal;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,7 +14,7 @@ class MethodBodyTest {
     @ParameterizedTest
     @ValueSource(classes = {BigDecimal.class, Math.class, Arrays.class, ConcurrentHashMap.class})
     void everyMethodOfARealClassCanBeRun(Class<?> type) {
-        var world = new Trace(Object.class, new ClassFiles(Object.class), new HashSet<>());
+        var world = new Trace(Object.class, new ClassFiles(Object.class), new Trace.Findings());
         assertThat(MethodBody.allOf(type).values())
                 .isNotEmpty()
                 .allSatisfy(

@@ -447,6 +447,49 @@ class SelfCallsTest extends StarterFixture {
         assertThat(faultsOf(Jobs.class)).containsExactly("twice>deduct");
     }
 
+    static class Branching extends Stock {
+        @Locked("'product:' + #id")
+        void enter(long id, String path) {
+            a(id, path);
+        }
+
+        private void a(long id, String path) {
+            b(id, path + "0");
+            b(id, path + "1");
+            b(id, path + "2");
+        }
+
+        private void b(long id, String path) {
+            c(id, path + "0");
+            c(id, path + "1");
+            c(id, path + "2");
+        }
+
+        private void c(long id, String path) {
+            d(id, path + "0");
+            d(id, path + "1");
+            d(id, path + "2");
+        }
+
+        private void d(long id, String path) {
+            note(id, path);
+        }
+
+        @Locked("'product:' + #id")
+        void note(long id, String path) {}
+    }
+
+    /** Followed one by one, the 27 paths of this small class become millions in a large one. */
+    @Test
+    void aHelperIsNotFollowedOnceForEachPathToIt() throws NoSuchMethodException {
+        var trace = new Trace(Branching.class, new ClassFiles(Branching.class), new Trace.Findings());
+        trace.from(
+                Branching.class.getDeclaredMethod("enter", long.class, String.class),
+                List.of(Value.spelled("id"), Value.spelled("path")));
+        assertThat(trace.lockedCalls()).hasSizeBetween(1, 10);
+        assertThat(faultsOf(Branching.class)).isEmpty();
+    }
+
     static class Replaced extends Stock {
         public void buy(long id) {
             helper(id);
