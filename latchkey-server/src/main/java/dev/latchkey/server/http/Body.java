@@ -26,16 +26,14 @@ final class Body extends HttpServletRequestWrapper {
             "The service is receiving too many large bodies. Nothing was done; try again later.");
 
     private final Connection connection;
-    private final Role caller;
     private byte[] bytes = {};
     private long length;
     private @Nullable Problem refusal;
     private @Nullable ServletInputStream stream;
 
-    Body(HttpServletRequest request, Connection connection, Role caller) {
+    Body(HttpServletRequest request, Connection connection) {
         super(request);
         this.connection = connection;
-        this.caller = caller;
         if (request.getContentLengthLong() > limit()) {
             refusal = TOO_LARGE;
         }
@@ -60,7 +58,7 @@ final class Body extends HttpServletRequestWrapper {
     }
 
     private int limit() {
-        return switch (caller) {
+        return switch (connection.role()) {
             case ANYONE -> FREE_BYTES;
             case SHOP -> MAX_BYTES;
             case ADMIN -> MAX_BULK_BYTES;
@@ -69,7 +67,7 @@ final class Body extends HttpServletRequestWrapper {
 
     private boolean grow() {
         int size = (int) Math.min(Math.max(length, 2L * bytes.length), length <= FREE_BYTES ? FREE_BYTES : limit());
-        if (size > FREE_BYTES && !connection.take(caller, size - Math.max(bytes.length, FREE_BYTES))) {
+        if (size > FREE_BYTES && !connection.take(size - Math.max(bytes.length, FREE_BYTES))) {
             return false;
         }
         bytes = Arrays.copyOf(bytes, size);

@@ -28,7 +28,7 @@ final class Connection {
     private volatile State state = State.IDLE;
     private volatile long sinceNanos = System.nanoTime();
     private volatile long deadlineNanos;
-    private Role payer = Role.ANYONE;
+    private volatile Role role = Role.ANYONE;
     private long takenBytes;
 
     Connection(SocketChannel socket, Connections all) {
@@ -40,6 +40,16 @@ final class Connection {
         return state;
     }
 
+    /** Returns the role that its latest request showed. */
+    Role role() {
+        return role;
+    }
+
+    /** Must be called before the request takes memory. */
+    void setRole(Role role) {
+        this.role = role;
+    }
+
     /** Returns when its request began, or when it became idle. */
     long sinceNanos() {
         return sinceNanos;
@@ -49,8 +59,11 @@ final class Connection {
         return Duration.ofNanos(deadlineNanos - System.nanoTime());
     }
 
-    boolean isOverdue() {
-        return (state == State.WAITING || state == State.WORKING) && timeLeft().isNegative();
+    /** Checks and cuts in one step, so that one request's limit never ends the next. */
+    synchronized void cutIfOverdue() {
+        if ((state == State.WAITING || state == State.WORKING) && timeLeft().isNegative()) {
+            cut();
+        }
     }
 
     /** Starts a request's time, unless it is running. */
@@ -88,19 +101,18 @@ final class Connection {
         become(State.IDLE);
     }
 
-    /** Takes some of a role's memory until the call or the request ends, and returns false if it is used up. */
-    synchronized boolean take(Role role, long bytes) {
+    /** Takes some of its role's memory until the call or the request ends, and returns false if it is used up. */
+    synchronized boolean take(long bytes) {
         if (state == State.CLOSED || !all.take(role, bytes)) {
             return false;
         }
-        payer = role;
         takenBytes += bytes;
         return true;
     }
 
     synchronized void giveBack() {
         if (takenBytes > 0) {
-            all.giveBack(payer, takenBytes);
+            all.giveBack(role, takenBytes);
             takenBytes = 0;
         }
     }

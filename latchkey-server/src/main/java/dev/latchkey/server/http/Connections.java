@@ -1,9 +1,12 @@
 package dev.latchkey.server.http;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.stream.Collectors.groupingBy;
 
 import dev.latchkey.server.http.Connection.State;
 import java.nio.channels.SocketChannel;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,13 +14,16 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import org.springframework.context.ApplicationListener;
+import org.springframework.context.event.ContextClosedEvent;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
  * Holds all connections to the {@link Limits}. When there are too many, those that have waited longest are cut, and not
- * the newcomer: slow callers would otherwise keep the others out by filling every place.
+ * the newcomer: slow callers would otherwise keep the others out by filling every place. Only the role with the
+ * most of them loses any, so a flood without a token ends its own connections and not a storefront's or an operator's.
  */
-final class Connections implements AutoCloseable {
+final class Connections implements AutoCloseable, ApplicationListener<ContextClosedEvent> {
     private static final long TICK_MILLIS = 200;
 
     /** One in this many is cut at once, so that a flood does not cause a sort for each connection. */
@@ -29,6 +35,7 @@ final class Connections implements AutoCloseable {
     private final Map<Role, AtomicLong> takenBytes = new ConcurrentHashMap<>();
     private final ScheduledExecutorService clock =
             Executors.newSingleThreadScheduledExecutor(new CustomizableThreadFactory("latchkey-time-limit-"));
+    private volatile boolean stopping;
 
     Connections(Limits limits) {
         this.limits = limits;
@@ -82,8 +89,14 @@ final class Connections implements AutoCloseable {
 
     private void evictOldest(Set<State> states, long limit) {
         long nowNanos = System.nanoTime();
-        open.stream()
+        List<Connection> ofOneRole = open.stream()
                 .filter(connection -> states.contains(connection.state()))
+                .collect(groupingBy(Connection::role))
+                .values()
+                .stream()
+                .max(Comparator.comparingInt(List::size))
+                .orElse(List.of());
+        ofOneRole.stream()
                 .map(connection -> Map.entry(connection, connection.sinceNanos() - nowNanos))
                 .sorted(Map.Entry.comparingByValue())
                 .limit(Math.max(1, limit / EVICTED_SHARE))
@@ -91,7 +104,18 @@ final class Connections implements AutoCloseable {
     }
 
     private void cutOverdue() {
-        open.stream().filter(Connection::isOverdue).forEach(Connection::cut);
+        for (Connection connection : open) {
+            connection.cutIfOverdue();
+            if (stopping && connection.role() == Role.ANYONE && connection.state() == State.WAITING) {
+                connection.evict();
+            }
+        }
+    }
+
+    /** Stopping waits for unfinished requests, and a caller without a token must not be able to prolong it. */
+    @Override
+    public void onApplicationEvent(ContextClosedEvent event) {
+        stopping = true;
     }
 
     @Override

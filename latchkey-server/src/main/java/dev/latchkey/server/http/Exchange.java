@@ -34,7 +34,6 @@ final class Exchange implements ReadListener, WriteListener {
 
     private final Request request;
     private final Response response;
-    private final Role caller;
     private final Valve call;
     private final Connection connection;
     private final Body body;
@@ -48,10 +47,10 @@ final class Exchange implements ReadListener, WriteListener {
     Exchange(Request request, Response response, Role caller, Valve call) throws IOException {
         this.request = request;
         this.response = response;
-        this.caller = caller;
         this.call = call;
         this.connection = WatchedProtocol.connectionOf(request.getCoyoteRequest());
-        this.body = new Body(request.getRequest(), connection, caller);
+        connection.setRole(caller);
+        this.body = new Body(request.getRequest(), connection);
     }
 
     void start() throws IOException {
@@ -143,7 +142,7 @@ final class Exchange implements ReadListener, WriteListener {
                 return;
             }
         }
-        if (unpaidBytes > PART_BYTES && !connection.take(caller, unpaidBytes)) {
+        if (unpaidBytes > PART_BYTES && !connection.take(unpaidBytes)) {
             connection.cut();
         }
         unpaidBytes = 0;

@@ -19,8 +19,7 @@ import org.springframework.web.servlet.HandlerMapping;
  * <p>The role needed comes from the handler that Spring has chosen, never from the text of the path, so no spelling of a
  * path gets round it. The calls of each role have places of their own: in a rush of orders, an operator can still pause
  * the sale and a load balancer still gets its health check. A call holds a place and a thread only while it runs; see
- * {@link Exchange}. There
- * are more threads than places, so the call that finds no place is refused at once and not queued.
+ * {@link Exchange}. There are more threads than places, so the call that finds no place is refused at once and not queued.
  */
 final class Gate implements HandlerInterceptor {
     private static final int OTHER_PLACES = 32;

@@ -68,19 +68,22 @@ final class LedgerFiles {
                         + " Delete the link, and move its target to " + database + ". That folder may be a link.");
             }
         }
+        // A copy that is made through the link gets the file's mode, without the folder around it.
+        Privacy.privateFile(database);
         return true;
     }
 
     private boolean moveUnlessOpen() throws IOException {
+        // A backup that follows links has the same file twice. Comparing closes the file, which would end the lock below.
+        if (Files.exists(database) && Files.mismatch(link, database) != -1) {
+            throw new IllegalStateException(
+                    "There are two ledgers, " + link + " and " + database + ". Move the wrong one away.");
+        }
         try (FileChannel file = FileChannel.open(link, WRITE)) {
             if (file.tryLock() == null) {
                 return false;
             }
-            // A backup that follows links has the same file twice.
-            if (Files.exists(database) && Files.mismatch(link, database) != -1) {
-                throw new IllegalStateException(
-                        "There are two ledgers, " + link + " and " + database + ". Move the wrong one away.");
-            }
+            requireLinks();
             Privacy.privateFolder(inside);
             Privacy.copyOwner(link, inside);
             forEachOutside(old -> Files.move(old, inside.resolve(old.getFileName()), REPLACE_EXISTING));
@@ -88,6 +91,13 @@ final class LedgerFiles {
         } catch (OverlappingFileLockException openInThisProcess) {
             return false;
         }
+    }
+
+    /** Fails before anything is moved, since the old name would otherwise open a new, empty ledger. */
+    private void requireLinks() throws IOException {
+        Path trial = folder.resolve(DATABASE + ".link");
+        Files.deleteIfExists(trial);
+        Files.delete(Files.createSymbolicLink(trial, TARGET));
     }
 
     private interface Step {

@@ -34,6 +34,15 @@ final class Privacy {
         return entry;
     }
 
+    /** Creates an empty file that only its owner can read, or makes an existing one so. */
+    static void privateFile(Path entry) throws IOException {
+        try {
+            Files.createFile(entry, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+        } catch (FileAlreadyExistsException existing) {
+            restrict(entry);
+        }
+    }
+
     /** Takes all rights to a file or folder from everyone but its owner. */
     static void restrict(Path entry) throws IOException {
         requireTrusted(entry);

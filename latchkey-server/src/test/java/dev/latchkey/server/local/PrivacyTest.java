@@ -106,6 +106,29 @@ class PrivacyTest {
     }
 
     @Test
+    void aCopyMadeThroughTheLinkIsPrivateToo(@TempDir Path backup) throws Exception {
+        withAnOrder(new DataFolder(path).jdbcUrl()).close();
+
+        Path copy = Files.copy(path.resolve("ledger.mv.db"), backup.resolve("ledger.mv.db"));
+
+        assertThat(modeOf(copy)).isEqualTo("rw-------");
+    }
+
+    @Test
+    void aFolderWithoutTheLinkGetsItBack() throws Exception {
+        DataFolder folder = new DataFolder(path);
+        withAnOrder(folder.jdbcUrl()).close();
+        // As after a backup that skips links, or a kill just after the move.
+        Files.delete(path.resolve("ledger.mv.db"));
+
+        folder.create();
+
+        try (Connection ledger = DriverManager.getConnection(releasesUrl())) {
+            assertThat(orders(ledger)).isEqualTo(1);
+        }
+    }
+
+    @Test
     void othersCannotReplaceItsEntries() throws IOException {
         chmod(path, "rwxrwxrwx");
 

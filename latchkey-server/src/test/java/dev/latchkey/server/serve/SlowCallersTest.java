@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -61,6 +62,7 @@ class SlowCallersTest {
     private static final String SALE = "/v1/sales/drop";
     private static final String HOST = " HTTP/1.1\r\nHost: localhost\r\n";
     private static final String SHOP = HOST + "Authorization: Bearer " + ORDER_TOKEN + "\r\n";
+    private static final String ADMIN = HOST + "Authorization: Bearer " + ADMIN_TOKEN + "\r\n";
     private static final String JSON = "Content-Type: application/json\r\n";
     private static final String ORDER = "PUT " + SALE + "/orders/slow" + SHOP + JSON;
 
@@ -246,6 +248,39 @@ class SlowCallersTest {
         othersAreServed();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "PUT /" + HOST + "Content-Length: 99\r\n\r\n{"})
+    void aFloodWithoutATokenEndsNoConnectionOfTheStorefrontOrTheOperator(String flood) throws IOException {
+        Socket idle = open(service, "GET /nowhere" + SHOP + "\r\n");
+        assertThat(idle.getInputStream().read()).isPositive();
+        Socket upload = awaitingItsBody(service, "POST " + SALE + "/resume" + ADMIN);
+
+        open(CONNECTIONS + 20, flood);
+        SOON.until(() ->
+                sockets.stream().skip(2).filter(SlowCallersTest::isCut).count() >= 20);
+
+        send(upload, "{}");
+        assertThat(rest(upload)).contains("HTTP/1.1 200");
+        send(idle, "GET " + SALE + SHOP + "Connection: close\r\n\r\n");
+        assertThat(rest(idle)).contains("HTTP/1.1 200");
+    }
+
+    @Test
+    @Tag("full")
+    void stoppingWaitsForTheStorefrontButNotForCallersWithoutAToken() throws IOException {
+        try (Service stopping = instance(Duration.ofMinutes(2))) {
+            Socket stranger = awaitingItsBody(stopping, "PUT /" + HOST);
+            Socket cancel = awaitingItsBody(stopping, "POST " + SALE + "/orders/last/cancel" + SHOP);
+
+            CompletableFuture<Void> stopped = CompletableFuture.runAsync(stopping::close);
+
+            SOON.until(() -> isCut(stranger));
+            send(cancel, "{}");
+            assertThat(rest(cancel)).contains("ACCEPTED");
+            stopped.join();
+        }
+    }
+
     @Test
     @Tag("full")
     void theTimeLimitCoversTheWholeRequestButNotThePauseBetweenTwo() throws IOException {
@@ -296,6 +331,13 @@ class SlowCallersTest {
         SOON.until(() -> Thread.getAllStackTraces().values().stream()
                 .flatMap(Arrays::stream)
                 .noneMatch(frame -> frame.getClassName().endsWith("SocketProcessorBase")));
+    }
+
+    /** Returns once the service has read the headers and asks for the body, of two bytes. */
+    private Socket awaitingItsBody(Service target, String head) throws IOException {
+        Socket socket = open(target, head + "Connection: close\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n");
+        assertThat(socket.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 100");
+        return socket;
     }
 
     private void open(int count, String start) {
