@@ -86,7 +86,8 @@ public interface DistributedLock extends Lock {
 
     /**
      * Looks who holds the lock, which takes 12 ms, and removes that holder and never a later one. A holder in another
-     * client goes on until it notices, so only fencing protects the resource meanwhile.
+     * client goes on until it notices, so only fencing protects the resource meanwhile. Another program counts as one
+     * holder for as long as it writes the same id during this call, so its renewals do not protect it.
      *
      * <p>A second call looks afresh, and so removes the next holder. For a removal that is safe to repeat, use {@link
      * HeldLock#forceUnlock}.

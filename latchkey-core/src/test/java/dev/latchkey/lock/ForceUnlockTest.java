@@ -1,8 +1,11 @@
 package dev.latchkey.lock;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.Interception;
 import dev.latchkey.localredis.LocalRedis;
@@ -12,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -125,6 +129,39 @@ class ForceUnlockTest {
 
             assertThat(seen.forceUnlock()).isTrue();
             assertThat(operator.lock("boots").isLocked()).isFalse();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theLocksOwnForceUnlockRemovesAnotherProgramThatRenewsBetweenAnyTwoCalls(boolean redisson) throws Exception {
+        try (Latchkey operator = connect(network.url(), redisson)) {
+            takeAsAnotherProgram(redisson);
+            network.delay(Duration.ofMillis(20));
+            Background<Boolean> forcing = Background.call(operator.lock("boots")::forceUnlock);
+            AtomicLong millis = new AtomicLong(60_000);
+            await().pollInterval(Duration.ofMillis(1))
+                    .atMost(Duration.ofSeconds(10))
+                    .until(() -> REDIS.call("PEXPIRE", prefix + "boots", Long.toString(millis.addAndGet(1_000)))
+                            .equals("0"));
+
+            assertThat(forcing.result()).isTrue();
+        }
+    }
+
+    @Test
+    void aResentRemovalThatFindsTheKeyRenewedDoesNotClaimToHaveRemovedIt() throws Exception {
+        try (Latchkey operator = connect(network.url(), false)) {
+            takeAsAnotherProgram(false);
+            HeldLock seen = operator.heldLock("boots").orElseThrow();
+            Interception neverArrives = network.holdRequest(":queue:");
+            CompletableFuture<Boolean> forcing = CompletableFuture.supplyAsync(seen::forceUnlock);
+            neverArrives.awaitCaught(PATIENCE);
+            REDIS.call("PEXPIRE", prefix + "boots", "600000");
+            network.cut();
+
+            assertThatThrownBy(forcing::join).hasCauseInstanceOf(OutcomeUnknownException.class);
+            assertThat(operator.lock("boots").isLocked()).isTrue();
         }
     }
 

@@ -118,6 +118,19 @@ class HeldLocksTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"noeviction", "volatile-lru"})
+    void aFullServerThatDeniesClusterIsListedWithoutAWrite(String policy) {
+        redis.call("ACL", "SETUSER", "shop", "on", ">password", "allkeys", "allchannels", "+@all", "-cluster");
+        redis.call("SET", "lock:recipe", "id");
+        redis.call("CONFIG", "SET", "maxmemory-policy", policy);
+        try (Latchkey client = Latchkey.connect(asShop())) {
+            redis.call("CONFIG", "SET", "maxmemory", "1");
+            assertThat(names(client)).containsExactly("recipe");
+            assertThat(redis.call("KEYS", "*landmark")).isEmpty();
+        }
+    }
+
     @Test
     void aScanThatLosesItsConnectionGivesNoPartOfTheList() {
         hold(shop, "boots");

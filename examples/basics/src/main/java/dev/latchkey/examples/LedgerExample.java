@@ -49,15 +49,15 @@ public final class LedgerExample {
     /** A second run refunds nobody again, and leaves alone a sale that an operator has paused or ended. */
     static void recover(SqlLedger ledger, Sale sale, Payments payments) {
         Recovery recovery = ledger.recover(sale);
+        if (recovery.needed() && recovery.wasOpen() && recovery.missingEvents() == 0) {
+            sale.resume(); // First, because a second run repeats only the refunds.
+        }
         for (DisplacedOrder each : recovery.displaced()) {
             if (each.cause() == DisplacedOrder.Cause.OVERSOLD) {
                 payments.refundOnce(each.order().id());
             } else { // The sale keeps another order of this id, whose payment must stay.
                 System.out.println("Look up the payment by its buyer: " + each.order());
             }
-        }
-        if (recovery.needed() && recovery.wasOpen() && recovery.missingEvents() == 0) {
-            sale.resume();
         }
     }
 

@@ -4,7 +4,7 @@ import java.util.HashSet;
 import java.util.Set;
 
 /** Stands in for a payment provider that is given the order's id as the idempotency key of a charge and of its refund. */
-final class Payments {
+class Payments {
     private final Set<String> charged = new HashSet<>();
     private final Set<String> refunded = new HashSet<>();
 

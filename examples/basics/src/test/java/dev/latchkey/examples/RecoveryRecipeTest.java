@@ -2,6 +2,7 @@ package dev.latchkey.examples;
 
 import static dev.latchkey.examples.StockExample.checkOut;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.LocalRedis;
@@ -16,7 +17,7 @@ import org.h2.jdbcx.JdbcConnectionPool;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** The manual's recovery, when it is run more than once. */
+/** The manual's recovery, when it is run more than once, and after it has failed halfway. */
 class RecoveryRecipeTest {
     @AutoClose
     private final LocalRedis redis = LocalRedis.start();
@@ -42,6 +43,14 @@ class RecoveryRecipeTest {
             checkOut(sale, Order.of("twice", "cyd", "BOOT", 1), payments);
             checkOut(sale, Order.of("late", "dan", "BOOT", 1), payments);
 
+            Payments unreachable = new Payments() {
+                @Override
+                synchronized void refundOnce(String orderId) {
+                    throw new IllegalStateException("The provider is down.");
+                }
+            };
+            assertThatThrownBy(() -> LedgerExample.recover(ledger, sale, unreachable))
+                    .hasMessage("The provider is down.");
             LedgerExample.recover(ledger, sale, payments);
             assertThat(sale.info().status()).isEqualTo(SaleStatus.OPEN);
             sale.pause();

@@ -58,6 +58,12 @@ public final class Census {
         return found.values().stream().limit(limit).toList();
     }
 
+    /** Removes a holder that was found here a moment ago, even if it is another program that has renewed its key since. */
+    public static boolean forceThroughRenewals(HeldLock found) {
+        Sighting sighting = (Sighting) found;
+        return sighting.client.forceThroughRenewals(sighting.name, sighting.seen);
+    }
+
     private List<String> namesOfLocks(List<String> keys) {
         String prefix = client.settings.keyPrefix();
         return (prefix.isEmpty() ? BareKeys.locksAmong(keys, redis.main()) : keys)

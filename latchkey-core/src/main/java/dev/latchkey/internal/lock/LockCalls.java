@@ -30,6 +30,10 @@ final class LockCalls {
     /** Bounds the heap during an outage. A release past this limit is left to the key's TTL. */
     private static final int MAX_RETRIED_RELEASES = 100_000;
 
+    // Answers of force.lua.
+    private static final long REMOVED = 1;
+    private static final long WRITTEN_AGAIN = 2;
+
     final Session session;
     final Batcher<Lane> turns;
 
@@ -113,9 +117,15 @@ final class LockCalls {
                 .arg(holder.expiryMillis());
     }
 
-    /** After a lost reply, the first copy is the likeliest reason that the holder has gone. */
+    /** After a lost reply, the first copy is the likeliest reason that the holder has gone. But it may not have gone. */
     static boolean readForced(Reply reply) {
-        return reply.nextFlag() || reply.resent();
+        long result = reply.nextLong();
+        if (result == WRITTEN_AGAIN && reply.resent()) {
+            throw forceException(Failure.unavailable(
+                            "A request went unanswered, and another program has since renewed the lock or taken it again.")
+                    .afterUnansweredCopy(true));
+        }
+        return result == REMOVED || reply.resent();
     }
 
     static RuntimeException forceException(Failure failure) {

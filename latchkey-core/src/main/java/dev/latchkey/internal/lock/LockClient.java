@@ -32,6 +32,7 @@ public final class LockClient implements Locks {
     private static final int MAX_LOCKS_IN_USE = 1_000_000;
     private static final int MAX_LOCKS_TOGETHER = 1_000;
     private static final int MAX_SHARED_LOCKS = 1_000;
+    private static final int MAX_LOOKS = 3;
     private static final long LEASE_POLL_MILLIS = 5;
     private static final String FORCED = "forced ";
 
@@ -177,7 +178,26 @@ public final class LockClient implements Locks {
             return false;
         }
         awaitSettled();
-        return forceUnlock(name, holder.get());
+        return forceThroughRenewals(name, holder.get());
+    }
+
+    /**
+     * As {@link #forceUnlock(String, LockStore.Holder)}, but follows another program's key for as long as its content stays
+     * the same. Each request is tied to a fresh look, so that a stray copy spares later holds. Only for a program that
+     * renews between every look and its request does the last one go by the content alone.
+     */
+    boolean forceThroughRenewals(String name, LockStore.Holder first) {
+        LockStore.Holder seen = first;
+        for (int looks = 1; !forceUnlock(name, seen); looks++) {
+            Optional<LockStore.Holder> again = seen.expiryMillis() >= 0 && !Owners.isLatchkey(seen.owner())
+                    ? store.holder(keys(name))
+                    : Optional.empty();
+            if (again.isEmpty() || !again.get().fingerprint().equals(first.fingerprint())) {
+                return false;
+            }
+            seen = looks < MAX_LOOKS ? again.get() : first.withAnyExpiry();
+        }
+        return true;
     }
 
     /** Waits until each holder that has been read so far stands for one hold. An interrupt stays set. */

@@ -19,7 +19,7 @@ interface LockStore {
      * @param expiryMillis tells apart another program's holds that have the same content. See {@code holder.lua}
      */
     record Holder(String owner, String fingerprint, long expiryMillis) {
-        /** Returns this holder as every server of a quorum knows it, although each has its own clock. */
+        /** Returns this holder by its content alone, which is also all that the servers of a quorum agree on. */
         Holder withAnyExpiry() {
             return new Holder(owner, fingerprint, -1);
         }

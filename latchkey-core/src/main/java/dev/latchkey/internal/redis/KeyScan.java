@@ -14,13 +14,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.stream.IntStream;
 
 /**
  * One walk over the keys behind one address, for one thread.
  *
  * <p>It sends {@code SCAN} as a plain command. Behind a proxy that shards, a script would see one shard's keys. The command
- * may see them all, be refused, or go to any one shard, so where there may be such a proxy it is tried out first. A cursor means nothing to another server, so the walk keeps to one connection
- * and fails with it.
+ * may see them all, be refused, or go to any one shard, so where there may be several servers it is tried out first. A
+ * cursor means nothing to another server, so the walk keeps to one connection and fails with it.
  */
 public final class KeyScan {
     private static final Script PING = Script.beside(KeyScan.class, "ping.lua");
@@ -46,17 +47,36 @@ public final class KeyScan {
     /** Starts on the keys with this prefix. It first waits for the slot's primary as any call does, or throws. */
     public static KeyScan start(Session session, int slot, String prefix) {
         var unused = session.await(new Call(PING, slot).key(Keys.witness(slot)));
-        if (session.isSharded() && !session.topology.isCluster()) {
+        KeyScan scan = new KeyScan(session, slot, prefix.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*");
+        if (session.isSharded() && !session.topology.isCluster() && !scan.reachesOneServer()) {
             requireAllServers(session, slot);
         }
-        return new KeyScan(session, slot, prefix.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*");
+        return scan;
+    }
+
+    /** Returns whether one server names itself for every landmark's slot. That spares the writes and a second walk. */
+    private boolean reachesOneServer() {
+        return wire.thenCompose(open -> {
+                    Probe probe = new Probe(open.connection());
+                    return landmarkSlots()
+                            .mapToObj(probe::serverOf)
+                            .reduce((a, b) -> a.thenCombine(b, (one, other) -> one.equals(other) ? one : ""))
+                            .orElseThrow();
+                })
+                .orTimeout(session.timeout().toNanos(), NANOSECONDS)
+                .handle((runId, error) -> error == null && !runId.isEmpty())
+                .join();
+    }
+
+    private static IntStream landmarkSlots() {
+        return IntStream.range(0, LANDMARKS).map(i -> i * (SlotHash.SLOT_COUNT / LANDMARKS));
     }
 
     /** Spreads keys over whatever servers are behind the address, and throws unless a walk finds them all. */
     private static void requireAllServers(Session session, int slot) {
         List<Call> calls = new ArrayList<>();
         Set<String> unseen = new HashSet<>();
-        for (int each = 0; each < SlotHash.SLOT_COUNT; each += SlotHash.SLOT_COUNT / LANDMARKS) {
+        for (int each : landmarkSlots().toArray()) {
             calls.add(new Call(LANDMARK, each).key(Keys.landmark(each)));
             unseen.add(new String(Keys.landmark(each), UTF_8));
         }
@@ -66,7 +86,9 @@ public final class KeyScan {
             scan.next().forEach(unseen::remove);
         }
         if (!unseen.isEmpty()) {
-            throw scan.cannotList("answers SCAN for only some of the servers behind it", "Connect to each of them");
+            throw scan.cannotList(
+                    "answers SCAN for only some of the servers behind it, or is evicting keys",
+                    "Connect to each of them");
         }
     }
 

@@ -2,7 +2,7 @@
 --
 -- KEYS  lock, queue, deadlines
 -- ARGV  fingerprint, expiry or -1 for any, and optionally the registry's key of registry.lua
--- ->    1 if removed, 0 if that holder has gone, or another program has written its key again
+-- ->    1 if removed, 0 if that holder has gone, 2 if another program has written its key again
 
 -- include "holder.lua"
 -- include "queue.lua"
@@ -15,8 +15,10 @@ local seen, seen_expiry, registry = ARGV[1], tonumber(ARGV[2]), ARGV[3] or ''
 local SLACK_MILLIS = 5
 
 local holder, fingerprint, expiry = identify(lock)
-if fingerprint ~= seen or (seen_expiry >= 0 and math.abs(expiry - seen_expiry) > SLACK_MILLIS) then
+if fingerprint ~= seen then
   return { 0 }
+elseif seen_expiry >= 0 and math.abs(expiry - seen_expiry) > SLACK_MILLIS then
+  return { 2 }
 end
 remove_key(lock)
 if string.find(holder, '^latchkey:') then

@@ -2,6 +2,7 @@ package dev.latchkey.server.locks;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.internal.lock.Census;
 import dev.latchkey.lock.HeldLock;
 import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
@@ -70,11 +71,8 @@ public final class UnlockCommand implements Callable<Integer> {
         }
         output.note("Releasing '" + name + "'...");
         try {
-            boolean released = lock.forceUnlock();
-            output.note(
-                    released
-                            ? "Released."
-                            : "That holder has gone, or is another program that has written its key again, so nothing was changed.");
+            boolean released = Census.forceThroughRenewals(lock);
+            output.note(released ? "Released." : "That holder has gone, so nothing was changed.");
             return released;
         } catch (OutcomeUnknownException e) {
             output.note("To try again and spare the next holder, add --holder with this id: " + lock.holder());

@@ -74,6 +74,15 @@ class LocksTest {
     }
 
     @Test
+    void unlockRemovesAnotherProgramThatRenewsOnceShown() {
+        redis.call("SET", "lock:boots", "watchdog", "EX", "30");
+        Runnable renew = () -> redis.call("EXPIRE", "lock:boots", "600");
+
+        assertThat(unlock("watchdog", renew, "boots", "--redis", redis.url())).isZero();
+        assertThat(shop.lock("boots").isLocked()).isFalse();
+    }
+
+    @Test
     void unlockSparesTheThreadToWhichTheHolderShownHandsTheLock() throws Exception {
         DistributedLock lock = shop.lock("boots");
         try (FaultProxy network = FaultProxy.to(redis.port())) {
