@@ -40,6 +40,7 @@ import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.core.io.ClassPathResource;
@@ -99,7 +100,9 @@ class ConnectingTest extends StarterFixture {
 
     @Test
     void aUrlMayNameAComposeServiceWithAnUnderscore() {
-        var environment = new MockEnvironment().withProperty("spring.data.redis.url", "redis://:pw@redis_cache:6380/3");
+        var environment = new MockEnvironment();
+        TestPropertyValues.of("spring.data.redis.url=redis://:pw@redis_cache:6380/3")
+                .applyTo(environment);
         assertThat(RedisSettings.in(environment).addresses())
                 .extracting(uri -> uri.getHost() + " " + uri.getPort() + " " + uri.getDatabase())
                 .containsExactly("redis_cache 6380 3");
