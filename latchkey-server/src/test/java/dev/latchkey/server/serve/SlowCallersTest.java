@@ -256,8 +256,7 @@ class SlowCallersTest {
         Socket upload = awaitingItsBody(service, "POST " + SALE + "/resume" + ADMIN);
 
         open(CONNECTIONS + 20, flood);
-        SOON.until(() ->
-                sockets.stream().skip(2).filter(SlowCallersTest::isCut).count() >= 20);
+        SOON.until(() -> sockets.stream().skip(2).filter(SlowCallersTest::isCut).count() >= 20);
 
         send(upload, "{}");
         assertThat(rest(upload)).contains("HTTP/1.1 200");
