@@ -45,6 +45,10 @@ final class FollowedSale {
         });
     }
 
+    Recorder recorder() {
+        return recorder;
+    }
+
     void markChanged() {
         changed.set(true);
     }

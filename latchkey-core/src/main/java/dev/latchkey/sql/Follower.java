@@ -3,6 +3,7 @@ package dev.latchkey.sql;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.latchkey.internal.stock.SaleChanges;
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.internal.threads.Signal;
 import dev.latchkey.internal.threads.Wakeup;
@@ -16,13 +17,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import javax.sql.DataSource;
 
 /**
  * One thread that gives a batch in turn to each of some sales that needs one, until closed. No failure ends it.
  *
  * <p>A quiet sale costs it nothing until the client's monitor says that it has changed, apart from an audit, of which
- * all quiet sales share five a second. Failing sales share ten retries a second, and so do stopped ones. After a change of server every sale needs a step. Those that have not ended go
- * first, and the others get only a part of each round.
+ * all quiet sales share five a second. Failing sales share ten retries a second, and so do stopped ones.
+ *
+ * <p>At the start and after a change of server every sale needs a step. Those that have not ended go first, and the others
+ * get only a part of each round. Many steps would outlast a grace period, so it first speaks up for all sales at once.
  */
 final class Follower implements Subscription {
     private static final long REST_MILLIS = 100;
@@ -32,32 +36,37 @@ final class Follower implements Subscription {
     private static final int AUDIT_REST_PER_WORK = 10;
     private static final long QUIET_BEFORE_AUDIT_NANOS = SECONDS.toNanos(2);
     private static final long ENDED_SALES_NANOS_PER_ROUND = MILLISECONDS.toNanos(20);
+    private static final int FEW_SALES = 20;
     private static final long CLOSE_WAIT_MILLIS = 30_000;
     private static final Comparator<FollowedSale> LONGEST_WAITING =
             Comparator.comparingLong(FollowedSale::visitedNanos);
 
+    private final DataSource database;
     private final Supplier<Set<String>> names;
     private final Function<String, Recorder> recorders;
     private final Map<String, FollowedSale> sales = new HashMap<>();
     private final Trouble listing = new Trouble("the list of sales");
     private final Trouble auditing = new Trouble("its quiet sales");
+    private final Trouble speaking = new Trouble("all its sales");
     private final Thread thread = Scheduler.daemon("latchkey-ledger", this::run);
     private final Wakeup wakeup = new Wakeup();
     private final Signal stop = new Signal();
     private final Signal ended = new Signal();
 
     private Set<String> listed = Set.of();
+    private long spokenForChanges = -1;
     private long listedNanos = System.nanoTime() - LIST_EVERY_NANOS;
     private long retriedNanos = System.nanoTime();
     private long auditedNanos = System.nanoTime();
 
-    private Follower(Supplier<Set<String>> names, Function<String, Recorder> recorders) {
+    private Follower(DataSource database, Supplier<Set<String>> names, Function<String, Recorder> recorders) {
+        this.database = database;
         this.names = names;
         this.recorders = recorders;
     }
 
-    static Follower start(Supplier<Set<String>> names, Function<String, Recorder> recorders) {
-        Follower follower = new Follower(names, recorders);
+    static Follower start(DataSource database, Supplier<Set<String>> names, Function<String, Recorder> recorders) {
+        Follower follower = new Follower(database, names, recorders);
         follower.thread.start();
         return follower;
     }
@@ -127,12 +136,24 @@ final class Follower implements Subscription {
             if (stop.isRaised() || onEndedNanos >= ENDED_SALES_NANOS_PER_ROUND) {
                 break;
             }
+            speakUpIfDue(sale);
             boolean hadEnded = sale.hasEnded();
             long startNanos = System.nanoTime();
             step(sale);
             onEndedNanos += hadEnded ? System.nanoTime() - startNanos : 0;
         }
         return !due.isEmpty();
+    }
+
+    /** It tries once for each change, since the steps find the same. */
+    private void speakUpIfDue(FollowedSale any) {
+        long changes = SaleChanges.serverChanges(any.recorder().sale());
+        if (changes != spokenForChanges && sales.size() > FEW_SALES) {
+            spokenForChanges = changes;
+            Map<String, Recorder> all = new HashMap<>();
+            sales.forEach((name, sale) -> all.put(name, sale.recorder()));
+            attempt(() -> Recorder.speakUp(database, all), speaking);
+        }
     }
 
     /** Sales mostly fail for one cause, so when one works again the others need not wait for their turns. */

@@ -3,6 +3,8 @@ package dev.latchkey.sql;
 import dev.latchkey.internal.stock.LedgerLink;
 import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.stock.Sale;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -37,6 +39,22 @@ final class Recorder {
 
     Sale sale() {
         return sale;
+    }
+
+    /** Suspends those of one ledger's sales that have lost events, far sooner than a step for each would. */
+    static void speakUp(DataSource database, Map<String, Recorder> recorders) {
+        List<Optional<LedgerLink.Claim>> claims = Sql.transaction(
+                database,
+                sql -> sql.query(
+                        "SELECT name, first_event_id, last_event_id FROM latchkey_sales WHERE applied_events > 0"
+                                + " ORDER BY sale_id DESC",
+                        row -> {
+                            Recorder recorder = recorders.get(row.text());
+                            return recorder == null
+                                    ? Optional.empty()
+                                    : Optional.of(new LedgerLink.Claim(recorder.link, row.text(), row.text()));
+                        }));
+        LedgerLink.checkAll(claims.stream().flatMap(Optional::stream).toList());
     }
 
     /** Makes a purge wait from now on, without needing the database. */

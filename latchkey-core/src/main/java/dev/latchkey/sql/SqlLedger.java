@@ -76,7 +76,7 @@ public final class SqlLedger {
     public Subscription follow(Sale sale) {
         Recorder recorder = recorder(sale);
         recorder.holdUpPurge();
-        return Follower.start(() -> Set.of(sale.name()), name -> recorder);
+        return Follower.start(database, () -> Set.of(sale.name()), name -> recorder);
     }
 
     /**
@@ -85,7 +85,7 @@ public final class SqlLedger {
      */
     public Subscription followAll(Latchkey latchkey) {
         Objects.requireNonNull(latchkey, "The client is null.");
-        return Follower.start(() -> SaleChanges.names(latchkey::sale), name -> recorder(latchkey.sale(name)));
+        return Follower.start(database, () -> SaleChanges.names(latchkey::sale), name -> recorder(latchkey.sale(name)));
     }
 
     /** Returns the names of the sales that the ledger has, oldest first, also those that Redis has lost or purged. */

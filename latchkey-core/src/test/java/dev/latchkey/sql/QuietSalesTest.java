@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleEvent;
@@ -179,6 +180,24 @@ class QuietSalesTest extends SqlFixture {
     }
 
     @Test
+    @Tag("full")
+    void withoutHintsAnOpenSaleIsCheckedOnEveryCallAndRareCallsCheckMore() {
+        List<Sale> ended = createSales("ended", MANY, true);
+        Latchkey deaf = connect(urlOfUser("secret", "~*", "+@all"));
+        assertThat(deaf.suspendedSales()).isEmpty();
+        for (Sale open : createSales("open", 3, false)) {
+            assertThat(deaf.suspendedSales()).doesNotContainKey(open.name());
+            new StoredSale(redis, open.name()).lose(List.of("skus"));
+            assertThat(deaf.suspendedSales()).containsKey(open.name());
+        }
+
+        ended.forEach(each -> new StoredSale(redis, each.name()).lose(List.of("skus")));
+        await().pollDelay(ofSeconds(3)).until(() -> true); // The time between two probes.
+
+        assertThat(deaf.suspendedSales()).hasSize(3 + MANY);
+    }
+
+    @Test
     void followAllWaitsForAClientThatHasNotConnectedYet() {
         buy("early");
         network.refuse();
@@ -225,7 +244,14 @@ class QuietSalesTest extends SqlFixture {
     private long scriptsDuring(Runnable work) {
         redis.call("CONFIG", "RESETSTAT");
         work.run();
-        String stats = redis.info("commandstats").getOrDefault("cmdstat_evalsha", "calls=0,");
-        return Long.parseLong(stats.split("[=,]", -1)[1]);
+        return calls(redis, "evalsha");
+    }
+
+    /** Counts a command's calls, with those of its subcommands. */
+    static long calls(LocalRedis server, String command) {
+        return server.info("commandstats").entrySet().stream()
+                .filter(stats -> stats.getKey().startsWith("cmdstat_" + command))
+                .mapToLong(stats -> Long.parseLong(stats.getValue().split("[=,]", -1)[1]))
+                .sum();
     }
 }

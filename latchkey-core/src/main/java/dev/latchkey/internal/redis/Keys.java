@@ -18,6 +18,10 @@ public final class Keys {
     /** The start of every name that Latchkey reserves, with the layout's version. */
     public static final String NAMESPACE = "latchkey:v1:";
 
+    /** The channel on which clients hear which sale has changed. {@code stock/sale.lua} names it too. */
+    public static final String CHANGES_CHANNEL = NAMESPACE + "changed";
+
+    private static final String SALE_NAMES = NAMESPACE + "sales";
     private static final String TAG_ALPHABET = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     private static final byte[][] SLOT_PREFIXES = slotPrefixes();
 
@@ -74,8 +78,13 @@ public final class Keys {
 
     /** Starts a call on the set of all sales' names. */
     public static Call onSaleNames(Script script) {
-        byte[] key = (NAMESPACE + "sales").getBytes(UTF_8);
+        byte[] key = SALE_NAMES.getBytes(UTF_8);
         return new Call(script, SlotHash.getSlot(key)).key(key);
+    }
+
+    /** As {@link #onSaleNames}, with the marks of purges as a second key. Its hash tag is the whole first key. */
+    public static Call onSaleNamesAndMarks(Script script) {
+        return onSaleNames(script).key((NAMESPACE + "{" + SALE_NAMES + "}:purging").getBytes(UTF_8));
     }
 
     /** Returns the keys of the lock stored at this key. */

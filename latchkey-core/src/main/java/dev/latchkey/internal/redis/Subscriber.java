@@ -26,6 +26,7 @@ public final class Subscriber {
     private final Consumer<String> listener;
     private final AtomicBoolean warned = new AtomicBoolean();
     private volatile boolean refused;
+    private volatile Runnable onListening = () -> {};
     private volatile @Nullable Server server;
     private volatile @Nullable StatefulRedisPubSubConnection<byte[], byte[]> confirmed;
 
@@ -70,6 +71,14 @@ public final class Subscriber {
         return connection != null && connection.isOpen();
     }
 
+    /** Runs the task, which must not block, whenever the subscription begins, and now if it has. */
+    public void whenListening(Runnable task) {
+        onListening = task;
+        if (isListening()) {
+            task.run();
+        }
+    }
+
     /** Returns whether the user lacks the right to subscribe. */
     boolean wasRefused() {
         return refused;
@@ -87,6 +96,7 @@ public final class Subscriber {
             refused = error != null && Diagnosis.isDenied(error);
             if (error == null) {
                 confirmed = connection;
+                onListening.run();
             } else if (Diagnosis.errorReply(error) != null && !warned.getAndSet(true)) {
                 LOG.warn("Redis refused a subscription, so waiters, consumers and ledgers will poll, which is slower."
                         + " Allow the ACL user the channels &latchkey:* to cure this.");

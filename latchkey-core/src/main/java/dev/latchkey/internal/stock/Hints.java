@@ -1,12 +1,10 @@
 package dev.latchkey.internal.stock;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Subscriber;
-import dev.latchkey.internal.threads.Scheduler;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
@@ -15,11 +13,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
  * <p>A hint only makes things prompt. Release 0.1.0 sends none, Redis may deny the channel, and a message can be lost.
  */
 final class Hints {
-    private static final String CHANNEL = Keys.NAMESPACE + "changed";
-    private static final long CHECK_NANOS = MILLISECONDS.toNanos(100);
-
     private final Redis redis;
-    private final Scheduler scheduler;
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private boolean maySubscribe = true;
 
@@ -32,9 +26,8 @@ final class Hints {
         void missedHints();
     }
 
-    Hints(Redis redis, Scheduler scheduler) {
+    Hints(Redis redis) {
         this.redis = redis;
-        this.scheduler = scheduler;
     }
 
     void add(Listener listener) {
@@ -42,25 +35,22 @@ final class Hints {
     }
 
     /** Subscribes in the background, unless it has. */
-    synchronized void listen() {
-        if (maySubscribe) {
-            maySubscribe = false;
-            check(redis.subscribe(CHANNEL, sale -> listeners.forEach(listener -> listener.hinted(sale))), false);
+    void listen() {
+        subscribe().ifPresent(subscriber -> subscriber.whenListening(() -> listeners.forEach(Listener::missedHints)));
+    }
+
+    /** No listener is called under this monitor, since a listener calls {@link #listen} under its own. */
+    private synchronized Optional<Subscriber> subscribe() {
+        if (!maySubscribe) {
+            return Optional.empty();
         }
+        maySubscribe = false;
+        return Optional.of(
+                redis.subscribe(Keys.CHANGES_CHANNEL, sale -> listeners.forEach(listener -> listener.hinted(sale))));
     }
 
     /** Keeps a late caller from opening a connection that nothing would close. */
     synchronized void close() {
         maySubscribe = false;
-    }
-
-    private void check(Subscriber subscriber, boolean wasListening) {
-        scheduler.after(CHECK_NANOS, () -> {
-            boolean isListening = subscriber.isListening();
-            check(subscriber, isListening);
-            if (isListening && !wasListening) {
-                listeners.forEach(Listener::missedHints);
-            }
-        });
     }
 }

@@ -6,12 +6,14 @@ import dev.latchkey.internal.redis.Script;
 import dev.latchkey.stock.Sale;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 /** What one ledger tells Redis about one sale, through {@code ledger.lua}. None of it waits for a grace period. */
 public final class LedgerLink {
     private static final Script LEDGER = SaleCalls.script("ledger.lua");
     private static final int MAX_REASON_LENGTH = 1_000;
+    private static final int CLAIMS_AT_ONCE = 200;
 
     private final SaleCalls calls;
     private final String group;
@@ -24,6 +26,9 @@ public final class LedgerLink {
      * @param now the time by Redis's clock
      */
     public record Progress(Optional<String> failure, Duration idle, Instant now) {}
+
+    /** The first and the last event of a sale that the ledger has applied. */
+    public record Claim(LedgerLink link, String firstEventId, String lastEventId) {}
 
     /** Speaks for the ledger of this group. */
     public LedgerLink(Sale sale, String group) {
@@ -53,6 +58,16 @@ public final class LedgerLink {
      */
     public void isAhead(String eventId, boolean differs) {
         var unused = calls.read(call("ahead").arg(eventId).arg(differs));
+    }
+
+    /** Suspends each of one client's sales that has its first event and lacks its last, in a few round trips. */
+    public static void checkAll(List<Claim> claims) {
+        for (int from = 0; from < claims.size(); from += CLAIMS_AT_ONCE) {
+            List<Call> some = claims.subList(from, Math.min(claims.size(), from + CLAIMS_AT_ONCE)).stream()
+                    .map(claim -> claim.link.call("has").arg(claim.lastEventId).arg(claim.firstEventId))
+                    .toList();
+            var unused = claims.get(from).link.calls.session().awaitAll(some);
+        }
     }
 
     /** Leaves word of a failure, so that every server reports it. */

@@ -18,6 +18,11 @@ public final class SaleChanges {
         return stored.client.monitor.watch(stored.calls, watcher);
     }
 
+    /** Returns how often the sale's client has met a server that may have forgotten something. */
+    public static long serverChanges(Sale sale) {
+        return RedisSale.of(sale).client.monitor.serverChanges();
+    }
+
     /**
      * Returns the names that Redis lists, at a cost that does not grow with their number. Some may have no sale.
      *

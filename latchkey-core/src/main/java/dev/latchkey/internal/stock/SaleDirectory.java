@@ -1,6 +1,8 @@
 package dev.latchkey.internal.stock;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.stream.Collectors.partitioningBy;
 
 import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
@@ -23,8 +25,9 @@ import java.util.function.Function;
  * Says which sales exist and which are suspended, at a cost that a health check can pay every second.
  *
  * <p>The set of names may have some that no sale has, so each name needs a check in its own slot. A call checks every
- * sale that is not known to be sound, and the 50 others whose last check is oldest. A hint about a sale, or a change of
- * server, ends that knowledge. So with up to 50 sales every answer is fresh.
+ * sale that is not known to be sound. A hint about a sale, or a change of server, ends that knowledge. Of the rest it
+ * checks those whose last check is oldest: 50 that have ended and 50 that have not, for each second since the last call
+ * and at least once. So with up to 50 sales every answer is fresh, and a rare caller gets round as soon as a frequent one.
  */
 final class SaleDirectory implements Hints.Listener {
     private static final int ROUTINE_CHECKS = 50;
@@ -39,6 +42,7 @@ final class SaleDirectory implements Hints.Listener {
     private final Function<String, SaleCalls> calls;
     private final Map<String, Check> checks = new ConcurrentHashMap<>();
     private final AtomicLong doubts = new AtomicLong();
+    private final AtomicLong calledNanos = new AtomicLong();
     private volatile Listed last = new Listed(Set.of(), 0, 0);
 
     /** The names, with the time and the count of doubts from before they were read. */
@@ -48,6 +52,7 @@ final class SaleDirectory implements Hints.Listener {
     private static final class Check {
         final SaleCalls sale;
         final long atNanos;
+        volatile boolean ended;
         volatile boolean passed;
 
         Check(SaleCalls sale, long atNanos) {
@@ -124,7 +129,12 @@ final class SaleDirectory implements Hints.Listener {
             }
         }
         standing.sort(Comparator.comparingLong(check -> check.atNanos));
-        standing.stream().limit(ROUTINE_CHECKS).forEach(check -> due.add(check.sale));
+        long nowNanos = scheduler.nowNanos();
+        long turns = ROUTINE_CHECKS * Math.max(1, NANOSECONDS.toSeconds(nowNanos - calledNanos.getAndSet(nowNanos)));
+        for (List<Check> kind :
+                standing.stream().collect(partitioningBy(check -> check.ended)).values()) {
+            kind.stream().limit(turns).forEach(check -> due.add(check.sale));
+        }
         for (int from = 0; from < due.size(); from += CHECKS_AT_ONCE) {
             check(due.subList(from, Math.min(due.size(), from + CHECKS_AT_ONCE)), existing);
         }
@@ -145,6 +155,7 @@ final class SaleDirectory implements Hints.Listener {
             } else {
                 String suspension = replies.get(i).nextText();
                 existing.put(check.sale.name(), suspension);
+                check.ended = replies.get(i).nextFlag();
                 check.passed = suspension.isEmpty();
             }
         }

@@ -14,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,8 +27,9 @@ import org.slf4j.LoggerFactory;
  *
  * <p>A sale is checked on a {@linkplain Hints hint}, shortly after a change, and when its first hold is due. Without any
  * of those it waits for its turn in one of two queues, each with a fixed number of checks a second. So the idle cost has
- * a bound, no change depends on a hint, and dormant sales do not delay live ones. A sale has one check in flight at most,
- * and is in a queue whenever it has none.
+ * a bound, no change depends on a hint, and dormant sales do not delay live ones. A sale whose check failed waits in a
+ * third such queue, all of which is checked once one of them answers again. A sale has one check in flight at most, and is
+ * in a queue whenever it has none.
  *
  * <p>The state is guarded by this object's monitor. Calls leave outside it, since their receivers may run at once.
  */
@@ -49,6 +51,9 @@ final class SaleMonitor implements Hints.Listener {
     private final Set<Watched> urgent = new LinkedHashSet<>();
     private final Set<Watched> live = new LinkedHashSet<>();
     private final Set<Watched> dormant = new LinkedHashSet<>();
+    private final Set<Watched> failed = new LinkedHashSet<>();
+    private final List<Set<Watched>> inTurn = List.of(live, dormant, failed);
+    private final AtomicLong serverChanges = new AtomicLong();
     private boolean ticking;
     private int failingSales;
 
@@ -59,7 +64,6 @@ final class SaleMonitor implements Hints.Listener {
         @Nullable
         String version;
 
-        boolean isDormant;
         boolean inFlight;
         boolean failing;
         long checkedNanos;
@@ -123,16 +127,23 @@ final class SaleMonitor implements Hints.Listener {
     public synchronized void missedHints() {
         long nowNanos = scheduler.nowNanos();
         sales.values().forEach(sale -> sale.recheckNanos = Math.max(sale.recheckNanos, nowNanos));
-        for (Set<Watched> queue : List.of(live, dormant)) {
-            urgent.addAll(queue);
-            queue.clear();
-        }
+        inTurn.forEach(this::hasten);
+    }
+
+    private void hasten(Set<Watched> queue) {
+        urgent.addAll(queue);
+        queue.clear();
     }
 
     /** A new server may have lost what a watcher knows and this client does not, such as a ledger's last event. */
     synchronized void serverChanged() {
+        serverChanges.incrementAndGet();
         sales.values().forEach(Watched::wake);
         missedHints();
+    }
+
+    long serverChanges() {
+        return serverChanges.get();
     }
 
     private void tick() {
@@ -144,7 +155,7 @@ final class SaleMonitor implements Hints.Listener {
             }
             long restedNanos = scheduler.nowNanos() - SHORTEST_REST_NANOS;
             urgent.stream().limit(URGENT_PER_TICK).forEach(due::add);
-            for (Set<Watched> queue : List.of(live, dormant)) {
+            for (Set<Watched> queue : inTurn) {
                 queue.stream()
                         .limit(TURNS_PER_TICK)
                         .filter(sale -> sale.checkedNanos <= restedNanos)
@@ -172,10 +183,13 @@ final class SaleMonitor implements Hints.Listener {
 
     private synchronized void replied(Watched sale, Reply reply) {
         String version = reply.nextText();
-        sale.isDormant = reply.nextFlag();
+        boolean isDormant = reply.nextFlag();
         long millisToExpiry = reply.nextLong();
-        if (!enqueue(sale)) {
+        if (!enqueue(sale, isDormant ? dormant : live)) {
             return;
+        }
+        if (sale.failing) {
+            hasten(failed);
         }
         setFailing(sale, false);
         long nowNanos = scheduler.nowNanos();
@@ -195,7 +209,7 @@ final class SaleMonitor implements Hints.Listener {
     }
 
     private synchronized void failed(Watched sale, Failure failure) {
-        if (enqueue(sale)) {
+        if (enqueue(sale, failed)) {
             if (failingSales == 0 && !failure.equals(Failure.CLOSED)) {
                 LOG.warn("Consumers and ledgers cannot check for new events, and keep trying. {}", failure.message());
             }
@@ -209,13 +223,14 @@ final class SaleMonitor implements Hints.Listener {
     }
 
     /** Returns false if the sale is no longer watched. */
-    private boolean enqueue(Watched sale) {
+    private boolean enqueue(Watched sale, Set<Watched> queue) {
         sale.inFlight = false;
-        return !sale.watchers.isEmpty() && (sale.isDormant ? dormant : live).add(sale);
+        return !sale.watchers.isEmpty() && queue.add(sale);
     }
 
     private void dequeue(Watched sale) {
-        List.of(urgent, live, dormant).forEach(queue -> queue.remove(sale));
+        urgent.remove(sale);
+        inTurn.forEach(queue -> queue.remove(sale));
         sale.alarm.cancel();
     }
 }

@@ -1,7 +1,5 @@
 package dev.latchkey.internal.stock;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.internal.redis.Call;
@@ -40,9 +38,6 @@ public final class StockClient implements AutoCloseable {
     static final Script NAMES = SaleCalls.script("names.lua");
     private static final Script ENLIST = SaleCalls.script("enlist.lua");
 
-    /** The hash tag is the whole key of the list of names, so the two share a slot. */
-    private static final byte[] MARKS = (Keys.NAMESPACE + "{" + Keys.NAMESPACE + "sales}:purging").getBytes(UTF_8);
-
     private static final int MAX_SALES = 10_000;
     private static final int MAX_CONSUMERS = 1_000;
 
@@ -63,7 +58,7 @@ public final class StockClient implements AutoCloseable {
         this.seen = new SeenPoints(session, scheduler, this::relist);
         this.audience = new Audience<>(listener, callbacks);
         this.desk = new OrderDesk(session, scheduler, seen, audience);
-        this.hints = new Hints(redis, scheduler);
+        this.hints = new Hints(redis);
         this.monitor = new SaleMonitor(scheduler, hints);
         this.directory = new SaleDirectory(session, scheduler, hints, this::calls);
         hints.add(monitor);
@@ -137,7 +132,7 @@ public final class StockClient implements AutoCloseable {
     }
 
     private static Call enlist(String verb, String name, String mark) {
-        Call call = Keys.onSaleNames(ENLIST).key(MARKS);
+        Call call = Keys.onSaleNamesAndMarks(ENLIST);
         return call.arg(verb).arg(name).arg(MAX_SALES).arg(mark).acknowledged();
     }
 

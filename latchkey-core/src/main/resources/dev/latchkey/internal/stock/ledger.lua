@@ -12,6 +12,7 @@
 --         "join"                             holds up a purge from the first event on
 --         "at", event id                     it has applied this event and no later one
 --         "ahead", event id, differs (1/0)   it has applied an event that Redis lacks, or has with other content
+--         "has", last event, first event     as "ahead", if Redis has the first and lacks the last
 --         "stalled", revision and reason
 --         "state"                            -> OK, the field "stalled", ms since it moved on, the time in ms
 -- ->    NO_SALE or OK
@@ -35,8 +36,12 @@ local function has_event(id)
   return id == '0-0' or #redis.call('XRANGE', EVENTS, id, id) > 0
 end
 
+if verb == 'has' and not has_event(ARGV[4]) then
+  return { OK } -- Another sale, or none. What that means is for the ledger's next step to find out.
+end
+
 -- The ledger may have read from a former primary, or before a recovery, so its word is checked here.
-if verb == 'ahead' then
+if verb == 'ahead' or verb == 'has' then
   local micros = string.match(event_id, '^%d+') * 1000
   if not sale_id then
     note_gone(micros, 0, group, event_id)

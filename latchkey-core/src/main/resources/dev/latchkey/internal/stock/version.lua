@@ -15,4 +15,7 @@ local epoch = string.match(epochs, '^%d*')
 local version = table.concat({ sale_id, revision, epoch, digits(sequence), suspension or '', missing or '' }, ' ')
 local deadline = units_held ~= '0' and not suspension and redis.call('ZRANGE', HOLDS, 0, 0, 'WITHSCORES')[2]
 local is_dormant = sale_status == 'ended' and units_held == '0' and not suspension
-return { version, is_dormant and 1 or 0, deadline and math.max(0, deadline - now_millis()) or -1 }
+
+-- No read expires a hold during a grace period, so one that is due then needs another look.
+local soonest_millis = string.find(server_flags, 'g', 1, true) and 500 or 0
+return { version, is_dormant and 1 or 0, deadline and math.max(soonest_millis, deadline - now_millis()) or -1 }
