@@ -190,7 +190,7 @@ public final class Latchkey implements Locks {
 
     /**
      * Returns the reason for each sale that is suspended, sorted by name. Of over 50 sales, it checks those that are new or
-     * have changed, and 50 of the rest in turn.
+     * have changed, and the rest in turn.
      */
     public Map<String, String> suspendedSales() {
         return stock.suspendedSales();
