@@ -116,10 +116,16 @@ class TlsTest extends SingleServerFixture {
     }
 
     private void startCluster(String certified) throws Exception {
+        // The default port of the bus can be among those that the system gives to outgoing connections.
+        int busPort;
+        try (LocalRedis placeholder = LocalRedis.start()) {
+            busPort = placeholder.port();
+        }
         start(
                 certified,
                 LocalRedis.builder()
                         .config("cluster-enabled", "yes")
+                        .config("cluster-port", Integer.toString(busPort))
                         .config("tls-cluster", "yes")
                         .config("cluster-announce-ip", "127.0.0.1"));
         server.call("CLUSTER", "ADDSLOTSRANGE", "0", "16383");

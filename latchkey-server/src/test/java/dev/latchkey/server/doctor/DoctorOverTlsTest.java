@@ -27,12 +27,16 @@ class DoctorOverTlsTest {
                 "req -x509 -nodes -newkey rsa:2048 -subj /CN=test -addext subjectAltName=DNS:localhost -keyout key -out cert");
         run(KEYTOOL, "-importcert -noprompt -file cert -keystore trusted -storepass changeit");
         int port;
-        try (LocalRedis placeholder = LocalRedis.start()) {
+        int busPort;
+        try (LocalRedis placeholder = LocalRedis.start();
+                LocalRedis another = LocalRedis.start()) {
             port = placeholder.port();
+            busPort = another.port();
         }
         try (LocalRedis node = LocalRedis.builder()
                 .config("cluster-enabled", "yes")
                 .config("cluster-announce-ip", "127.0.0.1")
+                .config("cluster-port", Integer.toString(busPort))
                 .config("tls-cluster", "yes")
                 .config("tls-port", Integer.toString(port))
                 .config("tls-cert-file", folder + "/cert")
