@@ -118,8 +118,8 @@ public final class QuorumLocks implements Locks {
 
         /**
          * Sets whether a server that has been up for less than the maximum lease is kept from voting, as it is by
-         * default unless it shows {@code appendfsync always}, and not {@code no-appendfsync-on-rewrite yes}. Turn this off only in tests, or for servers known to
-         * persist every write.
+         * default unless it shows {@code appendfsync always}, and not {@code no-appendfsync-on-rewrite yes}.
+         * Turn this off only in tests, or for servers known to persist every write.
          */
         public Builder restartGuard(boolean restartGuard) {
             this.restartGuard = restartGuard;

@@ -7,14 +7,12 @@ import dev.latchkey.LatchkeyException;
 import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.ScanArgs;
 import io.lettuce.core.ScanCursor;
-import io.lettuce.core.cluster.SlotHash;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.stream.IntStream;
 
 /**
  * One walk over the keys behind one address, for one thread.
@@ -27,9 +25,6 @@ public final class KeyScan {
     private static final Script PING = Script.beside(KeyScan.class, "ping.lua");
     private static final Script LANDMARK = Script.beside(KeyScan.class, "landmark.lua");
     private static final int KEYS_PER_STEP = 500;
-
-    /** Even a proxy that hashes in its own way puts so many on one of two servers only once in 32,768 times. */
-    private static final int LANDMARKS = 16;
 
     private final Session session;
     private final Server server;
@@ -58,7 +53,7 @@ public final class KeyScan {
     private boolean reachesOneServer() {
         return wire.thenCompose(open -> {
                     Probe probe = new Probe(open.connection());
-                    return landmarkSlots()
+                    return Probe.spreadSlots()
                             .mapToObj(probe::serverOf)
                             .reduce((a, b) -> a.thenCombine(b, (one, other) -> one.equals(other) ? one : ""))
                             .orElseThrow();
@@ -68,15 +63,11 @@ public final class KeyScan {
                 .join();
     }
 
-    private static IntStream landmarkSlots() {
-        return IntStream.range(0, LANDMARKS).map(i -> i * (SlotHash.SLOT_COUNT / LANDMARKS));
-    }
-
     /** Spreads keys over whatever servers are behind the address, and throws unless a walk finds them all. */
     private static void requireAllServers(Session session, int slot) {
         List<Call> calls = new ArrayList<>();
         Set<String> unseen = new HashSet<>();
-        for (int each : landmarkSlots().toArray()) {
+        for (int each : Probe.spreadSlots().toArray()) {
             calls.add(new Call(LANDMARK, each).key(Keys.landmark(each)));
             unseen.add(new String(Keys.landmark(each), UTF_8));
         }

@@ -4,15 +4,25 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.cluster.SlotHash;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** Questions to an address that may be a proxy, whose passing trouble must not be taken for a fact about its servers. */
 record Probe(StatefulRedisConnection<byte[], byte[]> connection) {
     private static final Script IDENTIFY = Script.beside(Probe.class, "identify.lua");
+
+    /** Even a proxy that hashes in its own way puts so many slots on one of two servers only once in 32,768 times. */
+    private static final int SPREAD = 16;
+
+    /** Returns slots that between them reach more than one server, if there are several. */
+    static IntStream spreadSlots() {
+        return IntStream.range(0, SPREAD).map(i -> i * (SlotHash.SLOT_COUNT / SPREAD));
+    }
 
     /** Returns the run id of the server that has this slot, or "" if it answers without telling. */
     CompletableFuture<String> serverOf(int slot) {

@@ -29,9 +29,8 @@ final class RedisUrl {
         } catch (RuntimeException quotesTheUrl) {
             throw malformed();
         }
-        // Lettuce takes whatever it cannot split for a host name: a name with an underscore and its port, but also a
-        // bad
-        // port, or a password that lacks its host.
+        // Lettuce takes whatever it cannot split for a host name. That may be a name with an underscore and its
+        // port, but also a bad port, or a password that lacks its host.
         String host = uri.getHost();
         Matcher unsplit = HOST_AND_PORT.matcher(Objects.toString(host, ""));
         if (unsplit.matches() && Integer.parseInt(unsplit.group(2)) <= MAX_PORT) {

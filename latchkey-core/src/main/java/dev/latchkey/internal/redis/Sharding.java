@@ -6,7 +6,6 @@ import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.SlotHash;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,9 +20,6 @@ record Sharding(Kind kind, boolean checksSlots) {
     static final Sharding CLUSTER = new Sharding(Kind.CLUSTER, true);
 
     private static final Logger LOG = LoggerFactory.getLogger(Sharding.class);
-
-    /** With two servers, one proxy in 32,768 sends all these probes to the same. */
-    private static final int PROBES = 16;
 
     enum Kind {
         /** Nobody has answered yet. */
@@ -64,9 +60,8 @@ record Sharding(Kind kind, boolean checksSlots) {
             LOG.info("Redis denies CLUSTER SLOTS, so each lock gets calls of its own, which is slower."
                     + " Give the ACL user +cluster|slots to cure this.");
         }
-        List<CompletableFuture<String>> runIds = IntStream.range(0, PROBES)
-                .mapToObj(i -> probe.serverOf(i * (SlotHash.SLOT_COUNT / PROBES)))
-                .toList();
+        List<CompletableFuture<String>> runIds =
+                Probe.spreadSlots().mapToObj(probe::serverOf).toList();
         return CompletableFuture.allOf(runIds.toArray(CompletableFuture<?>[]::new))
                 .thenCombine(probe.keepsApart(0, SlotHash.SLOT_COUNT - 1), (all, checksSlots) -> {
                     long servers = runIds.stream()

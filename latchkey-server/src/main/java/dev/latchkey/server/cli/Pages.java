@@ -1,6 +1,9 @@
 package dev.latchkey.server.cli;
 
+import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.stock.Page;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.StockLevel;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
@@ -16,10 +19,15 @@ public final class Pages<T> implements Iterator<T> {
     private Iterator<T> items = Collections.emptyIterator();
     private Optional<String> cursor = Optional.of(Page.FIRST);
 
-    /** Takes a listing such as {@code sale::levels}, and counts its items as progress. */
+    /** Takes a listing such as {@code sale::orders}, and counts its items as progress. */
     public Pages(BiFunction<String, Integer, Page<T>> listing, Progress progress) {
         this.listing = listing;
         this.progress = progress;
+    }
+
+    /** Goes through a sale's levels, and waits for any number of expired holds on the way. */
+    public static Pages<StockLevel> levels(Sale sale, Progress progress) {
+        return new Pages<>((cursor, limit) -> Moments.levels(sale, cursor).page(), progress);
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.latchkey.server.importing;
 
-import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.cli.Pages;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.stock.LoadResult;
@@ -57,7 +56,7 @@ final class Changes {
     static Changes foresee(Stock stock, Sale sale, Progress progress) {
         Changes changes = new Changes();
         Set<Stock.Item> known = Collections.newSetFromMap(new IdentityHashMap<>());
-        new Pages<>((cursor, limit) -> Moments.levels(sale, cursor).page(), progress).forEachRemaining(level -> {
+        Pages.levels(sale, progress).forEachRemaining(level -> {
             Stock.Item item = stock.items().get(level.sku());
             if (item != null) {
                 known.add(item);

@@ -1,6 +1,5 @@
 package dev.latchkey.server.listing;
 
-import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.api.OrderView;
 import dev.latchkey.server.cli.Pages;
 import dev.latchkey.server.cli.Progress;
@@ -25,7 +24,7 @@ record Export<T>(List<String> headings, Iterator<T> items, Function<T, List<List
     static Export<?> levels(Sale sale, Progress progress) {
         return new Export<>(
                 List.of("sku", "total", "available", "held", "sold"),
-                new Pages<>((cursor, limit) -> Moments.levels(sale, cursor).page(), progress),
+                Pages.levels(sale, progress),
                 level -> List.of(List.<Object>of(
                         CellText.marked(level.sku()), level.total(), level.available(), level.held(), level.sold())));
     }

@@ -1,7 +1,6 @@
 package dev.latchkey.server.listing;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.cli.Exit;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Pages;
@@ -36,10 +35,7 @@ public final class StockCommand implements Callable<Integer> {
         try (Latchkey latchkey = redis.builder().connect();
                 Progress progress = output.progress("Reading levels")) {
             Losses.noteIfSuspended(latchkey.sale(sale), output);
-            Pages<StockLevel> levels = new Pages<>(
-                    (cursor, limit) ->
-                            Moments.levels(latchkey.sale(sale), cursor).page(),
-                    progress);
+            Pages<StockLevel> levels = Pages.levels(latchkey.sale(sale), progress);
             if (output.wantsJson()) {
                 output.jsonArray(levels);
             } else {

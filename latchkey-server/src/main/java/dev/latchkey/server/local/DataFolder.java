@@ -139,7 +139,8 @@ public final class DataFolder {
 
     /**
      * Returns the URL of the local H2 ledger, which needs no user or password. The first process to open it serves the
-     * others, on loopback only and to those who can read its lock file. H2 reads its address once, so call this before any other use of H2.
+     * others, on loopback only and to those who can read its lock file. H2 reads its address once, so call this
+     * before any other use of H2.
      *
      * <p>With a write delay, H2 saves its tables one after the other while a transaction goes on changing them. A kill can
      * then leave half of a commit, or a row that no update ever gets to lock. Without the delay, each commit saves them.

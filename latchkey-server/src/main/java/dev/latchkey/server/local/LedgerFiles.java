@@ -74,8 +74,8 @@ final class LedgerFiles {
     }
 
     private boolean moveUnlessOpen() throws IOException {
-        // A backup that follows links has the same file twice. Comparing closes the file, which would end the lock
-        // below.
+        // A backup that follows links has the same file twice.
+        // They are compared first, since closing the file afterwards would end the lock on it.
         if (Files.exists(database) && Files.mismatch(link, database) != -1) {
             throw new IllegalStateException(
                     "There are two ledgers, " + link + " and " + database + ". Move the wrong one away.");
