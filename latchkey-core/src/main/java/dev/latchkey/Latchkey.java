@@ -11,7 +11,7 @@ import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Safeguards;
 import dev.latchkey.internal.stock.StockClient;
 import dev.latchkey.internal.threads.Callbacks;
-import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.TimerThread;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.FencedValue;
 import dev.latchkey.lock.HeldLock;
@@ -48,7 +48,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 public final class Latchkey implements Locks {
     private static final int MAX_ADDRESSES = 1_000;
 
-    private final Scheduler scheduler = new Scheduler();
+    private final TimerThread scheduler = new TimerThread();
     private final Callbacks callbacks = new Callbacks(scheduler);
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Redis redis;

@@ -5,7 +5,7 @@ import dev.latchkey.internal.lock.LockClient;
 import dev.latchkey.internal.lock.LockSettings;
 import dev.latchkey.internal.redis.IndependentServers;
 import dev.latchkey.internal.threads.Callbacks;
-import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.TimerThread;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.LockListener;
 import dev.latchkey.lock.Locks;
@@ -28,7 +28,7 @@ public final class QuorumLocks implements Locks {
     private static final int MIN_SERVERS = 3;
     private static final int MAX_SERVERS = 15;
 
-    private final Scheduler scheduler = new Scheduler();
+    private final TimerThread scheduler = new TimerThread();
     private final Callbacks callbacks = new Callbacks(scheduler);
     private final AtomicBoolean closed = new AtomicBoolean();
     private final IndependentServers servers;

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.latchkey.internal.stock.SaleChanges;
-import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.DaemonThreads;
 import dev.latchkey.internal.threads.Signal;
 import dev.latchkey.internal.threads.Wakeup;
 import dev.latchkey.sql.FollowedSale.State;
@@ -48,7 +48,7 @@ final class Follower implements Subscription {
     private final Trouble listing = new Trouble("the list of sales");
     private final Trouble auditing = new Trouble("its quiet sales");
     private final Trouble speaking = new Trouble("all its sales");
-    private final Thread thread = Scheduler.daemon("latchkey-ledger", this::run);
+    private final Thread thread = DaemonThreads.create("latchkey-ledger", this::run);
     private final Wakeup wakeup = new Wakeup();
     private final Signal stop = new Signal();
     private final Signal ended = new Signal();

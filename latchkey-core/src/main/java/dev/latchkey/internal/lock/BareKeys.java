@@ -9,7 +9,7 @@ import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Lane;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
-import dev.latchkey.internal.redis.Session;
+import dev.latchkey.internal.redis.ScriptRunner;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -27,8 +27,8 @@ final class BareKeys {
     private BareKeys() {}
 
     /** Returns the locks that Latchkey or Redisson wrote among these keys, and those whose queue is among them. */
-    static List<String> locksAmong(List<String> keys, Session session) {
-        Batcher<Lane> calls = new Batcher<>(session, lane -> new Call(RECOGNISE, lane.slot()), LockCalls.MAX_BATCH);
+    static List<String> locksAmong(List<String> keys, ScriptRunner runner) {
+        Batcher<Lane> calls = new Batcher<>(runner, lane -> new Call(RECOGNISE, lane.slot()), LockCalls.MAX_BATCH);
         List<String> locks = new ArrayList<>();
         List<Question> questions = new ArrayList<>();
         for (String key : keys) {
@@ -36,9 +36,9 @@ final class BareKeys {
             if (queue.matches()) {
                 locks.add(queue.group(1));
             } else if (!key.startsWith(Keys.NAMESPACE)) {
-                Keys.OfValue stored = Keys.ofValue(key);
+                FenceKeys stored = FenceKeys.of(key);
                 Question question =
-                        new Question(key, session.laneOf(stored.slot(), stored.value()), new CompletableFuture<>());
+                        new Question(key, runner.laneOf(stored.slot(), stored.value()), new CompletableFuture<>());
                 questions.add(question);
                 calls.add(question.lane, question);
             }

@@ -82,7 +82,7 @@ public final class Census {
     }
 
     private Call describe(String name) {
-        Keys.OfLock keys = client.keys(name);
+        LockKeys keys = client.keys(name);
         return new Call(client.settings.layout().describe, keys.slot())
                 .withBackup()
                 .key(keys.lock())

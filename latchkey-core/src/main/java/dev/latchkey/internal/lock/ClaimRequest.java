@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Subscriber;
 import java.util.concurrent.ThreadLocalRandom;
@@ -14,7 +13,7 @@ import java.util.function.Consumer;
 
 /** Packs a claim for {@code turns.lua}, reads its answer, and works out when to ask again. */
 record ClaimRequest(
-        Keys.OfLock keys,
+        LockKeys keys,
         Claim claim,
         Subscriber subscriber,
         BiConsumer<Claim.Answer, Boolean> onAnswer,

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.threads.Scheduler;
 import java.util.concurrent.ThreadLocalRandom;
@@ -26,7 +25,7 @@ final class Election {
     private static final Failure KEY_GONE = Failure.unavailable("A server lost the key before the grant was complete.");
 
     private final QuorumStore quorum;
-    private final Keys.OfLock keys;
+    private final LockKeys keys;
     private final Claim claim;
     private final BiConsumer<Claim.Answer, Boolean> onAnswer;
     private final Consumer<Failure> onFailure;
@@ -37,7 +36,7 @@ final class Election {
 
     Election(
             QuorumStore quorum,
-            Keys.OfLock keys,
+            LockKeys keys,
             Claim claim,
             BiConsumer<Claim.Answer, Boolean> onAnswer,
             Consumer<Failure> onFailure) {

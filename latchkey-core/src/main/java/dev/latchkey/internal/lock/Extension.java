@@ -2,7 +2,6 @@ package dev.latchkey.internal.lock;
 
 import static java.util.Collections.frequency;
 
-import dev.latchkey.internal.redis.Keys;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -14,12 +13,12 @@ import java.util.function.Consumer;
 @SuppressWarnings("FutureReturnValueIgnored") // A poll always ends, and never exceptionally.
 final class Extension {
     private final QuorumStore quorum;
-    private final Keys.OfLock keys;
+    private final LockKeys keys;
     private final String owner;
     private final Terms terms;
     private final Poll<Renewal> poll;
 
-    Extension(QuorumStore quorum, Keys.OfLock keys, String owner, Terms terms) {
+    Extension(QuorumStore quorum, LockKeys keys, String owner, Terms terms) {
         this.quorum = quorum;
         this.keys = keys;
         this.owner = owner;

@@ -5,11 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Lane;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
-import dev.latchkey.internal.redis.Session;
+import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.internal.threads.Scheduler;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -34,7 +33,7 @@ final class LockCalls {
     private static final long REMOVED = 1;
     private static final long WRITTEN_AGAIN = 2;
 
-    final Session session;
+    final ScriptRunner runner;
     final Batcher<Lane> turns;
 
     private final Scheduler scheduler;
@@ -43,34 +42,33 @@ final class LockCalls {
     private final Semaphore releaseRetries = new Semaphore(MAX_RETRIED_RELEASES);
 
     /** The function starts a call, for a slot, that takes this store's claims and releases. */
-    LockCalls(Session session, Session renewalSession, Scheduler scheduler, IntFunction<Call> newCall, Script renew) {
-        this.session = session;
+    LockCalls(
+            ScriptRunner runner,
+            ScriptRunner renewalRunner,
+            Scheduler scheduler,
+            IntFunction<Call> newCall,
+            Script renew) {
+        this.runner = runner;
         this.scheduler = scheduler;
-        this.turns = new Batcher<>(session, lane -> newCall.apply(lane.slot()), MAX_BATCH);
+        this.turns = new Batcher<>(runner, lane -> newCall.apply(lane.slot()), MAX_BATCH);
         this.renewals = new Batcher<>(
-                renewalSession,
-                lane -> new Call(renew, lane.slot()).withBackup().acknowledgedAsWritten(),
-                MAX_BATCH);
+                renewalRunner, lane -> new Call(renew, lane.slot()).withBackup().acknowledgedAsWritten(), MAX_BATCH);
     }
 
-    void add(Keys.OfLock keys, Batcher.Request request) {
-        boolean laneIsFinal = session.lanesAreFinal();
+    void add(LockKeys keys, Batcher.Request request) {
         turns.add(laneOf(keys), request);
-        if (!laneIsFinal) {
-            turns.flushSoon(); // The caller's flush may name another lane.
-        }
     }
 
-    Lane laneOf(Keys.OfLock keys) {
-        return session.laneOf(keys.slot(), keys.lock());
+    Lane laneOf(LockKeys keys) {
+        return runner.laneOf(keys.slot(), keys.lock());
     }
 
-    void flush(Keys.OfLock keys) {
+    void flush(LockKeys keys) {
         turns.flush(laneOf(keys));
     }
 
     /** Returns a future that says whether the first try ended it. */
-    CompletableFuture<Boolean> release(Keys.OfLock keys, Release release) {
+    CompletableFuture<Boolean> release(LockKeys keys, Release release) {
         long giveUpNanos = scheduler.nowNanos()
                 + Math.max(release.terms().leaseNanos(), MILLISECONDS.toNanos(ClaimRequest.QUEUE_ENTRY_MILLIS));
         CompletableFuture<Boolean> firstTry = new CompletableFuture<>();
@@ -81,22 +79,21 @@ final class LockCalls {
         return firstTry;
     }
 
-    private void retryUnless(boolean done, Keys.OfLock keys, Release release, long giveUpNanos) {
+    private void retryUnless(boolean done, LockKeys keys, Release release, long giveUpNanos) {
         if (!done && scheduler.nowNanos() < giveUpNanos && releaseRetries.tryAcquire()) {
             add(keys, new ReleaseRequest(keys, release, doneNow -> {
                 releaseRetries.release();
                 retryUnless(doneNow, keys, release, giveUpNanos);
             }));
-            turns.flushSoon(); // The lane that has just answered may have been a provisional one.
         }
     }
 
-    void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended) {
+    void renew(LockKeys keys, String owner, Terms terms, Consumer<Renewal> ended) {
         renewals.add(laneOf(keys), new RenewRequest(keys, owner, terms, ended));
         renewals.flushSoon();
     }
 
-    static Call inspect(Layout layout, Keys.OfLock keys) {
+    static Call inspect(Layout layout, LockKeys keys) {
         return new Call(layout.inspect, keys.slot()).withBackup().key(keys.lock());
     }
 
@@ -106,7 +103,7 @@ final class LockCalls {
                 : Optional.empty();
     }
 
-    static Call force(Layout layout, Keys.OfLock keys, LockStore.Holder holder) {
+    static Call force(Layout layout, LockKeys keys, LockStore.Holder holder) {
         return new Call(layout.force, keys.slot())
                 .withBackup()
                 .afterGrace()

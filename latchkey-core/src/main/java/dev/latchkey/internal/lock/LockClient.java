@@ -5,8 +5,8 @@ import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.redis.IndependentServers;
 import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Redis;
-import dev.latchkey.internal.threads.Audience;
 import dev.latchkey.internal.threads.Callbacks;
+import dev.latchkey.internal.threads.ListenerDispatcher;
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.internal.threads.Spinner;
 import dev.latchkey.lock.DistributedLock;
@@ -42,7 +42,7 @@ public final class LockClient implements Locks {
     final Owners owners = new Owners();
     final ThreadHolds threadHolds = new ThreadHolds();
     final Spinner spinner = new Spinner();
-    final Audience<LockListener> audience;
+    final ListenerDispatcher<LockListener> audience;
     final LockStore store;
 
     private final Duration maxLease;
@@ -61,7 +61,7 @@ public final class LockClient implements Locks {
         this.maxLease = maxLease;
         this.scheduler = scheduler;
         this.callbacks = callbacks;
-        this.audience = new Audience<>(settings.listener(), callbacks);
+        this.audience = new ListenerDispatcher<>(settings.listener(), callbacks);
         this.store = store.apply(this);
     }
 
@@ -118,8 +118,8 @@ public final class LockClient implements Locks {
         return name;
     }
 
-    Keys.OfLock keys(String name) {
-        return Keys.ofLock(settings.keyPrefix() + name);
+    LockKeys keys(String name) {
+        return LockKeys.of(settings.keyPrefix() + name);
     }
 
     Attempt start(String name, Waiter waiter) {

@@ -2,7 +2,6 @@ package dev.latchkey.internal.lock;
 
 import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.lock.LeaseLostException;
 import java.time.Duration;
@@ -32,7 +31,7 @@ final class LockDriver implements LockState.Effects {
     private static final CompletableFuture<?> NO_RELEASE = CompletableFuture.completedFuture(true);
 
     final String name;
-    private final Keys.OfLock keys;
+    private final LockKeys keys;
     private final LockClient client;
     private final Outsiders outsiders;
     private final LockState state;

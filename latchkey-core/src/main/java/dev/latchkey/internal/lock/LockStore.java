@@ -1,7 +1,6 @@
 package dev.latchkey.internal.lock;
 
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
@@ -26,16 +25,16 @@ interface LockStore {
     }
 
     /** The answer comes with whether some copy of the claim went unanswered. */
-    void claim(Keys.OfLock keys, Claim claim, BiConsumer<Claim.Answer, Boolean> answered, Consumer<Failure> failed);
+    void claim(LockKeys keys, Claim claim, BiConsumer<Claim.Answer, Boolean> answered, Consumer<Failure> failed);
 
     /** Returns a future that completes after the first try. Further tries go on until the key must have expired. */
-    CompletableFuture<?> release(Keys.OfLock keys, Release release);
+    CompletableFuture<?> release(LockKeys keys, Release release);
 
     /** Sends the claims and releases queued so far. */
-    void flush(Keys.OfLock keys);
+    void flush(LockKeys keys);
 
     /** Sends the renewal once the timer has dealt with all that is due now, so that they share a call. */
-    void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended);
+    void renew(LockKeys keys, String owner, Terms terms, Consumer<Renewal> ended);
 
     /** Queues a check that a server which has changed still has a lock's key, as {@link #renew} does a renewal. */
     void reclaim(ReclaimRequest request);
@@ -44,10 +43,10 @@ interface LockStore {
     Optional<Failure> obstacle();
 
     /** Blocks for the answer. */
-    Optional<Holder> holder(Keys.OfLock keys);
+    Optional<Holder> holder(LockKeys keys);
 
     /** Blocks for the answer, which is whether this holder was there to be removed. */
-    boolean force(Keys.OfLock keys, Holder holder);
+    boolean force(LockKeys keys, Holder holder);
 
     /** Waits, for the timeout of one call at most, until the releases so far have been made. */
     void awaitReleases();

@@ -1,6 +1,5 @@
 package dev.latchkey.internal.lock;
 
-import dev.latchkey.internal.redis.Keys;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -50,12 +49,11 @@ final class OpenTakes {
      * @param straying whether a copy may yet arrive of which the owner knows nothing. Such a request's vote did not count
      */
     @SuppressWarnings("FutureReturnValueIgnored") // Nobody waits for a minority.
-    void close(LockCalls server, Keys.OfLock keys, String owner, Terms terms, boolean straying) {
+    void close(LockCalls server, LockKeys keys, String owner, Terms terms, boolean straying) {
         // A fixed lease may never be released, and has no renewal to mislead.
         boolean released = end(owner, straying && terms.renewed());
         if (released || (straying && !terms.renewed())) {
             server.release(keys, new Release(owner, terms, straying));
-            server.turns.flushSoon(); // The lane that has just answered may have been a provisional one.
         }
     }
 

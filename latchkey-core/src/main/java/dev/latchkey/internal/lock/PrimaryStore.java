@@ -3,10 +3,9 @@ package dev.latchkey.internal.lock;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Lane;
 import dev.latchkey.internal.redis.Redis;
-import dev.latchkey.internal.redis.Session;
+import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.internal.redis.Subscriber;
 import dev.latchkey.internal.threads.Scheduler;
 import java.util.Optional;
@@ -25,7 +24,7 @@ final class PrimaryStore implements LockStore {
     PrimaryStore(Redis redis, LockSettings settings, Scheduler scheduler, String clientId, Consumer<String> wakeKey) {
         this.layout = settings.layout();
         this.registryKey = settings.registryKey();
-        Session renewals = redis.newSession(settings.renewalTimeout());
+        ScriptRunner renewals = redis.newRunner(settings.renewalTimeout());
         this.calls = new LockCalls(
                 redis.main(),
                 renewals,
@@ -34,27 +33,27 @@ final class PrimaryStore implements LockStore {
                 layout.renew);
         this.reclaims =
                 new Batcher<>(renewals, lane -> ReclaimRequest.newCall(layout, lane.slot()), LockCalls.MAX_BATCH);
-        this.subscriber = redis.subscribe(Keys.wakeChannel(clientId), wakeKey);
+        this.subscriber = redis.subscribe(LockKeys.wakeChannel(clientId), wakeKey);
     }
 
     @Override
     public void claim(
-            Keys.OfLock keys, Claim claim, BiConsumer<Claim.Answer, Boolean> answered, Consumer<Failure> failed) {
+            LockKeys keys, Claim claim, BiConsumer<Claim.Answer, Boolean> answered, Consumer<Failure> failed) {
         calls.add(keys, new ClaimRequest(keys, claim, subscriber, answered, failed));
     }
 
     @Override
-    public CompletableFuture<?> release(Keys.OfLock keys, Release release) {
+    public CompletableFuture<?> release(LockKeys keys, Release release) {
         return calls.release(keys, release);
     }
 
     @Override
-    public void flush(Keys.OfLock keys) {
+    public void flush(LockKeys keys) {
         calls.flush(keys);
     }
 
     @Override
-    public void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended) {
+    public void renew(LockKeys keys, String owner, Terms terms, Consumer<Renewal> ended) {
         calls.renew(keys, owner, terms, ended);
     }
 
@@ -66,18 +65,18 @@ final class PrimaryStore implements LockStore {
 
     @Override
     public Optional<Failure> obstacle() {
-        return calls.session.obstacle();
+        return calls.runner.obstacle();
     }
 
     @Override
-    public Optional<Holder> holder(Keys.OfLock keys) {
-        return LockCalls.readHolder(calls.session.await(LockCalls.inspect(layout, keys)));
+    public Optional<Holder> holder(LockKeys keys) {
+        return LockCalls.readHolder(calls.runner.await(LockCalls.inspect(layout, keys)));
     }
 
     @Override
-    public boolean force(Keys.OfLock keys, Holder holder) {
+    public boolean force(LockKeys keys, Holder holder) {
         return LockCalls.readForced(
-                calls.session.await(LockCalls.force(layout, keys, holder).arg(registryKey), LockCalls::forceException));
+                calls.runner.await(LockCalls.force(layout, keys, holder).arg(registryKey), LockCalls::forceException));
     }
 
     @Override

@@ -6,10 +6,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.IndependentServers;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Receiver;
 import dev.latchkey.internal.redis.Reply;
-import dev.latchkey.internal.redis.Session;
+import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.internal.threads.Scheduler;
 import java.util.Comparator;
 import java.util.List;
@@ -41,8 +40,8 @@ final class QuorumStore implements LockStore {
         this.servers = servers;
         this.settings = settings;
         this.scheduler = scheduler;
-        List<Session> main = servers.newSessions(settings.timeout());
-        List<Session> renewal = servers.newSessions(settings.renewalTimeout());
+        List<ScriptRunner> main = servers.newRunners(settings.timeout());
+        List<ScriptRunner> renewal = servers.newRunners(settings.renewalTimeout());
         this.members = IntStream.range(0, main.size())
                 .mapToObj(i -> new LockCalls(
                         main.get(i),
@@ -56,12 +55,12 @@ final class QuorumStore implements LockStore {
 
     @Override
     public void claim(
-            Keys.OfLock keys, Claim claim, BiConsumer<Claim.Answer, Boolean> answered, Consumer<Failure> failed) {
+            LockKeys keys, Claim claim, BiConsumer<Claim.Answer, Boolean> answered, Consumer<Failure> failed) {
         new Election(this, keys, claim, answered, failed).start();
     }
 
     @Override
-    public CompletableFuture<?> release(Keys.OfLock keys, Release release) {
+    public CompletableFuture<?> release(LockKeys keys, Release release) {
         Release last = takes.noteRelease(release);
         Poll<Boolean> poll = new Poll<>(members.size(), done -> frequency(done, true) >= majority);
         members.forEach(member -> member.release(keys, last).thenAccept(poll::add));
@@ -69,12 +68,12 @@ final class QuorumStore implements LockStore {
     }
 
     @Override
-    public void flush(Keys.OfLock keys) {
+    public void flush(LockKeys keys) {
         members.forEach(member -> member.flush(keys));
     }
 
     @Override
-    public void renew(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> ended) {
+    public void renew(LockKeys keys, String owner, Terms terms, Consumer<Renewal> ended) {
         new Extension(this, keys, owner, terms).start(ended);
     }
 
@@ -85,7 +84,7 @@ final class QuorumStore implements LockStore {
     @Override
     public Optional<Failure> obstacle() {
         Optional<Failure> outage = members.stream()
-                .flatMap(member -> member.session.obstacle().stream())
+                .flatMap(member -> member.runner.obstacle().stream())
                 .findFirst();
         long nowNanos = scheduler.nowNanos();
         return IntStream.range(0, members.size())
@@ -99,7 +98,7 @@ final class QuorumStore implements LockStore {
 
     /** A lock counts as held unless a majority has it free. Its holder is the one that most servers name. */
     @Override
-    public Optional<Holder> holder(Keys.OfLock keys) {
+    public Optional<Holder> holder(LockKeys keys) {
         List<Optional<Holder>> seen = askAll(
                 LockCalls.inspect(settings.layout(), keys),
                 reply -> LockCalls.readHolder(reply).map(Holder::withAnyExpiry),
@@ -114,7 +113,7 @@ final class QuorumStore implements LockStore {
     }
 
     @Override
-    public boolean force(Keys.OfLock keys, Holder holder) {
+    public boolean force(LockKeys keys, Holder holder) {
         return askAll(
                         LockCalls.force(settings.layout(), keys, holder),
                         LockCalls::readForced,
@@ -132,7 +131,7 @@ final class QuorumStore implements LockStore {
             lastFailure.set(failure);
             poll.add(Optional.empty());
         });
-        members.forEach(member -> member.session.run(call, receiver));
+        members.forEach(member -> member.runner.run(call, receiver));
         List<T> answers = present(poll.result.join());
         if (answers.size() < majority) {
             throw thrown.apply(Objects.requireNonNull(lastFailure.get()));
@@ -151,7 +150,7 @@ final class QuorumStore implements LockStore {
         for (LockCalls member : members) {
             CompletableFuture<Boolean> idle = member.turns.idle();
             idle.thenAccept(most::add);
-            if (member.session.obstacle().isPresent()) {
+            if (member.runner.obstacle().isPresent()) {
                 all.add(false);
             } else {
                 idle.thenAccept(all::add);

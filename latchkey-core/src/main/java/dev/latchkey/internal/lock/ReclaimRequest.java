@@ -5,9 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Grace;
-import dev.latchkey.internal.redis.Keys;
-import dev.latchkey.internal.redis.Postscript;
+import dev.latchkey.internal.redis.GracePeriod;
+import dev.latchkey.internal.redis.LateArguments;
 import dev.latchkey.internal.redis.Reply;
 import java.util.List;
 import java.util.function.Consumer;
@@ -20,15 +19,15 @@ import java.util.function.Consumer;
  * @param seenNanos when Redis was last known to have the key
  */
 record ReclaimRequest(
-        Keys.OfLock keys, String owner, long millis, boolean renewed, long seenNanos, Consumer<Renewal> onEnd)
+        LockKeys keys, String owner, long millis, boolean renewed, long seenNanos, Consumer<Renewal> onEnd)
         implements Batcher.Request {
     static Call newCall(Layout layout, int slot) {
-        return new Call(layout.reclaim, slot).withBackup().postscript((server, nowNanos) -> {
-            Grace grace = server.grace();
+        return new Call(layout.reclaim, slot).withBackup().lateArguments((server, nowNanos) -> {
+            GracePeriod grace = server.grace();
             List<String> arguments = List.of(
                     Long.toString(NANOSECONDS.toMicros(grace.noticedNanos())),
                     Long.toString(grace.covers(nowNanos) ? grace.endMillis() : 0));
-            return new Postscript.Written(arguments, null);
+            return new LateArguments.Written(arguments, null);
         });
     }
 

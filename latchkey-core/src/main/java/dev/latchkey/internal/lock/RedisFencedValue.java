@@ -6,7 +6,7 @@ import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
-import dev.latchkey.internal.redis.Session;
+import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.lock.FencedValue;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.StaleTokenException;
@@ -22,21 +22,21 @@ public final class RedisFencedValue implements FencedValue {
     /** Orders the writes under one token, all of which come from this JVM, so a late copy cannot undo a newer one. */
     private static final AtomicLong WRITES = new AtomicLong();
 
-    private final Session session;
+    private final ScriptRunner runner;
     private final String key;
-    private final Keys.OfValue keys;
+    private final FenceKeys keys;
 
     /** Creates a handle on the value at this key. */
-    public RedisFencedValue(Session session, String key) {
+    public RedisFencedValue(ScriptRunner runner, String key) {
         Keys.requireUnreserved(Require.text("A fenced value's key", key, 1, LockSettings.MAX_NAME_LENGTH));
-        this.session = session;
+        this.runner = runner;
         this.key = key;
-        this.keys = Keys.ofValue(key);
+        this.keys = FenceKeys.of(key);
     }
 
     @Override
     public Optional<String> get(Lease lease) {
-        Reply reply = session.await(call(lease));
+        Reply reply = runner.await(call(lease));
         if (!reply.nextFlag()) {
             throw superseded(lease, reply.nextText());
         }
@@ -46,7 +46,7 @@ public final class RedisFencedValue implements FencedValue {
     @Override
     public void set(Lease lease, String value) {
         Require.text("A fenced value", value, 0, MAX_VALUE_LENGTH);
-        Reply reply = session.await(
+        Reply reply = runner.await(
                 call(lease).arg(WRITES.incrementAndGet()).arg(value),
                 failure -> failure.toWriteException(unknownAdvice()));
         if (reply.nextFlag()) {

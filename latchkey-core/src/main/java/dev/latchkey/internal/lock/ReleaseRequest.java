@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -16,7 +15,7 @@ import org.slf4j.LoggerFactory;
  *
  * @param onEnd gets false if it is worth trying again
  */
-record ReleaseRequest(Keys.OfLock keys, Release release, Consumer<Boolean> onEnd) implements Batcher.Request {
+record ReleaseRequest(LockKeys keys, Release release, Consumer<Boolean> onEnd) implements Batcher.Request {
     private static final Logger LOG = LoggerFactory.getLogger(ReleaseRequest.class);
 
     @Override

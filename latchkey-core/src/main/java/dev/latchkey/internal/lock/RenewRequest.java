@@ -3,12 +3,11 @@ package dev.latchkey.internal.lock;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
 import java.util.function.Consumer;
 
 /** Packs a renewal for {@code renew.lua} and reads its result. */
-record RenewRequest(Keys.OfLock keys, String owner, Terms terms, Consumer<Renewal> onEnd) implements Batcher.Request {
+record RenewRequest(LockKeys keys, String owner, Terms terms, Consumer<Renewal> onEnd) implements Batcher.Request {
     @Override
     public void writeTo(Call call) {
         call.key(keys.lock()).arg(owner).arg(terms.leaseMillis());

@@ -3,7 +3,6 @@ package dev.latchkey.internal.lock;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -14,7 +13,7 @@ import java.util.function.Consumer;
  * @param onVote also learns whether the request was sent more than once
  */
 record TakeRequest(
-        Keys.OfLock keys, String owner, Terms terms, BiConsumer<Vote, Boolean> onVote, Consumer<Failure> onFailure)
+        LockKeys keys, String owner, Terms terms, BiConsumer<Vote, Boolean> onVote, Consumer<Failure> onFailure)
         implements Batcher.Request {
 
     sealed interface Vote {}

@@ -106,7 +106,7 @@ final class Acknowledger {
         long millis = Math.min(Math.max(1, timeout.toMillis() / WAITS_PER_TIMEOUT), policy.patienceMillis());
         wire.connection().async().waitForReplication(wanted, millis).whenComplete((count, error) -> {
             if (error != null) {
-                proceed(failed(covered, Diagnosis.errorReply(error)));
+                proceed(failed(covered, ErrorTranslator.errorReply(error)));
             } else if (policy.isEnough(wanted, count, sentNanos)) {
                 if (settle(covered, count)) {
                     proceed(List.of());

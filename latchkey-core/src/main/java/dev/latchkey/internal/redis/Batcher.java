@@ -30,11 +30,11 @@ import org.slf4j.LoggerFactory;
  *
  * @param <K> what names a lane
  */
-public final class Batcher<K> {
+public final class Batcher<K extends BatchKey> {
     private static final Logger LOG = LoggerFactory.getLogger(Batcher.class);
     private static final int CALLS_IN_FLIGHT = 2;
 
-    private final Session session;
+    private final ScriptRunner runner;
     private final Function<K, Call> emptyCall;
     private final int maxWeight;
     private final boolean sendsAhead;
@@ -69,8 +69,8 @@ public final class Batcher<K> {
     }
 
     /** Creates a batcher whose calls weigh at most {@code maxWeight}, unless one request alone weighs more. */
-    public Batcher(Session session, Function<K, Call> emptyCall, int maxWeight) {
-        this(session, emptyCall, maxWeight, false, (lane, requests) -> {});
+    public Batcher(ScriptRunner runner, Function<K, Call> emptyCall, int maxWeight) {
+        this(runner, emptyCall, maxWeight, false, (lane, requests) -> {});
     }
 
     /**
@@ -80,17 +80,24 @@ public final class Batcher<K> {
      *     batches smaller, so it pays only where the requests cost Redis more than the call does
      */
     public Batcher(
-            Session session, Function<K, Call> emptyCall, int maxWeight, boolean sendsAhead, ObjIntConsumer<K> onSend) {
+            ScriptRunner runner,
+            Function<K, Call> emptyCall,
+            int maxWeight,
+            boolean sendsAhead,
+            ObjIntConsumer<K> onSend) {
         this.sendsAhead = sendsAhead;
         this.onSend = onSend;
-        this.session = session;
+        this.runner = runner;
         this.emptyCall = emptyCall;
         this.maxWeight = maxWeight;
     }
 
     /** Queues a request, which leaves with its lane's next flush or reply. */
     public synchronized void add(K lane, Request request) {
-        lanes.computeIfAbsent(lane, unused -> new Lane()).queue.add(new Queued(request, session.scheduler.nowNanos()));
+        lanes.computeIfAbsent(lane, unused -> new Lane()).queue.add(new Queued(request, runner.scheduler.nowNanos()));
+        if (lane.isProvisional()) {
+            flushSoon(); // The caller may flush another lane, if Redis answers first.
+        }
     }
 
     /** Sends what is queued in this lane, as far as the limit on calls in flight allows. */
@@ -103,7 +110,7 @@ public final class Batcher<K> {
     /** Flushes every lane once the timer has dealt with all that is due now, so that what it adds shares calls. */
     public void flushSoon() {
         if (flushDue.compareAndSet(false, true)) {
-            session.scheduler.after(0, this::flushAll);
+            runner.scheduler.after(0, this::flushAll);
         }
     }
 
@@ -118,8 +125,7 @@ public final class Batcher<K> {
 
     /** Waits until no request is queued or unanswered, for the timeout of one call at most. */
     public void awaitIdle() {
-        idle().completeOnTimeout(false, session.timeout().toNanos(), NANOSECONDS)
-                .join();
+        idle().completeOnTimeout(false, runner.timeout().toNanos(), NANOSECONDS).join();
     }
 
     /** Returns a future that completes, under this batcher's monitor, when no request is queued or unanswered. */
@@ -158,7 +164,7 @@ public final class Batcher<K> {
         List<Queued> batch = new ArrayList<>();
         batch.add(first);
         // A batch has its oldest request's deadline, so much younger requests wait for the next.
-        long latestNanos = first.addedNanos() + session.timeout().toNanos() / 4;
+        long latestNanos = first.addedNanos() + runner.timeout().toNanos() / 4;
         int weight = first.request().weight();
         for (Queued next = queue.peek(); next != null && next.addedNanos() <= latestNanos; next = queue.peek()) {
             weight += next.request().weight();
@@ -171,7 +177,7 @@ public final class Batcher<K> {
     }
 
     private long leftNanos(List<Queued> batch) {
-        return batch.get(0).addedNanos() + session.timeout().toNanos() - session.scheduler.nowNanos();
+        return batch.get(0).addedNanos() + runner.timeout().toNanos() - runner.scheduler.nowNanos();
     }
 
     /** The flag says whether this request was sent before in a larger batch, which was rejected but may have run. */
@@ -181,7 +187,7 @@ public final class Batcher<K> {
             queued.request().writeTo(call);
         }
         onSend.accept(lane, batch.size());
-        session.run(call, leftNanos(batch), new Receiver() {
+        runner.run(call, leftNanos(batch), new Receiver() {
             @Override
             public void replied(Reply reply) {
                 Reply marked = sentBefore ? reply.asResent() : reply;
@@ -215,6 +221,9 @@ public final class Batcher<K> {
         }
         count(lane, -1, sendsAhead ? -1 : 0);
         flush(lane);
+        if (lane.isProvisional()) {
+            flushSoon(); // What the receivers have added may be in another lane by now.
+        }
     }
 
     private synchronized void count(K key, int inFlight, int answered) {

@@ -25,7 +25,8 @@ final class BusProbe {
 
     private final Dialer dialer;
     private final Scheduler scheduler;
-    private final String channel = Keys.probeChannel(UUID.randomUUID().toString());
+    private final String channel =
+            (Keys.NAMESPACE + "probe:" + UUID.randomUUID().toString());
     private final Map<Server, Listening> listening = new HashMap<>();
 
     /** When to ask each server again whether it lets this user publish: never, once it has. */
@@ -44,7 +45,7 @@ final class BusProbe {
     void publish(Server sender, StatefulRedisConnection<byte[], byte[]> connection) {
         byte[] message = (scheduler.nowNanos() + " " + sender.name()).getBytes(UTF_8);
         connection.async().publish(channel.getBytes(UTF_8), message).whenComplete((receivers, error) -> {
-            if (error == null || Diagnosis.isDenied(error)) {
+            if (error == null || ErrorTranslator.isDenied(error)) {
                 recheckNanos.put(sender, error == null ? Scheduler.NEVER : scheduler.nowNanos() + RECHECK_NANOS);
             }
         });

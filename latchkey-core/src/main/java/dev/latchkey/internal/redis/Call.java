@@ -20,7 +20,7 @@ public final class Call {
     private boolean waitsForGrace;
     private boolean refusesEviction;
     private boolean takesBackup;
-    private @Nullable Postscript postscript;
+    private @Nullable LateArguments postscript;
 
     /** Starts a call with no keys and no arguments. All its keys must be in this slot, if Redis is a cluster. */
     public Call(Script script, int slot) {
@@ -55,7 +55,7 @@ public final class Call {
         return arg(flag ? "1" : "0");
     }
 
-    /** Holds the call back while its server is in its {@link Grace}. */
+    /** Holds the call back while its server is in its {@link GracePeriod}. */
     public Call afterGrace() {
         waitsForGrace = true;
         return this;
@@ -77,7 +77,7 @@ public final class Call {
     }
 
     /** Adds arguments to each copy as it leaves. They come after the others, and before that of {@link #withBackup}. */
-    public Call postscript(Postscript last) {
+    public Call lateArguments(LateArguments last) {
         postscript = last;
         return this;
     }
@@ -114,28 +114,28 @@ public final class Call {
         return refusesEviction;
     }
 
-    Postscript.Written writePostscript(Incarnation server, long nowNanos) {
-        return postscript == null ? Postscript.Written.NOTHING : postscript.write(server, nowNanos);
+    LateArguments.Written writePostscript(Incarnation server, long nowNanos) {
+        return postscript == null ? LateArguments.Written.NOTHING : postscript.write(server, nowNanos);
     }
 
     /** Returns the arguments of {@code EVAL}, or else of {@code EVALSHA}. See {@code envelope.lua} for the guard. */
     CommandArgs<byte[], byte[]> encode(
-            boolean withSource, Session session, Incarnation server, boolean awaitsReplicas, List<String> last) {
+            boolean withSource, ScriptRunner runner, Incarnation server, boolean awaitsReplicas, List<String> last) {
         boolean backup = takesBackup && server.evictsLeases();
         int keyCount = keys.size() + (backup ? 1 : 0);
-        Guard guard = guard(session, awaitsReplicas, keyCount);
+        Guard guard = guard(runner, awaitsReplicas, keyCount);
         CommandArgs<byte[], byte[]> encoded = new CommandArgs<>(ByteArrayCodec.INSTANCE)
-                .add(withSource ? script.source : script.digest)
+                .add(withSource ? script.source() : script.digest())
                 .add(keyCount + guard.keys);
         keys.forEach(encoded::add);
         if (backup) {
-            encoded.add(Keys.backup(session.topology.sharding().checksSlots() ? slot : 0));
+            encoded.add(ServerKeys.backup(runner.topology.sharding().checksSlots() ? slot : 0));
         }
         if (guard == Guard.MARK) {
-            encoded.add(Keys.witness(slot));
+            encoded.add(ServerKeys.witness(slot));
         }
         if (guard != Guard.NONE) {
-            encoded.add(Keys.absent(slot));
+            encoded.add(ServerKeys.absent(slot));
         }
         arguments.forEach(encoded::add);
         last.forEach(encoded::add);
@@ -145,10 +145,10 @@ public final class Call {
         return encoded.add(guard.name());
     }
 
-    private Guard guard(Session session, boolean awaitsReplicas, int keyCount) {
+    private Guard guard(ScriptRunner runner, boolean awaitsReplicas, int keyCount) {
         if (awaitsReplicas && !alwaysWrites) {
             return Guard.MARK;
-        } else if (!session.topology.isCluster()) {
+        } else if (!runner.topology.isCluster()) {
             return Guard.PROBE; // A cluster's replicas redirect every call.
         }
         return (alwaysWrites && keyCount == keys.size()) || keyCount < 2 ? Guard.NONE : Guard.WHOLE;

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * The whole map is fetched again now and then, and several times a second while a primary is suspect. Each fetch asks
  * the next known node over a connection of its own, so neither a frozen node nor one that is cut off from the others can
  * keep this client in the past. In between, the primaries take turns to be asked twice a second, so that an idle client
- * hears of a promotion within the new primary's {@link Grace}.
+ * hears of a promotion within the new primary's {@link GracePeriod}.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A fetch that fails is followed by one from another node.
 final class ClusterTopology implements Topology {

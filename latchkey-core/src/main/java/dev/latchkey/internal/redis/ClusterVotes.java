@@ -72,7 +72,7 @@ final class ClusterVotes {
             connection.async().clusterNodes().whenComplete((nodes, error) -> {
                 if (error == null) {
                     count(voter, nodes, sentNanos);
-                } else if (Diagnosis.isDenied(error)) {
+                } else if (ErrorTranslator.isDenied(error)) {
                     connection
                             .async()
                             .clusterSlots()
@@ -134,7 +134,7 @@ final class ClusterVotes {
     }
 
     void close() {
-        Link.awaitClosed(probe.stopListening(true));
+        ReconnectingConnection.awaitClosed(probe.stopListening(true));
     }
 
     private synchronized long agreedNanos(String nodeId, Set<Server> voters, ToLongFunction<Server> probed) {

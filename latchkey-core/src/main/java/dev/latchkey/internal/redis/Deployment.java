@@ -46,7 +46,7 @@ public final class Deployment {
                     .map(Server::of)
                     .toList();
         } catch (RuntimeException e) {
-            throw Diagnosis.ofDial("the cluster", e).toException();
+            throw ErrorTranslator.ofDial("the cluster", e).toException();
         }
     }
 }

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.DaemonThreads;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -52,7 +52,7 @@ final class Dialer implements AutoCloseable {
 
     private boolean closed;
     private final Semaphore blockedDials = new Semaphore(MAX_BLOCKED_DIALS);
-    private final Insistence insistence = new Insistence();
+    private final HandshakeRetry insistence = new HandshakeRetry();
 
     private Dialer(RedisClient client, Runnable shutDown) {
         this.client = client;
@@ -215,7 +215,7 @@ final class Dialer implements AutoCloseable {
                 blockedDials.release();
             }
         };
-        Scheduler.daemon("latchkey-dial", dial).start();
+        DaemonThreads.create("latchkey-dial", dial).start();
         return result;
     }
 

@@ -49,7 +49,7 @@ final class Discovery {
                         .orTimeout(3 * patience.toNanos(), NANOSECONDS)
                         .join();
             } catch (CompletionException e) {
-                failures.add(Diagnosis.ofDial(seed.name(), e));
+                failures.add(ErrorTranslator.ofDial(seed.name(), e));
             }
         }
         throw Failure.mostTelling(failures).toException();

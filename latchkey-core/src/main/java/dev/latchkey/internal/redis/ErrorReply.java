@@ -23,7 +23,7 @@ record ErrorReply(String text) {
      * @throws CompletionException with the error, if it is no reply, means "not now", or asks for a password
      */
     static ErrorReply lasting(Throwable error) {
-        ErrorReply reply = Diagnosis.errorReply(error);
+        ErrorReply reply = ErrorTranslator.errorReply(error);
         if (reply == null || reply.isPassing() || reply.code().equals("NOAUTH")) {
             throw new CompletionException(error);
         }

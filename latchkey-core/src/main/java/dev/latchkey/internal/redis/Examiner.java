@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Opens connections to primaries, and finds out which {@link Incarnation} each has reached before any call uses it.
- * Meeting one that is already known costs one {@code INFO}. A new one also has its {@link Grace} agreed, and is reported.
+ * Meeting one that is already known costs one {@code INFO}. A new one also has its {@link GracePeriod} agreed, and is reported.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a failed connection to close.
 final class Examiner {
@@ -94,7 +94,7 @@ final class Examiner {
         long sentNanos = scheduler.nowNanos();
         boolean proxied = topology.sharding().kind() == Sharding.Kind.PROXIED;
         return new Probe(connection).insist(() -> connection.async().info()).handle((text, error) -> {
-            if (error == null || Diagnosis.errorReply(error) != null) {
+            if (error == null || ErrorTranslator.errorReply(error) != null) {
                 roundTrip.note(scheduler.nowNanos() - sentNanos);
             }
             if (error == null) {
@@ -124,17 +124,17 @@ final class Examiner {
         if (known != null && info.continues(known.info())) {
             return CompletableFuture.completedFuture(known);
         } else if (info.runId().isEmpty() || info.isReplica()) {
-            return CompletableFuture.completedFuture(adopt(server, "", info, Grace.NONE, opened));
+            return CompletableFuture.completedFuture(adopt(server, "", info, GracePeriod.NONE, opened));
         }
         return topology.home(server, connection)
-                .thenCompose(home -> Grace.agree(
+                .thenCompose(home -> GracePeriod.agree(
                                 connection, home, info, known != null || hasMetPredecessor(server), scheduler)
                         .thenApply(grace -> adopt(server, home.nodeId(), info, grace, opened)));
     }
 
     /** A client's connections are examined side by side, and the first to finish speaks for all. */
     private Incarnation adopt(
-            Server server, String nodeId, ServerInfo info, Grace grace, CompletableFuture<Wire> opened) {
+            Server server, String nodeId, ServerInfo info, GracePeriod grace, CompletableFuture<Wire> opened) {
         Incarnation made;
         Incarnation known;
         synchronized (this) {

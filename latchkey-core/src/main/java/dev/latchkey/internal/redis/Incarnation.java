@@ -17,7 +17,7 @@ public final class Incarnation {
     final ReplicaPolicy replicas;
 
     private final String id;
-    private final Grace grace;
+    private final GracePeriod grace;
     private volatile ServerInfo info;
     private volatile boolean evictsLeases;
     private volatile @Nullable Failure evictionRefusal;
@@ -25,7 +25,12 @@ public final class Incarnation {
     private final boolean startedFromSnapshot;
 
     Incarnation(
-            Server server, String nodeId, ServerInfo info, Grace grace, ReplicaPolicy replicas, boolean allowEviction) {
+            Server server,
+            String nodeId,
+            ServerInfo info,
+            GracePeriod grace,
+            ReplicaPolicy replicas,
+            boolean allowEviction) {
         this.server = server;
         this.id = info.runId().isEmpty() ? "" : nodeId + "/" + info.runId();
         this.info = info;
@@ -47,7 +52,7 @@ public final class Incarnation {
     }
 
     /** Returns the time in which it grants no lock and takes no order. */
-    public Grace grace() {
+    public GracePeriod grace() {
         return grace;
     }
 

@@ -41,7 +41,7 @@ public final class IndependentServers implements AutoCloseable {
     private final Optional<Duration> quarantine;
     private final boolean allowEviction;
     private final Dialer dialer = Dialer.withOwnThreads();
-    private final List<Session> sessions = new CopyOnWriteArrayList<>();
+    private final List<ScriptRunner> runners = new CopyOnWriteArrayList<>();
     private final Set<Server> refused = ConcurrentHashMap.newKeySet();
     private final String[] runIds;
     private final AtomicLongArray trustedFromNanos;
@@ -99,25 +99,25 @@ public final class IndependentServers implements AutoCloseable {
     }
 
     /** Opens one session to each server, in the order of the URLs and in the background. */
-    public List<Session> newSessions(Duration timeout) {
-        List<Session> opened = IntStream.range(0, servers.size())
-                .mapToObj(i -> new Session(
+    public List<ScriptRunner> newRunners(Duration timeout) {
+        List<ScriptRunner> opened = IntStream.range(0, servers.size())
+                .mapToObj(i -> new ScriptRunner(
                         (server, patience) ->
                                 dial(i, patience).whenComplete((connection, error) -> report(server, error)),
                         members.get(i),
                         scheduler,
                         timeout))
                 .toList();
-        sessions.addAll(opened);
-        opened.forEach(Session::follow);
+        runners.addAll(opened);
+        opened.forEach(ScriptRunner::follow);
         followEvictionPolicy(opened);
         return opened;
     }
 
-    private void followEvictionPolicy(List<Session> followed) {
+    private void followEvictionPolicy(List<ScriptRunner> followed) {
         scheduler.after(EVICTION_POLL_NANOS, () -> followEvictionPolicy(followed));
         followed.stream()
-                .flatMap(session -> session.routeTo(session.topology.primaryOf(0)).link.ifOpen().stream())
+                .flatMap(runner -> runner.routeTo(runner.topology.primaryOf(0)).link.ifOpen().stream())
                 .filter(wire -> !wire.incarnation().id().isEmpty())
                 .forEach(wire -> wire.connection().async().info("memory").thenAccept(text -> {
                     var unused =
@@ -130,11 +130,11 @@ public final class IndependentServers implements AutoCloseable {
         List<Failure> failures = new CopyOnWriteArrayList<>();
         List<CompletableFuture<Boolean>> dials = new ArrayList<>();
         CompletableFuture<Boolean> settled = new CompletableFuture<>();
-        for (Session session : sessions.subList(0, servers.size())) {
-            Server server = session.topology.primaryOf(0);
-            dials.add(session.routeTo(server).link.connection().handle((connection, error) -> {
+        for (ScriptRunner runner : runners.subList(0, servers.size())) {
+            Server server = runner.topology.primaryOf(0);
+            dials.add(runner.routeTo(server).link.connection().handle((connection, error) -> {
                 if (error != null) {
-                    failures.add(Diagnosis.ofDial(server.name(), error));
+                    failures.add(ErrorTranslator.ofDial(server.name(), error));
                 }
                 return error == null;
             }));
@@ -187,7 +187,7 @@ public final class IndependentServers implements AutoCloseable {
                         ReplicaPolicy none = new ReplicaPolicy.Strict(0);
                         return new Wire(
                                 connection,
-                                new Incarnation(servers.get(index), "", info, Grace.NONE, none, allowEviction));
+                                new Incarnation(servers.get(index), "", info, GracePeriod.NONE, none, allowEviction));
                     })
                     .orTimeout(timeout.toNanos(), NANOSECONDS)
                     .whenComplete((examined, error) -> {
@@ -218,7 +218,7 @@ public final class IndependentServers implements AutoCloseable {
             refused.remove(server);
             return;
         }
-        Failure failure = Diagnosis.ofDial(server.name(), error);
+        Failure failure = ErrorTranslator.ofDial(server.name(), error);
         if (failure.kind() == Failure.Kind.REJECTED && refused.add(server)) {
             LOG.warn("A server of the quorum has no vote. {}", failure.message());
         }
@@ -256,7 +256,8 @@ public final class IndependentServers implements AutoCloseable {
 
     @Override
     public void close() {
-        Link.awaitClosed(sessions.stream().map(Session::shut).toList());
+        ReconnectingConnection.awaitClosed(
+                runners.stream().map(ScriptRunner::shut).toList());
         dialer.close();
     }
 }

@@ -26,25 +26,25 @@ public final class KeyScan {
     private static final Script LANDMARK = Script.beside(KeyScan.class, "landmark.lua");
     private static final int KEYS_PER_STEP = 500;
 
-    private final Session session;
+    private final ScriptRunner runner;
     private final Server server;
     private final CompletableFuture<Wire> wire;
     private final ScanArgs match;
     private ScanCursor cursor = ScanCursor.INITIAL;
 
-    private KeyScan(Session session, int slot, String pattern) {
-        this.session = session;
-        this.server = session.topology.primaryOf(slot);
-        this.wire = session.routeTo(server).link.connection();
+    private KeyScan(ScriptRunner runner, int slot, String pattern) {
+        this.runner = runner;
+        this.server = runner.topology.primaryOf(slot);
+        this.wire = runner.routeTo(server).link.connection();
         this.match = new ScanArgs().match(pattern.getBytes(UTF_8)).limit(KEYS_PER_STEP);
     }
 
     /** Starts on the keys with this prefix. It first waits for the slot's primary as any call does, or throws. */
-    public static KeyScan start(Session session, int slot, String prefix) {
-        var unused = session.await(new Call(PING, slot).key(Keys.witness(slot)));
-        KeyScan scan = new KeyScan(session, slot, prefix.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*");
-        if (session.isSharded() && !session.topology.isCluster() && !scan.reachesOneServer()) {
-            requireAllServers(session, slot);
+    public static KeyScan start(ScriptRunner runner, int slot, String prefix) {
+        var unused = runner.await(new Call(PING, slot).key(ServerKeys.witness(slot)));
+        KeyScan scan = new KeyScan(runner, slot, prefix.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*");
+        if (runner.isSharded() && !runner.topology.isCluster() && !scan.reachesOneServer()) {
+            requireAllServers(runner, slot);
         }
         return scan;
     }
@@ -58,21 +58,21 @@ public final class KeyScan {
                             .reduce((a, b) -> a.thenCombine(b, (one, other) -> one.equals(other) ? one : ""))
                             .orElseThrow();
                 })
-                .orTimeout(session.timeout().toNanos(), NANOSECONDS)
+                .orTimeout(runner.timeout().toNanos(), NANOSECONDS)
                 .handle((runId, error) -> error == null && !runId.isEmpty())
                 .join();
     }
 
     /** Spreads keys over whatever servers are behind the address, and throws unless a walk finds them all. */
-    private static void requireAllServers(Session session, int slot) {
+    private static void requireAllServers(ScriptRunner runner, int slot) {
         List<Call> calls = new ArrayList<>();
         Set<String> unseen = new HashSet<>();
         for (int each : Probe.spreadSlots().toArray()) {
-            calls.add(new Call(LANDMARK, each).key(Keys.landmark(each)));
-            unseen.add(new String(Keys.landmark(each), UTF_8));
+            calls.add(new Call(LANDMARK, each).key(ServerKeys.landmark(each)));
+            unseen.add(new String(ServerKeys.landmark(each), UTF_8));
         }
-        var unused = session.awaitAll(calls);
-        KeyScan scan = new KeyScan(session, slot, Keys.NAMESPACE + "*:landmark");
+        var unused = runner.awaitAll(calls);
+        KeyScan scan = new KeyScan(runner, slot, Keys.NAMESPACE + "*:landmark");
         while (!unseen.isEmpty() && scan.hasNext()) {
             scan.next().forEach(unseen::remove);
         }
@@ -94,7 +94,7 @@ public final class KeyScan {
         try {
             KeyScanCursor<byte[]> step = wire.thenCompose(
                             open -> open.connection().async().scan(from, match))
-                    .orTimeout(session.timeout().toNanos(), NANOSECONDS)
+                    .orTimeout(runner.timeout().toNanos(), NANOSECONDS)
                     .join();
             cursor = step;
             return step.getKeys().stream().map(key -> new String(key, UTF_8)).toList();
@@ -104,14 +104,14 @@ public final class KeyScan {
     }
 
     private RuntimeException explain(Throwable error) {
-        ErrorReply reply = Diagnosis.errorReply(error);
+        ErrorReply reply = ErrorTranslator.errorReply(error);
         if (reply == null || reply.isPassing()) {
             return Failure.unavailable(server + " stopped answering SCAN, so the list would be incomplete. Try again.")
                     .toException();
         }
         return cannotList(
                 "refused SCAN (" + reply.text() + ")",
-                Diagnosis.isDenied(error)
+                ErrorTranslator.isDenied(error)
                         ? "Give the ACL user +scan"
                         : "If it is a proxy, connect to each server behind it");
     }

@@ -3,7 +3,7 @@ package dev.latchkey.internal.redis;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.latchkey.RedisUnavailableException;
-import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.DaemonThreads;
 import io.lettuce.core.api.StatefulRedisConnection;
 import java.util.Objects;
 import java.util.Optional;
@@ -31,7 +31,7 @@ final class LateTopology implements Topology {
 
     @Override
     public void watch(Runnable onUpdate) {
-        Scheduler.daemon("latchkey-connect", () -> search(onUpdate)).start();
+        DaemonThreads.create("latchkey-connect", () -> search(onUpdate)).start();
     }
 
     private void search(Runnable onUpdate) {

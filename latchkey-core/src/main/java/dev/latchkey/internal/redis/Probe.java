@@ -45,7 +45,7 @@ record Probe(StatefulRedisConnection<byte[], byte[]> connection) {
     /** Asks a question. An error in unknown words is believed only if a script then runs, and the error comes again. */
     <T> CompletableFuture<T> insist(Supplier<CompletionStage<T>> question) {
         return question.get().toCompletableFuture().exceptionallyCompose(error -> {
-            ErrorReply reply = Diagnosis.errorReply(error);
+            ErrorReply reply = ErrorTranslator.errorReply(error);
             return reply != null && reply.isInconclusive()
                     ? serverOf(0).thenCompose(id -> question.get())
                     : CompletableFuture.failedFuture(error);
@@ -53,10 +53,10 @@ record Probe(StatefulRedisConnection<byte[], byte[]> connection) {
     }
 
     private CompletableFuture<String> identify(int... slots) {
-        byte[][] keys = Arrays.stream(slots).mapToObj(Keys::absent).toArray(byte[][]::new);
+        byte[][] keys = Arrays.stream(slots).mapToObj(ServerKeys::absent).toArray(byte[][]::new);
         return connection
                 .async()
-                .<List<Object>>eval(IDENTIFY.source, ScriptOutputType.MULTI, keys, "NONE".getBytes(UTF_8))
+                .<List<Object>>eval(IDENTIFY.source(), ScriptOutputType.MULTI, keys, "NONE".getBytes(UTF_8))
                 .toCompletableFuture()
                 .thenApply(reply -> new String((byte[]) reply.get(0), UTF_8));
     }

@@ -29,8 +29,8 @@ public final class Redis implements AutoCloseable {
     private final Topology topology;
     private final Scheduler scheduler;
     private final Examiner examiner;
-    private final Session main;
-    private final List<Session> sessions = new CopyOnWriteArrayList<>();
+    private final ScriptRunner main;
+    private final List<ScriptRunner> runners = new CopyOnWriteArrayList<>();
     private final List<Subscriber> subscribers = new CopyOnWriteArrayList<>();
 
     private final Map<Server, Watch> watches = new ConcurrentHashMap<>();
@@ -44,7 +44,7 @@ public final class Redis implements AutoCloseable {
         this.topology = topology;
         this.scheduler = scheduler;
         this.examiner = new Examiner(dialer, topology, scheduler, safeguards, this::met);
-        this.main = newSession(timeout);
+        this.main = newRunner(timeout);
     }
 
     /** Connects, or throws an exception that names the cause. A cluster may have a shard down. */
@@ -87,7 +87,7 @@ public final class Redis implements AutoCloseable {
         CompletableFuture<?>[] dials = firstPrimaries.getNow(Set.of()).stream()
                 .map(primary -> main.routeTo(primary).link.connection().handle((wire, error) -> {
                     Optional<Failure> failure =
-                            Optional.ofNullable(error).map(e -> Diagnosis.ofDial(primary.name(), e));
+                            Optional.ofNullable(error).map(e -> ErrorTranslator.ofDial(primary.name(), e));
                     boolean down = failure.isPresent() && failure.get().kind() == Failure.Kind.UNAVAILABLE;
                     return !(down && topology.isCluster()) && first.complete(failure);
                 }))
@@ -122,7 +122,8 @@ public final class Redis implements AutoCloseable {
     /** Runs an empty script on each primary, with the replicas' acknowledgement, or throws. */
     public void ping() {
         for (int slot : slotOfEachPrimary()) {
-            var unused = main.await(new Call(PING, slot).key(Keys.witness(slot)).acknowledged());
+            var unused = main.await(
+                    new Call(PING, slot).key(ServerKeys.witness(slot)).acknowledged());
         }
     }
 
@@ -137,16 +138,16 @@ public final class Redis implements AutoCloseable {
     }
 
     /** Returns the session for ordinary calls. */
-    public Session main() {
+    public ScriptRunner main() {
         return main;
     }
 
     /** Opens a further session, in the background. */
-    public Session newSession(Duration timeout) {
-        Session session = new Session(examiner::open, topology, scheduler, timeout);
-        sessions.add(session);
-        session.follow();
-        return session;
+    public ScriptRunner newRunner(Duration timeout) {
+        ScriptRunner runner = new ScriptRunner(examiner::open, topology, scheduler, timeout);
+        runners.add(runner);
+        runner.follow();
+        return runner;
     }
 
     /** Subscribes to a channel, in the background. */
@@ -184,7 +185,7 @@ public final class Redis implements AutoCloseable {
 
     private void met(Incarnation incarnation, boolean atSameAddress) {
         if (atSameAddress) {
-            sessions.forEach(session -> session.leaveFor(incarnation));
+            runners.forEach(runner -> runner.leaveFor(incarnation));
             Optional.ofNullable(watches.get(incarnation.server))
                     .ifPresent(watch ->
                             watch.link.leaveIf(wire -> !wire.incarnation().equals(incarnation)));
@@ -208,7 +209,7 @@ public final class Redis implements AutoCloseable {
         if (topology.undiscovered().isEmpty()) {
             firstPrimaries.complete(topology.primaries());
         }
-        sessions.forEach(Session::follow);
+        runners.forEach(ScriptRunner::follow);
         subscribers.forEach(Subscriber::follow);
         Set<Server> primaries = topology.primaries();
         for (Server watched : List.copyOf(watches.keySet())) {
@@ -234,10 +235,10 @@ public final class Redis implements AutoCloseable {
         firstPrimaries.complete(Set.of());
         topology.close();
         List<CompletableFuture<?>> closing = new ArrayList<>();
-        sessions.forEach(session -> closing.add(session.shut()));
+        runners.forEach(runner -> closing.add(runner.shut()));
         subscribers.forEach(subscriber -> closing.add(subscriber.link.shut()));
         watches.values().forEach(watch -> closing.add(watch.link.shut()));
-        Link.awaitClosed(closing);
+        ReconnectingConnection.awaitClosed(closing);
         dialer.close();
     }
 }

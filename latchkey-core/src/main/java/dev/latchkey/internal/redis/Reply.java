@@ -34,7 +34,7 @@ public final class Reply {
         return sentNanos;
     }
 
-    /** Returns whether that copy was sent during its server's {@link Grace}. */
+    /** Returns whether that copy was sent during its server's {@link GracePeriod}. */
     public boolean sentInGrace() {
         return inGrace;
     }

@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Estimates the network's round trip, so that a {@link Watch} can tell a slow dial from a stuck one. The estimate falls at
- * once and at most doubles with each sample: a single slow answer must not make a client wait out a {@link Grace} on a
+ * once and at most doubles with each sample: a single slow answer must not make a client wait out a {@link GracePeriod} on a
  * dead server.
  */
 final class RoundTrip {

@@ -2,49 +2,97 @@ package dev.latchkey.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lettuce.core.codec.Base16;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.URI;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A Lua script from the class path. A line {@code -- include "other.lua"} stands for that file.
+ * A Lua script from the class path, wrapped in {@code envelope.lua}. A line {@code -- include "../other.lua"} stands for
+ * that file, found from the folder of the file that names it.
  *
  * <p>Every script must be safe to run twice and to run late, and must return a flat array of integers and strings.
  */
 public final class Script {
     private static final Pattern INCLUDE = Pattern.compile("^-- include \"(.+)\"$", Pattern.MULTILINE);
-    private static final String ENVELOPE = read(Script.class, "envelope.lua", Map.of());
+    private static final String ENVELOPE = read(folderOf(Script.class).resolve("envelope.lua"), Map.of());
 
-    final byte[] source;
-    final byte[] digest;
+    private final byte[] source;
+    private final byte[] digest;
 
     private Script(String source) {
         this.source = source.getBytes(UTF_8);
-        this.digest = Base16.digest(this.source).getBytes(UTF_8);
+        this.digest = sha1(this.source).getBytes(UTF_8);
     }
 
-    /** Loads the script of this name from the package of the given class. */
-    public static Script beside(Class<?> neighbour, String name) {
-        return beside(neighbour, name, Map.of());
+    /** Loads the script at this path from the package of the given class. */
+    public static Script beside(Class<?> neighbour, String path) {
+        return beside(neighbour, path, Map.of());
     }
 
-    /** As {@link #beside(Class, String)}, with other files standing in for some that it includes. */
-    public static Script beside(Class<?> neighbour, String name, Map<String, String> standIns) {
-        return new Script(ENVELOPE.replace("-- the script", read(neighbour, name, standIns)));
+    /**
+     * As {@link #beside(Class, String)}, with other files in place of some that it includes.
+     *
+     * @param substitutes by the name in the include line, with paths from the package of the given class
+     */
+    public static Script beside(Class<?> neighbour, String path, Map<String, String> substitutes) {
+        URI folder = folderOf(neighbour);
+        Map<String, URI> resolved = new HashMap<>();
+        substitutes.forEach((name, substitute) -> resolved.put(name, folder.resolve(substitute)));
+        return new Script(ENVELOPE.replace("-- the script", read(folder.resolve(path), resolved)));
     }
 
-    private static String read(Class<?> neighbour, String name, Map<String, String> standIns) {
-        try (InputStream in =
-                Objects.requireNonNull(neighbour.getResourceAsStream(standIns.getOrDefault(name, name)), name)) {
-            return INCLUDE.matcher(new String(in.readAllBytes(), UTF_8))
-                    .replaceAll(include -> Matcher.quoteReplacement(read(neighbour, include.group(1), standIns)));
+    /** Returns this script with a Lua constant defined, so that a number that Java needs too is written once. */
+    public Script with(String constant, long value) {
+        return define(constant, Long.toString(value));
+    }
+
+    /** As {@link #with(String, long)}, for a constant text without quotes or backslashes. Never pass users' text. */
+    public Script with(String constant, String value) {
+        return define(constant, "'" + value + "'");
+    }
+
+    private Script define(String constant, String literal) {
+        return new Script("local " + constant + " = " + literal + "\n" + new String(source, UTF_8));
+    }
+
+    byte[] source() {
+        return source;
+    }
+
+    byte[] digest() {
+        return digest;
+    }
+
+    private static URI folderOf(Class<?> neighbour) {
+        return URI.create("/" + neighbour.getPackageName().replace('.', '/') + "/");
+    }
+
+    private static String read(URI file, Map<String, URI> substitutes) {
+        String path = file.getPath();
+        try (InputStream in = Objects.requireNonNull(Script.class.getResourceAsStream(path), path)) {
+            return INCLUDE.matcher(new String(in.readAllBytes(), UTF_8)).replaceAll(include -> {
+                String name = include.group(1);
+                return Matcher.quoteReplacement(read(substitutes.getOrDefault(name, file.resolve(name)), substitutes));
+            });
         } catch (IOException e) {
-            throw new UncheckedIOException("Cannot read the script " + name + " from Latchkey's jar.", e);
+            throw new UncheckedIOException("Cannot read the script " + path + " from Latchkey's jar.", e);
+        }
+    }
+
+    private static String sha1(byte[] source) {
+        try {
+            return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(source));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Redis names scripts by SHA-1, which every JVM must have.", e);
         }
     }
 }

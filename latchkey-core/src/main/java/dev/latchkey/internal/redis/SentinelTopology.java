@@ -49,7 +49,8 @@ final class SentinelTopology implements Topology {
 
     private record View(long epoch, Server primary) {}
 
-    private record Sentinel(Link<StatefulRedisConnection<byte[], byte[]>> link, AtomicBoolean beingAsked) {}
+    private record Sentinel(
+            ReconnectingConnection<StatefulRedisConnection<byte[], byte[]>> link, AtomicBoolean beingAsked) {}
 
     SentinelTopology(RedisURI group, Dialer dialer, Scheduler scheduler) {
         this.group = group;
@@ -57,7 +58,7 @@ final class SentinelTopology implements Topology {
         this.scheduler = scheduler;
         this.votes = new SentinelVotes(group.getSentinels().size());
         this.sentinels = group.getSentinels().stream()
-                .map(uri -> Link.pinging(
+                .map(uri -> ReconnectingConnection.pinging(
                         timeout -> dial(uri, timeout), connection -> connection, scheduler, PATIENCE, () -> {}))
                 .map(link -> new Sentinel(link, new AtomicBoolean()))
                 .toList();
@@ -66,7 +67,7 @@ final class SentinelTopology implements Topology {
     /** A URL has one password, which is the primary's. A Sentinel that wants one is offered the same. */
     private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> dial(RedisURI sentinel, Duration timeout) {
         return dialer.dial(Server.of(sentinel), timeout).exceptionallyCompose(error -> {
-            if (!Diagnosis.hasCode(error, "NOAUTH")) {
+            if (!ErrorTranslator.hasCode(error, "NOAUTH")) {
                 return CompletableFuture.failedFuture(error);
             }
             return dialer.dial(
@@ -92,8 +93,8 @@ final class SentinelTopology implements Topology {
         if (current == null) {
             throw Failure.mostTelling(answers.stream()
                             .map(answer -> answer.handle((view, error) -> error).getNow(new TimeoutException()))
-                            .map(error ->
-                                    Diagnosis.ofDial("the Sentinels of '" + group.getSentinelMasterId() + "'", error))
+                            .map(error -> ErrorTranslator.ofDial(
+                                    "the Sentinels of '" + group.getSentinelMasterId() + "'", error))
                             .toList())
                     .toException();
         }
@@ -226,7 +227,7 @@ final class SentinelTopology implements Topology {
     @Override
     public void close() {
         closed = true;
-        Link.awaitClosed(
+        ReconnectingConnection.awaitClosed(
                 sentinels.stream().map(sentinel -> sentinel.link().shut()).toList());
     }
 }

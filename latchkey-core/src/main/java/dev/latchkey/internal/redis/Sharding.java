@@ -38,8 +38,8 @@ record Sharding(Kind kind, boolean checksSlots) {
     Lane laneOf(int slot, byte[] firstKey) {
         return switch (kind) {
             case NONE -> Lane.ALL;
-            case CLUSTER -> new Lane(slot, "");
-            default -> new Lane(slot, new String(firstKey, UTF_8));
+            case CLUSTER -> new Lane(slot, "", false);
+            default -> new Lane(slot, new String(firstKey, UTF_8), kind == Kind.UNDISCOVERED);
         };
     }
 

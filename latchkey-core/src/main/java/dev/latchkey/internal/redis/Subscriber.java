@@ -30,7 +30,7 @@ public final class Subscriber {
     private volatile @Nullable Server server;
     private volatile @Nullable StatefulRedisPubSubConnection<byte[], byte[]> confirmed;
 
-    final Link<StatefulRedisPubSubConnection<byte[], byte[]>> link;
+    final ReconnectingConnection<StatefulRedisPubSubConnection<byte[], byte[]>> link;
 
     Subscriber(
             Dialer dialer,
@@ -42,7 +42,7 @@ public final class Subscriber {
         this.topology = topology;
         this.channel = channel;
         this.listener = listener;
-        this.link = Link.pinging(
+        this.link = ReconnectingConnection.pinging(
                 timeout -> dial(dialer, timeout), connection -> connection, scheduler, patience, topology::suspect);
     }
 
@@ -93,11 +93,11 @@ public final class Subscriber {
             }
         });
         connection.async().subscribe(channel.getBytes(UTF_8)).whenComplete((done, error) -> {
-            refused = error != null && Diagnosis.isDenied(error);
+            refused = error != null && ErrorTranslator.isDenied(error);
             if (error == null) {
                 confirmed = connection;
                 onListening.run();
-            } else if (Diagnosis.errorReply(error) != null && !warned.getAndSet(true)) {
+            } else if (ErrorTranslator.errorReply(error) != null && !warned.getAndSet(true)) {
                 LOG.warn("Redis refused a subscription, so waiters, consumers and ledgers will poll, which is slower."
                         + " Allow the ACL user the channels &latchkey:* to cure this.");
             }

@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A connection to one primary that carries no calls, and so can be impatient: it gives up on a silent server after about
- * a second, whatever the client's timeout. That lets even an idle client meet a new server within its {@link Grace}. Its
+ * a second, whatever the client's timeout. That lets even an idle client meet a new server within its {@link GracePeriod}. Its
  * heartbeat is {@code INFO}, which keeps the incarnation's replicas and eviction policy up to date.
  */
 final class Watch {
@@ -17,7 +17,7 @@ final class Watch {
     private static final int BEATS_PER_FULL_INFO = 4;
     private static final int BEATS_PER_REDIAL = 6;
 
-    final Link<Wire> link;
+    final ReconnectingConnection<Wire> link;
 
     private final Examiner examiner;
     private final Topology topology;
@@ -31,7 +31,7 @@ final class Watch {
         this.topology = topology;
         this.scheduler = scheduler;
         this.onDoubt = onDoubt;
-        this.link = new Link<>(
+        this.link = new ReconnectingConnection<>(
                 timeout -> dial(server, timeout), Wire::connection, this::beat, scheduler, PATIENCE, topology::suspect);
     }
 

@@ -2,7 +2,7 @@ package dev.latchkey.internal.stock;
 
 import static java.util.concurrent.TimeUnit.MINUTES;
 
-import dev.latchkey.internal.threads.Audience;
+import dev.latchkey.internal.threads.ListenerDispatcher;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.StockListener;
 import org.slf4j.Logger;
@@ -15,21 +15,21 @@ final class FailureReporter {
 
     private final String sale;
     private final String group;
-    private final Audience<StockListener> audience;
+    private final ListenerDispatcher<StockListener> listeners;
 
     private long warnedNanos = System.nanoTime() - WARN_EVERY_NANOS;
     private boolean warningStands;
     private long failingEvents;
 
-    FailureReporter(String sale, String group, Audience<StockListener> audience) {
+    FailureReporter(String sale, String group, ListenerDispatcher<StockListener> listeners) {
         this.sale = sale;
         this.group = group;
-        this.audience = audience;
+        this.listeners = listeners;
     }
 
     void handlerFailed(SaleEvent event, Throwable exception) {
         LOG.debug("Group '{}' failed to handle event {} of sale '{}'.", group, event.id(), sale, exception);
-        audience.tell(listener -> listener.handlerFailed(sale, group, event, exception));
+        listeners.tell(listener -> listener.handlerFailed(sale, group, event, exception));
     }
 
     void setAside(SaleEvent event, long tries, Throwable exception) {
@@ -64,7 +64,7 @@ final class FailureReporter {
 
     private void publish(long events) {
         if (events > 0 || failingEvents > 0) {
-            audience.tell(listener -> listener.eventsFailing(sale, group, events));
+            listeners.tell(listener -> listener.eventsFailing(sale, group, events));
         }
         failingEvents = events;
     }

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
-import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.DaemonThreads;
 import dev.latchkey.internal.threads.Signal;
 import dev.latchkey.internal.threads.Wakeup;
 import dev.latchkey.stock.NoSuchSaleException;
@@ -52,7 +52,7 @@ final class GroupConsumer implements Subscription {
     private final SaleMonitor monitor;
     private final Consumer<GroupConsumer> onEnd;
     private final String name = UUID.randomUUID().toString();
-    private final Thread thread = Scheduler.daemon("latchkey-consumer", this::run);
+    private final Thread thread = DaemonThreads.create("latchkey-consumer", this::run);
     private final Wakeup wakeup = new Wakeup();
     private final Signal stop = new Signal();
     private final Signal ended = new Signal();

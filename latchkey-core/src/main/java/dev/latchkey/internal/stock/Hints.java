@@ -1,6 +1,5 @@
 package dev.latchkey.internal.stock;
 
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Subscriber;
 import java.util.List;
@@ -45,8 +44,8 @@ final class Hints {
             return Optional.empty();
         }
         maySubscribe = false;
-        return Optional.of(
-                redis.subscribe(Keys.CHANGES_CHANNEL, sale -> listeners.forEach(listener -> listener.hinted(sale))));
+        return Optional.of(redis.subscribe(
+                SaleKeys.CHANGES_CHANNEL, sale -> listeners.forEach(listener -> listener.hinted(sale))));
     }
 
     /** Keeps a late caller from opening a connection that nothing would close. */

@@ -66,7 +66,7 @@ public final class LedgerLink {
             List<Call> some = claims.subList(from, Math.min(claims.size(), from + CLAIMS_AT_ONCE)).stream()
                     .map(claim -> claim.link.call("has").arg(claim.lastEventId).arg(claim.firstEventId))
                     .toList();
-            var unused = claims.get(from).link.calls.session().awaitAll(some);
+            var unused = claims.get(from).link.calls.runner().awaitAll(some);
         }
     }
 

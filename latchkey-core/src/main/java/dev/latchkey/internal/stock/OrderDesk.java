@@ -2,10 +2,9 @@ package dev.latchkey.internal.stock;
 
 import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.redis.Batcher;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Script;
-import dev.latchkey.internal.redis.Session;
-import dev.latchkey.internal.threads.Audience;
+import dev.latchkey.internal.redis.ScriptRunner;
+import dev.latchkey.internal.threads.ListenerDispatcher;
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.internal.threads.Spinner;
 import dev.latchkey.stock.Outcome;
@@ -23,26 +22,26 @@ final class OrderDesk {
     private static final Script ORDERS = SaleCalls.script("orders.lua");
     private static final int MAX_IN_FLIGHT = 100_000;
 
-    private final Session session;
+    private final ScriptRunner runner;
     private final Scheduler scheduler;
-    private final Batcher<Keys.OfSale> batcher;
-    private final Audience<StockListener> audience;
+    private final Batcher<SaleKeys> batcher;
+    private final ListenerDispatcher<StockListener> listeners;
     private final Spinner spinner = new Spinner();
     private final Semaphore room = new Semaphore(MAX_IN_FLIGHT);
 
-    OrderDesk(Session session, Scheduler scheduler, SeenPoints seen, Audience<StockListener> audience) {
-        this.session = session;
+    OrderDesk(ScriptRunner runner, Scheduler scheduler, SeenPoints seen, ListenerDispatcher<StockListener> listeners) {
+        this.runner = runner;
         this.scheduler = scheduler;
-        this.audience = audience;
+        this.listeners = listeners;
         this.batcher = new Batcher<>(
-                session,
+                runner,
                 sale -> seen.call(sale, ORDERS).afterGrace().acknowledged(),
                 SaleCalls.STEP,
                 /* sendsAhead= */ true,
-                (sale, calls) -> audience.tellLater(listener -> listener.batchSent(sale.name(), calls)));
+                (sale, calls) -> listeners.tellLater(listener -> listener.batchSent(sale.name(), calls)));
     }
 
-    Outcome await(Keys.OfSale sale, OrderRequest.Message message) {
+    Outcome await(SaleKeys sale, OrderRequest.Message message) {
         if (!room.tryAcquire()) {
             throw overloaded();
         }
@@ -55,7 +54,7 @@ final class OrderDesk {
         }
     }
 
-    CompletableFuture<Outcome> submit(Keys.OfSale sale, OrderRequest.Message message) {
+    CompletableFuture<Outcome> submit(SaleKeys sale, OrderRequest.Message message) {
         if (!room.tryAcquire()) {
             return CompletableFuture.failedFuture(overloaded());
         }
@@ -63,7 +62,7 @@ final class OrderDesk {
         send(
                 sale,
                 message,
-                end -> audience.callbacks().execute(() -> {
+                end -> listeners.callbacks().execute(() -> {
                     room.release();
                     try {
                         future.complete(open(sale, message, end));
@@ -74,18 +73,18 @@ final class OrderDesk {
         return future;
     }
 
-    private void send(Keys.OfSale sale, OrderRequest.Message message, Consumer<Supplier<Outcome>> done) {
-        batcher.add(sale, new OrderRequest(batcher, scheduler, Deadline.startingNow(session), sale, message, done));
+    private void send(SaleKeys sale, OrderRequest.Message message, Consumer<Supplier<Outcome>> done) {
+        batcher.add(sale, new OrderRequest(batcher, scheduler, Deadline.startingNow(runner), sale, message, done));
         batcher.flush(sale);
     }
 
-    private Outcome open(Keys.OfSale sale, OrderRequest.Message message, Supplier<Outcome> end) {
+    private Outcome open(SaleKeys sale, OrderRequest.Message message, Supplier<Outcome> end) {
         try {
             Outcome outcome = end.get();
-            audience.tell(listener -> listener.answered(sale.name(), message.verb(), outcome));
+            listeners.tell(listener -> listener.answered(sale.name(), message.verb(), outcome));
             return outcome;
         } catch (RuntimeException e) {
-            audience.tell(listener -> listener.failed(sale.name(), message.verb(), e));
+            listeners.tell(listener -> listener.failed(sale.name(), message.verb(), e));
             throw e;
         }
     }

@@ -6,7 +6,6 @@ import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.stock.Order;
@@ -55,10 +54,10 @@ final class OrderRequest implements Batcher.Request {
         }
     }
 
-    private final Batcher<Keys.OfSale> batcher;
+    private final Batcher<SaleKeys> batcher;
     private final Scheduler scheduler;
     private final Deadline deadline;
-    private final Keys.OfSale sale;
+    private final SaleKeys sale;
     private final Message message;
     private final Consumer<Supplier<Outcome>> done;
     private final AtomicBoolean ended = new AtomicBoolean();
@@ -70,10 +69,10 @@ final class OrderRequest implements Batcher.Request {
 
     /** The end comes as a supplier, so that an exception is made on the thread that takes it. */
     OrderRequest(
-            Batcher<Keys.OfSale> batcher,
+            Batcher<SaleKeys> batcher,
             Scheduler scheduler,
             Deadline deadline,
-            Keys.OfSale sale,
+            SaleKeys sale,
             Message message,
             Consumer<Supplier<Outcome>> done) {
         this.batcher = batcher;

@@ -3,10 +3,9 @@ package dev.latchkey.internal.stock;
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
-import dev.latchkey.internal.redis.Session;
+import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.SaleSuspendedException;
 import java.util.function.Function;
@@ -18,7 +17,7 @@ import java.util.function.Supplier;
  * <p>A read is told to come again while expired holds stand between it and the truth, and all its tries share one
  * timeout. A write is told so when it has done one step of a job that must not stop halfway, and each step has its own.
  */
-record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
+record SaleCalls(ScriptRunner runner, SeenPoints seen, SaleKeys keys) {
     static final long NO_SALE = 0;
     private static final long AGAIN = 2;
     private static final long SUSPENDED = 3;
@@ -52,7 +51,7 @@ record SaleCalls(Session session, SeenPoints seen, Keys.OfSale keys) {
     }
 
     Deadline deadline() {
-        return Deadline.startingNow(session);
+        return Deadline.startingNow(runner);
     }
 
     Reply read(Call call) {

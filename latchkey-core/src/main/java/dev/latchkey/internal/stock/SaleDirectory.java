@@ -4,9 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.stream.Collectors.partitioningBy;
 
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
-import dev.latchkey.internal.redis.Session;
+import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.internal.threads.Scheduler;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -36,7 +35,7 @@ final class SaleDirectory implements Hints.Listener {
     /** A list is kept this long for each name in it, so that reading it again costs the same at any size. */
     private static final long KEEP_NANOS_PER_NAME = MILLISECONDS.toNanos(5);
 
-    private final Session session;
+    private final ScriptRunner runner;
     private final Scheduler scheduler;
     private final Hints hints;
     private final Function<String, SaleCalls> calls;
@@ -65,8 +64,8 @@ final class SaleDirectory implements Hints.Listener {
         }
     }
 
-    SaleDirectory(Session session, Scheduler scheduler, Hints hints, Function<String, SaleCalls> calls) {
-        this.session = session;
+    SaleDirectory(ScriptRunner runner, Scheduler scheduler, Hints hints, Function<String, SaleCalls> calls) {
+        this.runner = runner;
         this.scheduler = scheduler;
         this.hints = hints;
         this.calls = calls;
@@ -111,7 +110,7 @@ final class SaleDirectory implements Hints.Listener {
     }
 
     private Reply onNames(String verb) {
-        return session.await(Keys.onSaleNames(StockClient.NAMES).arg(verb));
+        return runner.await(SaleKeys.onSaleNames(StockClient.NAMES).arg(verb));
     }
 
     /** Returns those of the sales that exist, each with the reason for its suspension or "". */
@@ -146,7 +145,7 @@ final class SaleDirectory implements Hints.Listener {
                 .map(sale -> new Check(sale, scheduler.nowNanos()))
                 .toList();
         begun.forEach(check -> checks.put(check.sale.name(), check));
-        List<Reply> replies = session.awaitAll(
+        List<Reply> replies = runner.awaitAll(
                 sales.stream().map(sale -> sale.callInGrace(SeenPoints.EXISTS)).toList());
         for (int i = 0; i < begun.size(); i++) {
             Check check = begun.get(i);

@@ -175,7 +175,7 @@ final class SaleMonitor implements Hints.Listener {
             sale.checkedNanos = scheduler.nowNanos();
         }
         sale.calls
-                .session()
+                .runner()
                 .run(
                         sale.calls.callInGrace(VERSION),
                         Receiver.of(reply -> replied(sale, reply), failure -> failed(sale, failure)));

@@ -2,11 +2,10 @@ package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
-import dev.latchkey.internal.redis.Keys;
-import dev.latchkey.internal.redis.Postscript;
+import dev.latchkey.internal.redis.LateArguments;
 import dev.latchkey.internal.redis.Receiver;
 import dev.latchkey.internal.redis.Script;
-import dev.latchkey.internal.redis.Session;
+import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.internal.threads.Scheduler;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -39,11 +38,11 @@ final class SeenPoints {
     /** Twice as many as Redis can have, since those that others have purged stay until they are next checked. */
     private static final int MAX_SALES = 20_000;
 
-    private final Session session;
+    private final ScriptRunner runner;
     private final Scheduler scheduler;
     private final Consumer<String> onFound;
-    private final Map<Keys.OfSale, Seen> seen = new ConcurrentHashMap<>();
-    private final Set<Keys.OfSale> suspended = ConcurrentHashMap.newKeySet();
+    private final Map<SaleKeys, Seen> seen = new ConcurrentHashMap<>();
+    private final Set<SaleKeys> suspended = ConcurrentHashMap.newKeySet();
     private final AtomicLong serverChanges = new AtomicLong();
 
     private record Seen(Map<String, Long> numberByEpoch, long atNanos) {
@@ -58,33 +57,33 @@ final class SeenPoints {
     }
 
     /** The listener hears the name of a sale when it is first seen, and when it is found again after a change of server. */
-    SeenPoints(Session session, Scheduler scheduler, Consumer<String> onFound) {
+    SeenPoints(ScriptRunner runner, Scheduler scheduler, Consumer<String> onFound) {
         this.onFound = onFound;
-        this.session = session;
+        this.runner = runner;
         this.scheduler = scheduler;
     }
 
     /** Starts a call that has the sale's keys, and carries what has been seen of it by the time it is sent. */
-    Call call(Keys.OfSale sale, Script script) {
-        return sale.call(script).postscript((server, nowNanos) -> {
+    Call call(SaleKeys sale, Script script) {
+        return sale.call(script).lateArguments((server, nowNanos) -> {
             Seen carried = seen.getOrDefault(sale, Seen.NOTHING);
             String flags = (server.startedFromSnapshot() ? "s" : "")
                     + (server.grace().covers(nowNanos) ? "g" : "")
                     + (server.evictsLeases() ? "e" : "");
             String points = nowNanos - carried.atNanos() < MEMORY_NANOS ? carried.text() : "";
-            return new Postscript.Written(
+            return new LateArguments.Written(
                     List.of(server.id(), flags, points), (answer, settled) -> note(sale, carried, answer, settled));
         });
     }
 
     /** Returns whether calls on the sale carry a point. */
-    boolean hasPoint(Keys.OfSale sale) {
+    boolean hasPoint(SaleKeys sale) {
         Seen known = seen.get(sale);
         return known != null && scheduler.nowNanos() - known.atNanos() < MEMORY_NANOS;
     }
 
     /** Returns whether the latest reply about the sale showed it suspended. */
-    boolean isSuspended(Keys.OfSale sale) {
+    boolean isSuspended(SaleKeys sale) {
         return suspended.contains(sale);
     }
 
@@ -94,8 +93,8 @@ final class SeenPoints {
         seen.keySet().forEach(sale -> check(sale, change));
     }
 
-    private void check(Keys.OfSale sale, long change) {
-        session.run(
+    private void check(SaleKeys sale, long change) {
+        runner.run(
                 call(sale, EXISTS),
                 Receiver.of(
                         reply -> {
@@ -110,7 +109,7 @@ final class SeenPoints {
                         }));
     }
 
-    private void note(Keys.OfSale sale, Seen carried, String answer, boolean settled) {
+    private void note(SaleKeys sale, Seen carried, String answer, boolean settled) {
         if (answer.equals("suspended")) {
             if (suspended.add(sale)) {
                 onFound.accept(sale.name());
@@ -127,7 +126,7 @@ final class SeenPoints {
         }
     }
 
-    private void advance(Keys.OfSale sale, Seen carried, String epoch, long number) {
+    private void advance(SaleKeys sale, Seen carried, String epoch, long number) {
         Seen now = seen.compute(sale, (unused, before) -> {
             Map<String, Long> points = new HashMap<>(before == null ? Map.of() : before.numberByEpoch());
             carried.numberByEpoch().forEach(points::remove);

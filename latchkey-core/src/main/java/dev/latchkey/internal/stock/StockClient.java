@@ -3,13 +3,12 @@ package dev.latchkey.internal.stock;
 import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.internal.redis.Call;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Receiver;
 import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
-import dev.latchkey.internal.redis.Session;
-import dev.latchkey.internal.threads.Audience;
+import dev.latchkey.internal.redis.ScriptRunner;
+import dev.latchkey.internal.threads.ListenerDispatcher;
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleConflictException;
@@ -45,22 +44,22 @@ public final class StockClient implements AutoCloseable {
     final SaleMonitor monitor;
     final SaleDirectory directory;
 
-    private final Session session;
+    private final ScriptRunner runner;
     private final SeenPoints seen;
     private final Hints hints;
-    private final Audience<StockListener> audience;
+    private final ListenerDispatcher<StockListener> listeners;
     private final Set<GroupConsumer> consumers = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
     /** Creates the sales of a client. The caller closes what it passes in, after closing this. */
     public StockClient(Redis redis, Scheduler scheduler, Executor callbacks, Optional<StockListener> listener) {
-        this.session = redis.main();
-        this.seen = new SeenPoints(session, scheduler, this::relist);
-        this.audience = new Audience<>(listener, callbacks);
-        this.desk = new OrderDesk(session, scheduler, seen, audience);
+        this.runner = redis.main();
+        this.seen = new SeenPoints(runner, scheduler, this::relist);
+        this.listeners = new ListenerDispatcher<>(listener, callbacks);
+        this.desk = new OrderDesk(runner, scheduler, seen, listeners);
         this.hints = new Hints(redis);
         this.monitor = new SaleMonitor(scheduler, hints);
-        this.directory = new SaleDirectory(session, scheduler, hints, this::calls);
+        this.directory = new SaleDirectory(runner, scheduler, hints, this::calls);
         hints.add(monitor);
         hints.add(directory);
         redis.onServerChange(seen::speakUp);
@@ -95,7 +94,7 @@ public final class StockClient implements AutoCloseable {
 
     /** Lists the name before, in case this process dies, and after, in case a purge removed it in between. */
     <T> T register(String name, Function<Deadline, T> creation) {
-        Deadline deadline = Deadline.startingNow(session);
+        Deadline deadline = Deadline.startingNow(runner);
         add(enlist("add", name, "").unlessEvicting(), deadline);
         T created = creation.apply(deadline);
         add(enlist("add", name, ""), deadline);
@@ -120,19 +119,19 @@ public final class StockClient implements AutoCloseable {
 
     /** The sale has been deleted by now, so no failure may say that the purge did nothing. */
     private Reply purgeStep(Call call) {
-        return session.await(call, failure -> SaleCalls.writeException(failure.afterUnansweredCopy(true)));
+        return runner.await(call, failure -> SaleCalls.writeException(failure.afterUnansweredCopy(true)));
     }
 
     private void relist(String name) {
-        if (session.isSharded()) {
-            session.run(
-                    Keys.onSaleNames(NAMES).arg("add").arg(name).arg(MAX_SALES),
+        if (runner.isSharded()) {
+            runner.run(
+                    SaleKeys.onSaleNames(NAMES).arg("add").arg(name).arg(MAX_SALES),
                     Receiver.of(reply -> {}, failure -> {}));
         }
     }
 
     private static Call enlist(String verb, String name, String mark) {
-        Call call = Keys.onSaleNamesAndMarks(ENLIST);
+        Call call = SaleKeys.onSaleNamesAndMarks(ENLIST);
         return call.arg(verb).arg(name).arg(MAX_SALES).arg(mark).acknowledged();
     }
 
@@ -143,7 +142,7 @@ public final class StockClient implements AutoCloseable {
     }
 
     private SaleCalls calls(String name) {
-        return new SaleCalls(session, seen, new Keys.OfSale(StockLimits.id("A sale's name", name)));
+        return new SaleCalls(runner, seen, new SaleKeys(StockLimits.id("A sale's name", name)));
     }
 
     Subscription consume(SaleCalls calls, String group, Consumer<? super SaleEvent> handler) {
@@ -151,7 +150,7 @@ public final class StockClient implements AutoCloseable {
             throw new OverloadedException("This client already runs 1,000 consumers. Close those no longer needed.");
         }
         GroupConsumer consumer = new GroupConsumer(
-                calls, group, handler, new FailureReporter(calls.name(), group, audience), monitor, consumers::remove);
+                calls, group, handler, new FailureReporter(calls.name(), group, listeners), monitor, consumers::remove);
         consumers.add(consumer);
         if (closed) {
             consumer.signalStop();

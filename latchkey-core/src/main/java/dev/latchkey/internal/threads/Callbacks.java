@@ -147,7 +147,7 @@ public final class Callbacks implements Executor, AutoCloseable {
     }
 
     private Thread newThread(Runnable task) {
-        return Scheduler.daemon("latchkey-callback-" + threadsMade.incrementAndGet(), () -> {
+        return DaemonThreads.create("latchkey-callback-" + threadsMade.incrementAndGet(), () -> {
             threads.add(Thread.currentThread());
             try {
                 task.run();

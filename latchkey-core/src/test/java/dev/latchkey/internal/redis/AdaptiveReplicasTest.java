@@ -4,7 +4,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.TimerThread;
 import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -15,7 +15,7 @@ class AdaptiveReplicasTest {
     private static final String TWO_REPLICAS = ONE_REPLICA + "\nslave1:state=online,offset=1";
 
     @AutoClose
-    private final Scheduler scheduler = new Scheduler();
+    private final TimerThread scheduler = new TimerThread();
 
     private int listedReplicas = 2;
     private long confirmedNanos = Majority.NO_VOTE;

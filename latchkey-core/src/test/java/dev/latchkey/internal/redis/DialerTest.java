@@ -75,11 +75,11 @@ class DialerTest extends SingleServerFixture {
         Server peer = peerThatHangsUpAfter(() -> {});
 
         Throwable error = failureWithin(PATIENCE, dialer.dial(peer, PATIENCE));
-        assertThat(Diagnosis.ofDial("Redis", error).message()).contains("ended during the handshake");
-        assertThat(accepted).hasValue(1 + Insistence.MAX_REPEATS);
+        assertThat(ErrorTranslator.ofDial("Redis", error).message()).contains("ended during the handshake");
+        assertThat(accepted).hasValue(1 + HandshakeRetry.MAX_REPEATS);
 
         assertThat(failureWithin(PATIENCE, dialer.dial(peer, PATIENCE))).isNotNull();
-        assertThat(accepted).hasValue(2 + Insistence.MAX_REPEATS);
+        assertThat(accepted).hasValue(2 + HandshakeRetry.MAX_REPEATS);
     }
 
     @Test
@@ -122,7 +122,7 @@ class DialerTest extends SingleServerFixture {
         Background.runOnThreads(THREADS, () -> {
             for (int i = 0; i < DIALS_EACH; i++) {
                 Throwable error = failureWithin(PATIENCE, dial.get());
-                messages.add(Diagnosis.ofDial("Redis", error).message());
+                messages.add(ErrorTranslator.ofDial("Redis", error).message());
             }
         });
         return messages;

@@ -13,7 +13,7 @@ class GraceTimingTest {
     @ParameterizedTest
     @CsvSource({"0, 2500", "1, 2500", "2, 1500", "3, 1500", "4, 0"})
     void aYoungServerGivesAHolderTimeToDialAgain(int uptimeSeconds, long graceMillis) {
-        assertThat(Grace.unmarkedMillis(ServerInfo.parse("uptime_in_seconds:" + uptimeSeconds), false))
+        assertThat(GracePeriod.unmarkedMillis(ServerInfo.parse("uptime_in_seconds:" + uptimeSeconds), false))
                 .isEqualTo(graceMillis);
     }
 

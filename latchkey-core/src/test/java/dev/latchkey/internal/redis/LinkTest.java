@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.TimerThread;
 import dev.latchkey.localredis.LocalRedis;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
@@ -29,12 +29,12 @@ class LinkTest {
     private final Dialer dialer = Dialer.withOwnThreads();
 
     @AutoClose
-    private final Scheduler scheduler = new Scheduler();
+    private final TimerThread scheduler = new TimerThread();
 
     private final BlockingQueue<CompletableFuture<StatefulRedisConnection<byte[], byte[]>>> tries =
             new LinkedBlockingQueue<>();
 
-    private final Link<StatefulRedisConnection<byte[], byte[]>> link = Link.pinging(
+    private final ReconnectingConnection<StatefulRedisConnection<byte[], byte[]>> link = ReconnectingConnection.pinging(
             timeout -> {
                 var next = new CompletableFuture<StatefulRedisConnection<byte[], byte[]>>();
                 tries.add(next);

@@ -19,7 +19,7 @@ class CallbacksTest {
     void aBacklogOfCallbacksThatBlockBrieflyGetsMoreThreads(int period) throws InterruptedException {
         Set<Thread> threads = ConcurrentHashMap.newKeySet();
         CountDownLatch done = new CountDownLatch(2_000 * period);
-        try (Scheduler scheduler = new Scheduler();
+        try (TimerThread scheduler = new TimerThread();
                 Callbacks callbacks = new Callbacks(scheduler)) {
             for (long i = done.getCount(); i > 0; i--) {
                 boolean blocks = i % period == 0;
@@ -39,7 +39,7 @@ class CallbacksTest {
 
     @Test
     void extraThreadsEndThoughQuickCallbacksKeepComingAndReturnWhenNeeded() throws InterruptedException {
-        try (Scheduler scheduler = new Scheduler();
+        try (TimerThread scheduler = new TimerThread();
                 Callbacks callbacks = new Callbacks(scheduler)) {
             Set<Thread> threads = occupy(callbacks, 8);
 
@@ -77,7 +77,7 @@ class CallbacksTest {
         CompletableFuture<Boolean> unblock = new CompletableFuture<>();
         CountDownLatch firstWaits = new CountDownLatch(1);
         CountDownLatch secondWentOn = new CountDownLatch(1);
-        try (Scheduler scheduler = new Scheduler();
+        try (TimerThread scheduler = new TimerThread();
                 Callbacks callbacks = new Callbacks(scheduler)) {
             callbacks.execute(() -> callbacks.waitIfAffordable(() -> {
                 firstWaits.countDown();
@@ -99,7 +99,7 @@ class CallbacksTest {
     @Test
     void callbacksThatBlockDoNotHoldUpTheRest() throws InterruptedException {
         CompletableFuture<Boolean> unblock = new CompletableFuture<>();
-        try (Scheduler scheduler = new Scheduler();
+        try (TimerThread scheduler = new TimerThread();
                 Callbacks callbacks = new Callbacks(scheduler)) {
             CountDownLatch lastRan = queueBehindBlockedOnes(callbacks, unblock);
 
@@ -114,7 +114,7 @@ class CallbacksTest {
         CompletableFuture<Boolean> unblock = new CompletableFuture<>();
         try {
             CountDownLatch lastRan;
-            try (Scheduler scheduler = new Scheduler();
+            try (TimerThread scheduler = new TimerThread();
                     Callbacks callbacks = new Callbacks(scheduler)) {
                 lastRan = queueBehindBlockedOnes(callbacks, unblock);
             }

@@ -21,9 +21,9 @@ import java.util.stream.Stream;
  * @param endNanos the end by this client's clock, which errs on the late side
  * @param endMillis the end by the server's clock
  */
-public record Grace(long noticedNanos, long endNanos, long endMillis) {
+public record GracePeriod(long noticedNanos, long endNanos, long endMillis) {
     /** For a server that is not examined for restarts. */
-    static final Grace NONE = new Grace(0, 0, 0);
+    static final GracePeriod NONE = new GracePeriod(0, 0, 0);
 
     /** A live client takes up to 1.5 s to give up on a silent server, and then has to dial and speak. */
     private static final long MILLIS = 2_500;
@@ -31,7 +31,7 @@ public record Grace(long noticedNanos, long endNanos, long endMillis) {
     /** A server that has only just come within reach gives those clients this long at least, if it gives them any. */
     private static final long LEAST_MILLIS = 1_500;
 
-    private static final Script GRACE = Script.beside(Grace.class, "grace.lua");
+    private static final Script GRACE = Script.beside(GracePeriod.class, "grace.lua");
     private static final Set<String> NOT_SERVING = Set.of("LOADING", "BUSY", "CLUSTERDOWN", "NOREPLICAS");
 
     /** Returns whether the grace had yet to end at this time. */
@@ -44,7 +44,7 @@ public record Grace(long noticedNanos, long endNanos, long endMillis) {
      *
      * @param replacesAnother whether this client has used another incarnation in this one's place
      */
-    static CompletableFuture<Grace> agree(
+    static CompletableFuture<GracePeriod> agree(
             StatefulRedisConnection<byte[], byte[]> connection,
             Topology.Home home,
             ServerInfo info,
@@ -55,22 +55,23 @@ public record Grace(long noticedNanos, long endNanos, long endMillis) {
                         info.runId(), info.promotionId(), MILLIS, unmarkedMillis, replacesAnother ? 1 : 0, "NONE")
                 .map(argument -> argument.toString().getBytes(UTF_8))
                 .toArray(byte[][]::new);
-        byte[][] keys = {Keys.serverMarker(home.slot(), home.nodeId())};
+        byte[][] keys = {ServerKeys.marker(home.slot(), home.nodeId())};
         return connection
                 .async()
-                .<List<Object>>eval(GRACE.source, ScriptOutputType.MULTI, keys, arguments)
+                .<List<Object>>eval(GRACE.source(), ScriptOutputType.MULTI, keys, arguments)
                 .toCompletableFuture()
                 .handle((reply, error) -> {
                     long now = scheduler.nowNanos();
                     if (error == null) {
-                        return new Grace(now, now + MILLISECONDS.toNanos((Long) reply.get(0)), (Long) reply.get(1));
+                        return new GracePeriod(
+                                now, now + MILLISECONDS.toNanos((Long) reply.get(0)), (Long) reply.get(1));
                     }
-                    ErrorReply errorReply = Diagnosis.errorReply(error);
+                    ErrorReply errorReply = ErrorTranslator.errorReply(error);
                     if (errorReply == null || errorReply.isInconclusive() || NOT_SERVING.contains(errorReply.code())) {
                         throw new CompletionException(error);
                     }
                     // The marker's slot is moving, or the user may not touch it. This client keeps a grace of its own.
-                    return new Grace(now, now + MILLISECONDS.toNanos(unmarkedMillis), Long.MAX_VALUE);
+                    return new GracePeriod(now, now + MILLISECONDS.toNanos(unmarkedMillis), Long.MAX_VALUE);
                 });
     }
 

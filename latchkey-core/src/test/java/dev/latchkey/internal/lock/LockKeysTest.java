@@ -1,4 +1,4 @@
-package dev.latchkey.internal.redis;
+package dev.latchkey.internal.lock;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,7 +12,7 @@ import net.jqwik.api.constraints.Chars;
 import net.jqwik.api.constraints.StringLength;
 import org.junit.jupiter.api.Test;
 
-class KeysTest {
+class LockKeysTest {
     @Property(tries = 500, seed = "1")
     void sideKeysShareTheSlotWhateverBracesTheNameHas(
             @ForAll @Chars({'{', '}', 'a', ':', ' ', '库'}) @StringLength(min = 1, max = 8) String key) {
@@ -33,18 +33,18 @@ class KeysTest {
 
     @Test
     void namesStayAsReleased() {
-        assertThat(new String(Keys.ofLock("lock:x").tokenCounter(), UTF_8)).isEqualTo("latchkey:v1:{2Jo}:token");
-        assertThat(new String(Keys.ofLock("lock:x").queue(), UTF_8)).isEqualTo("latchkey:v1:{2Jo}:queue:lock:x");
-        assertThat(new String(Keys.ofValue("n").fence(), UTF_8)).isEqualTo("latchkey:v1:{0r5}:fence:n");
+        assertThat(new String(LockKeys.of("lock:x").tokenCounter(), UTF_8)).isEqualTo("latchkey:v1:{2Jo}:token");
+        assertThat(new String(LockKeys.of("lock:x").queue(), UTF_8)).isEqualTo("latchkey:v1:{2Jo}:queue:lock:x");
+        assertThat(new String(FenceKeys.of("n").fence(), UTF_8)).isEqualTo("latchkey:v1:{0r5}:fence:n");
     }
 
     private static void assertSharesSlot(String key) {
-        Keys.OfLock lock = Keys.ofLock(key);
+        LockKeys lock = LockKeys.of(key);
         assertThat(Stream.of(
                                 lock.queue(),
                                 lock.deadlines(),
                                 lock.tokenCounter(),
-                                Keys.ofValue(key).fence())
+                                FenceKeys.of(key).fence())
                         .map(SlotHash::getSlot))
                 .containsOnly(SlotHash.getSlot(key.getBytes(UTF_8)));
     }

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * Turns what Lettuce throws into one sentence that names the cause. Lettuce's exceptions go no further, and neither
  * does any text from the handshake, in which a server can quote the password back.
  */
-final class Diagnosis {
-    private Diagnosis() {}
+final class ErrorTranslator {
+    private ErrorTranslator() {}
 
     /** Returns the error reply that this error stands for, or null if it is not one. */
     static @Nullable ErrorReply errorReply(Throwable error) {

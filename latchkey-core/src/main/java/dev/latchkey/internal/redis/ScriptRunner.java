@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * other work, such as renewal, gets a session to itself.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Links dial and close in the background.
-public final class Session {
+public final class ScriptRunner {
     private static final long MIN_RETRY_NANOS = MILLISECONDS.toNanos(20);
     private static final long RETRY_NANOS_PER_CALL = MICROSECONDS.toNanos(50);
 
@@ -35,14 +35,14 @@ public final class Session {
     private final Duration timeout;
     private final Spinner spinner = new Spinner();
     private final Map<Server, Route> routes = new ConcurrentHashMap<>();
-    private final Set<Exchange> unfinished = ConcurrentHashMap.newKeySet();
+    private final Set<RetryingCall> unfinished = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
     interface Dial {
         CompletableFuture<Wire> open(Server server, Duration timeout);
     }
 
-    Session(Dial dial, Topology topology, Scheduler scheduler, Duration timeout) {
+    ScriptRunner(Dial dial, Topology topology, Scheduler scheduler, Duration timeout) {
         this.dial = dial;
         this.topology = topology;
         this.scheduler = scheduler;
@@ -57,11 +57,6 @@ public final class Session {
     /** Returns whether keys of different slots may be on different servers, and so be lost apart. */
     public boolean isSharded() {
         return topology.sharding().kind() != Sharding.Kind.NONE;
-    }
-
-    /** Returns whether {@link #laneOf} will give the same from now on. */
-    public boolean lanesAreFinal() {
-        return topology.sharding().kind() != Sharding.Kind.UNDISCOVERED;
     }
 
     /** Returns the lane of a request whose keys are in this slot, and start with this one. */
@@ -81,7 +76,7 @@ public final class Session {
 
     /** As {@link #run(Call, Receiver)}, for a call that has only part of a timeout left. */
     public void run(Call call, long timeLeftNanos, Receiver receiver) {
-        Exchange exchange = new Exchange(this, call, receiver);
+        RetryingCall exchange = new RetryingCall(this, call, receiver);
         unfinished.add(exchange);
         if (closed) {
             exchange.fail(Failure.CLOSED);
@@ -131,7 +126,7 @@ public final class Session {
         return Math.max(MIN_RETRY_NANOS, unfinished.size() * RETRY_NANOS_PER_CALL);
     }
 
-    void forget(Exchange exchange) {
+    void forget(RetryingCall exchange) {
         unfinished.remove(exchange);
     }
 
@@ -142,7 +137,7 @@ public final class Session {
         }
         Route made = new Route(
                 server,
-                Link.pinging(
+                ReconnectingConnection.pinging(
                         patience -> dial.open(server, patience),
                         Wire::connection,
                         scheduler,

@@ -4,7 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The last arguments of a call, which are written anew for each copy because they depend on where and when it goes. */
-public interface Postscript {
+public interface LateArguments {
     /** Returns the arguments for a copy that leaves now. It must not block. */
     Written write(Incarnation server, long nowNanos);
 

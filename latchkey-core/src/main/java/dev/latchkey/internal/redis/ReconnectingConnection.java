@@ -34,8 +34,8 @@ import org.slf4j.LoggerFactory;
  * @param <C> the connection, with whatever was learnt in opening it
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for a ping or a close.
-final class Link<C> {
-    private static final Logger LOG = LoggerFactory.getLogger(Link.class);
+final class ReconnectingConnection<C> {
+    private static final Logger LOG = LoggerFactory.getLogger(ReconnectingConnection.class);
     private static final int BEATS_OF_PATIENCE = 4;
     private static final long MIN_BEAT_NANOS = MILLISECONDS.toNanos(60);
     private static final long REDIAL_GAP_NANOS = MILLISECONDS.toNanos(50);
@@ -63,18 +63,18 @@ final class Link<C> {
     private record Open<C>(C connection, CompletableFuture<C> ready, AtomicInteger beatsUnanswered) {}
 
     /** The task runs at each beat that finds the link down or slow to answer. */
-    static <C> Link<C> pinging(
+    static <C> ReconnectingConnection<C> pinging(
             Function<Duration, CompletableFuture<C>> dial,
             Function<C, StatefulRedisConnection<byte[], byte[]>> socket,
             Scheduler scheduler,
             Duration patience,
             Runnable onTrouble) {
-        return new Link<>(
+        return new ReconnectingConnection<>(
                 dial, socket, connection -> socket.apply(connection).async().ping(), scheduler, patience, onTrouble);
     }
 
     /** As {@link #pinging}, with another command for the heartbeat. */
-    Link(
+    ReconnectingConnection(
             Function<Duration, CompletableFuture<C>> dial,
             Function<C, StatefulRedisConnection<byte[], byte[]>> socket,
             Function<C, CompletionStage<?>> heartbeat,
@@ -257,7 +257,7 @@ final class Link<C> {
             drop(current.connection());
         } else if (unanswered == 0) {
             heartbeat.apply(current.connection()).whenComplete((pong, error) -> {
-                if (error == null || Diagnosis.errorReply(error) != null) {
+                if (error == null || ErrorTranslator.errorReply(error) != null) {
                     current.beatsUnanswered().set(0);
                 }
             });

@@ -7,8 +7,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A user's listener, if there is one, kept off the I/O and timer threads and from failing the call it hears of. */
-public record Audience<L>(Optional<L> listener, Executor callbacks) {
-    private static final Logger LOG = LoggerFactory.getLogger(Audience.class);
+public record ListenerDispatcher<L>(Optional<L> listener, Executor callbacks) {
+    private static final Logger LOG = LoggerFactory.getLogger(ListenerDispatcher.class);
 
     /** Tells the listener on this thread, which must be a caller's or a callback thread. */
     public void tell(Consumer<L> news) {

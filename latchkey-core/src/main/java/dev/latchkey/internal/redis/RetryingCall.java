@@ -25,16 +25,16 @@ import org.jspecify.annotations.Nullable;
  * So may one that was answered with an error, unless Redis is known to give that error before a script writes.
  * The count and the end share a monitor, so a call that is reported as never sent is never sent afterwards.
  *
- * <p>A call that must wait out its server's {@link Grace} is held back here, unsent, and the wait counts to its deadline.
+ * <p>A call that must wait out its server's {@link GracePeriod} is held back here, unsent, and the wait counts to its deadline.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback ends the exchange or starts its next step.
-final class Exchange {
+final class RetryingCall {
     private static final int REDIRECTIONS_IN_A_ROW = 4;
 
     /** A call that waits out a grace looks this often whether its server is still the primary. */
     private static final long GRACE_POLL_NANOS = MILLISECONDS.toNanos(250);
 
-    private final Session session;
+    private final ScriptRunner runner;
     private final Call call;
     private final Receiver receiver;
 
@@ -45,15 +45,15 @@ final class Exchange {
     private @Nullable Failure lastSetback;
     private long lastSetbackNanos;
 
-    Exchange(Session session, Call call, Receiver receiver) {
-        this.session = session;
+    RetryingCall(ScriptRunner runner, Call call, Receiver receiver) {
+        this.runner = runner;
         this.call = call;
         this.receiver = receiver;
     }
 
     void start(long timeLeftNanos) {
         synchronized (this) {
-            deadline = session.scheduler.after(timeLeftNanos, this::timeOut);
+            deadline = runner.scheduler.after(timeLeftNanos, this::timeOut);
         }
         if (timeLeftNanos > 0) {
             attempt();
@@ -61,22 +61,22 @@ final class Exchange {
     }
 
     private void attempt() {
-        Optional<Failure> undiscovered = session.topology.undiscovered();
+        Optional<Failure> undiscovered = runner.topology.undiscovered();
         if (undiscovered.isPresent()) {
             retry(undiscovered.get());
         } else {
-            attempt(session.topology.primaryOf(call.slot), false);
+            attempt(runner.topology.primaryOf(call.slot), false);
         }
     }
 
     /** A copy is "asking" if it goes to the node that is importing the slot. */
     private void attempt(Server server, boolean asking) {
-        Route route = session.routeTo(server);
+        Route route = runner.routeTo(server);
         route.link.connection().whenComplete((wire, error) -> {
             if (error == null) {
                 new Copy(route, wire, asking).send(false);
             } else {
-                retry(Diagnosis.ofDial(server.name(), error));
+                retry(ErrorTranslator.ofDial(server.name(), error));
             }
         });
     }
@@ -88,7 +88,7 @@ final class Exchange {
         private final boolean asking;
 
         private long sentNanos;
-        private Postscript.@Nullable Listener listener;
+        private LateArguments.@Nullable Listener listener;
         private List<Object> values = List.of();
 
         Copy(Route route, Wire wire, boolean asking) {
@@ -98,7 +98,7 @@ final class Exchange {
         }
 
         void send(boolean withSource) {
-            sentNanos = session.scheduler.nowNanos();
+            sentNanos = runner.scheduler.nowNanos();
             if (!mayLeave() || !countCopies(1)) {
                 return;
             }
@@ -106,12 +106,12 @@ final class Exchange {
             StatefulRedisConnection<byte[], byte[]> connection = wire.connection();
             boolean replicated = server.replicas.applies();
             boolean awaitsReplicas = replicated && call.needsReplicas();
-            Postscript.Written postscript = call.writePostscript(server, sentNanos);
+            LateArguments.Written postscript = call.writePostscript(server, sentNanos);
             listener = postscript.listener();
             AsyncCommand<byte[], byte[], List<Object>> command = new AsyncCommand<>(new Command<>(
                     withSource ? CommandType.EVAL : CommandType.EVALSHA,
                     new ArrayOutput<>(ByteArrayCodec.INSTANCE),
-                    call.encode(withSource, session, server, awaitsReplicas, postscript.arguments())));
+                    call.encode(withSource, runner, server, awaitsReplicas, postscript.arguments())));
             command.whenComplete((reply, error) -> {
                 if (error != null) {
                     recover(error);
@@ -119,7 +119,7 @@ final class Exchange {
                 }
                 values = reply;
                 if (awaitsReplicas) {
-                    route.acknowledger(wire, session).add(this);
+                    route.acknowledger(wire, runner).add(this);
                 } else {
                     deliver(!replicated);
                 }
@@ -150,7 +150,7 @@ final class Exchange {
                 return true;
             } else if (note(Failure.unavailable(route.server + " has just started or been promoted, and is in its grace"
                     + " period for another " + (NANOSECONDS.toMillis(graceNanos) + 1) + " ms. Try again."))) {
-                session.scheduler.after(Math.min(graceNanos, GRACE_POLL_NANOS), Exchange.this::attempt);
+                runner.scheduler.after(Math.min(graceNanos, GRACE_POLL_NANOS), RetryingCall.this::attempt);
             }
             return false;
         }
@@ -164,7 +164,7 @@ final class Exchange {
         }
 
         private void recover(Throwable error) {
-            ErrorReply errorReply = Diagnosis.errorReply(error);
+            ErrorReply errorReply = ErrorTranslator.errorReply(error);
             if (errorReply == null) {
                 reconnect();
                 return;
@@ -174,7 +174,7 @@ final class Exchange {
             }
             String code = errorReply.code();
             Optional<Server> elsewhere = code.equals("MOVED") || code.equals("ASK")
-                    ? session.topology.redirect(route.server, errorReply.text())
+                    ? runner.topology.redirect(route.server, errorReply.text())
                     : Optional.empty();
             if (code.equals("NOSCRIPT")) {
                 send(true);
@@ -195,7 +195,7 @@ final class Exchange {
             if (errorReply.code().equals("READONLY")) {
                 route.link.drop(wire); // A demoted primary. Its address may lead to the new one.
             }
-            Failure failure = Diagnosis.ofErrorReply(route.server.name(), errorReply);
+            Failure failure = ErrorTranslator.ofErrorReply(route.server.name(), errorReply);
             if (failure.kind() == Failure.Kind.UNAVAILABLE) {
                 retry(failure);
             } else {
@@ -238,32 +238,32 @@ final class Exchange {
     private synchronized boolean note(Failure setback) {
         if (!ended) {
             lastSetback = setback;
-            lastSetbackNanos = session.scheduler.nowNanos();
-            session.obstacle = setback;
+            lastSetbackNanos = runner.scheduler.nowNanos();
+            runner.obstacle = setback;
         }
         return !ended;
     }
 
     /** A setback explains the call's end unless a later copy has been met with silence for long. */
     private synchronized Optional<Failure> standingSetback() {
-        long ageNanos = session.scheduler.nowNanos() - lastSetbackNanos;
-        boolean outdated = unansweredCopies > 0 && ageNanos > session.timeout().toNanos() / 2;
+        long ageNanos = runner.scheduler.nowNanos() - lastSetbackNanos;
+        boolean outdated = unansweredCopies > 0 && ageNanos > runner.timeout().toNanos() / 2;
         return outdated ? Optional.empty() : Optional.ofNullable(lastSetback);
     }
 
     private void retry(Failure setback) {
         if (note(setback)) {
-            session.topology.suspect();
-            session.scheduler.after(session.retryNanos(), this::attempt);
+            runner.topology.suspect();
+            runner.scheduler.after(runner.retryNanos(), this::attempt);
         }
     }
 
     private void timeOut() {
-        session.topology.suspect();
+        runner.topology.suspect();
         fail(standingSetback()
-                .or(session.topology::undiscovered)
-                .orElseGet(() -> Failure.unavailable(session.topology.primaryOf(call.slot) + " did not answer within "
-                        + Require.spell(session.timeout()) + ".")));
+                .or(runner.topology::undiscovered)
+                .orElseGet(() -> Failure.unavailable(runner.topology.primaryOf(call.slot) + " did not answer within "
+                        + Require.spell(runner.timeout()) + ".")));
     }
 
     private void succeed(List<Object> values, long sentNanos, boolean inGrace) {
@@ -274,7 +274,7 @@ final class Exchange {
             }
             resent = unansweredCopies > 1;
         }
-        session.obstacle = null;
+        runner.obstacle = null;
         receiver.replied(new Reply(values, resent, sentNanos, inGrace));
     }
 
@@ -297,7 +297,7 @@ final class Exchange {
         if (deadline != null) {
             deadline.cancel();
         }
-        session.forget(this);
+        runner.forget(this);
         return true;
     }
 }

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
  * and not the refusal. A peer that really hangs up looks the same. Such a peer gets one burst of dials, and no more until
  * a dial to it has ended in another way.
  */
-final class Insistence {
+final class HandshakeRetry {
     static final int MAX_REPEATS = 20;
 
     private final Map<Server, Long> unexplainedInARow = new ConcurrentHashMap<>();
@@ -27,7 +27,7 @@ final class Insistence {
     private <C> CompletableFuture<C> dialUntil(long deadlineNanos, Server server, Supplier<CompletableFuture<C>> dial) {
         CompletableFuture<C> attempt = dial.get();
         return attempt.handle((connection, error) -> {
-                    if (error == null || !Diagnosis.isUnexplained(error)) {
+                    if (error == null || !ErrorTranslator.isUnexplained(error)) {
                         unexplainedInARow.remove(server);
                         return false;
                     }
