@@ -1,6 +1,6 @@
 package dev.latchkey.lab.bench;
 
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;

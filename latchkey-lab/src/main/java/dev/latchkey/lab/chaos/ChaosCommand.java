@@ -3,7 +3,7 @@ package dev.latchkey.lab.chaos;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.lab.chaos.check.History;
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;

@@ -1,6 +1,6 @@
 package dev.latchkey.lab.chaos;
 
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 
 /** What can go wrong in a run. {@link Saboteur} makes each happen. */
 enum FaultKind {

@@ -1,6 +1,6 @@
 package dev.latchkey.lab.chaos;
 
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;

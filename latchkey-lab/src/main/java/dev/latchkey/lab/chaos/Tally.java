@@ -10,7 +10,7 @@ import dev.latchkey.lab.chaos.check.History;
 import dev.latchkey.lab.chaos.check.Operation;
 import dev.latchkey.lab.chaos.check.Operation.Kind;
 import dev.latchkey.lab.chaos.check.Stop;
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

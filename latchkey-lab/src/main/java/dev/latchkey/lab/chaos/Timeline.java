@@ -5,7 +5,7 @@ import dev.latchkey.lab.chaos.check.Finding;
 import dev.latchkey.lab.chaos.check.History;
 import dev.latchkey.lab.chaos.check.Operation;
 import dev.latchkey.lab.chaos.check.Stop;
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

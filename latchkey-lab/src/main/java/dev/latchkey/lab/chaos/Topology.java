@@ -1,6 +1,6 @@
 package dev.latchkey.lab.chaos;
 
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 
 /** The arrangements of servers that a run can use. */
 enum Topology {

@@ -1,5 +1,6 @@
 package dev.latchkey.lab.race;
 
+import dev.latchkey.lab.cli.Labels;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -1,5 +1,6 @@
 package dev.latchkey.lab.race;
 
+import dev.latchkey.lab.cli.Labels;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lettuce.core.RedisException;
 import java.io.IOException;

@@ -7,6 +7,7 @@ import static dev.latchkey.lab.race.Scenario.KILLED;
 import static dev.latchkey.lab.race.Scenario.LATE_UNLOCK;
 import static dev.latchkey.lab.race.Scenario.SLOW;
 
+import dev.latchkey.lab.cli.Labels;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.latchkey.lab.race.strategy.Clients;
 import dev.latchkey.lab.race.strategy.JvmLock;

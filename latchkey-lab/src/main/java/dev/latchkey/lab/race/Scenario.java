@@ -1,5 +1,6 @@
 package dev.latchkey.lab.race;
 
+import dev.latchkey.lab.cli.Labels;
 import com.fasterxml.jackson.annotation.JsonValue;
 import dev.latchkey.lab.race.strategy.Strategy;
 import java.time.Duration;

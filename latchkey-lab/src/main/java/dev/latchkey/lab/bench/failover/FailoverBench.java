@@ -6,7 +6,7 @@ import dev.latchkey.lab.bench.Report;
 import dev.latchkey.lab.bench.Workload;
 import dev.latchkey.lab.bench.lock.LockWorkload;
 import dev.latchkey.lab.bench.stock.StockWorkload;
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalSentinels;

@@ -4,7 +4,7 @@ import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.lock.LatchkeyLocks;
 import dev.latchkey.lab.bench.lock.LockClient;
 import dev.latchkey.lab.bench.lock.RedissonLocks;
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 import dev.latchkey.lab.redisson.RedissonSetup;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.ReplicatedTopology;

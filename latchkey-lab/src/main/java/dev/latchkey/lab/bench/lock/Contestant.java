@@ -2,7 +2,7 @@ package dev.latchkey.lab.bench.lock;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.TunedRedisson;
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 import dev.latchkey.lab.redisson.RedissonSetup;
 import java.time.Duration;
 import java.util.concurrent.locks.Lock;

@@ -1,6 +1,6 @@
 package dev.latchkey.lab.bench.lock;
 
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 
 /** The patterns of use that locks are compared on. */
 public enum LockWorkload {

@@ -1,7 +1,7 @@
 package dev.latchkey.lab.bench.stock;
 
 import dev.latchkey.lab.bench.TunedRedisson;
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 
 /** The ways of selling that are compared. */
 enum Seller {

@@ -1,6 +1,6 @@
 package dev.latchkey.lab.bench.stock;
 
-import dev.latchkey.lab.race.Labels;
+import dev.latchkey.lab.cli.Labels;
 
 /** The crowds that sellers are compared on. */
 public enum StockWorkload {

@@ -1,4 +1,4 @@
-package dev.latchkey.lab.race;
+package dev.latchkey.lab.cli;
 
 import java.util.EnumSet;
 import java.util.List;
