@@ -35,4 +35,13 @@ public interface HeldLock {
      * @throws dev.latchkey.OutcomeUnknownException if Redis did not answer; it is safe to call again
      */
     boolean forceUnlock();
+
+    /**
+     * As {@link #forceUnlock()}, but another program counts as the same holder for as long as its key has the same content.
+     * So this removes one that keeps renewing, and also a later hold for which it wrote the same key.
+     *
+     * @return false if this holder has gone already
+     * @throws dev.latchkey.OutcomeUnknownException if Redis did not answer
+     */
+    boolean forceUnlockEvenIfRenewed();
 }

@@ -60,8 +60,7 @@ public final class Census {
 
     /** Removes a holder that was found here a moment ago, even if it is another program that has renewed its key since. */
     public static boolean forceThroughRenewals(HeldLock found) {
-        Sighting sighting = (Sighting) found;
-        return sighting.client.forceThroughRenewals(sighting.name, sighting.seen);
+        return found.forceUnlockEvenIfRenewed();
     }
 
     private List<String> namesOfLocks(List<String> keys) {
@@ -114,6 +113,11 @@ public final class Census {
         @Override
         public boolean forceUnlock() {
             return client.forceUnlock(name, seen);
+        }
+
+        @Override
+        public boolean forceUnlockEvenIfRenewed() {
+            return client.forceThroughRenewals(name, seen);
         }
 
         @Override
