@@ -1,7 +1,7 @@
 package dev.latchkey.sql;
 
 import dev.latchkey.LatchkeyException;
-import dev.latchkey.internal.input.Secrets;
+import dev.latchkey.Secrets;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.sql.BatchUpdateException;

@@ -2,7 +2,7 @@ package dev.latchkey.sql;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.stock.LedgerLink;
 import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.internal.stock.SaleChanges;
@@ -45,7 +45,7 @@ public final class SqlLedger {
 
     private SqlLedger(DataSource database, String group) {
         this.database = Objects.requireNonNull(database, "The data source is null.");
-        this.group = StockLimits.id("A group", group);
+        this.group = StockLimits.checkId("A group", group);
     }
 
     /** Returns the ledger in this database, without connecting. Pass a pool: each transaction borrows a connection. */
@@ -119,6 +119,11 @@ public final class SqlLedger {
             }
             return status(LedgerStatus.State.PURGED, null, position, 0);
         }
+    }
+
+    /** Returns a watch that keeps the {@link #status} of each of the ledger's sales in memory, once it is started. */
+    public LedgerWatch watch(Latchkey latchkey) {
+        return new StatusWatcher(Objects.requireNonNull(latchkey, "The client is null."), this);
     }
 
     private static Optional<String> stall(LedgerLink link, Backlog backlog) {
@@ -216,8 +221,8 @@ public final class SqlLedger {
      * @throws SaleConflictException if the ledger lacks the sale, or already has one of the new name
      */
     public void rename(String sale, String newName) {
-        StockLimits.id("A sale's name", sale);
-        StockLimits.id("A sale's new name", newName);
+        StockLimits.checkId("A sale's name", sale);
+        StockLimits.checkId("A sale's new name", newName);
         var unused = Sql.transaction(database, sql -> {
             if (!Position.read(sql, newName).equals(Position.NONE)) {
                 throw new SaleConflictException(

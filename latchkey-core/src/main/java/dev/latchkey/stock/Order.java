@@ -1,7 +1,6 @@
 package dev.latchkey.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.input.StockLimits;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,8 +16,8 @@ import java.util.TreeMap;
 public record Order(String id, String buyer, List<OrderLine> lines) {
     /** Refuses what is out of range with {@link IllegalArgumentException}. */
     public Order {
-        StockLimits.id("An order's id", id);
-        StockLimits.id("An order's buyer", buyer);
+        StockLimits.checkId("An order's id", id);
+        StockLimits.checkId("An order's buyer", buyer);
         Objects.requireNonNull(lines, "An order's lines are null.");
         Require.between("The number of lines in an order", lines.size(), 1, StockLimits.CART_LINES);
         lines = lines.size() == 1 ? List.copyOf(lines) : merged(lines);

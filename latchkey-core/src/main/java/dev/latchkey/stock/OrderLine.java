@@ -1,7 +1,6 @@
 package dev.latchkey.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.input.StockLimits;
 
 /**
  * Some units of one SKU.
@@ -12,7 +11,7 @@ import dev.latchkey.internal.input.StockLimits;
 public record OrderLine(String sku, long quantity) {
     /** Refuses a SKU or a quantity that is out of range with {@link IllegalArgumentException}. */
     public OrderLine {
-        StockLimits.id("A SKU", sku);
+        StockLimits.checkId("A SKU", sku);
         Require.between("The quantity of a SKU in an order", quantity, 1, StockLimits.QUANTITY);
     }
 }

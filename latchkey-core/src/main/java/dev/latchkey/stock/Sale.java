@@ -1,6 +1,7 @@
 package dev.latchkey.stock;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -100,6 +101,9 @@ public interface Sale {
     /** Returns the sale's status, rules and sums. */
     SaleInfo info();
 
+    /** As {@link #info}, in one round trip. It does not wait while many expired holds are being returned. */
+    SaleOverview overview();
+
     /**
      * Lists levels, sorted by the UTF-8 bytes of their SKUs.
      *
@@ -107,6 +111,12 @@ public interface Sale {
      * @param limit from 1 to 10,000, here and in the other listings
      */
     Page<StockLevel> levels(String cursor, int limit);
+
+    /**
+     * As {@link #levels}, for a batch job such as an export. A page has up to 200 levels, all of one moment. It waits for
+     * any number of expired holds to be returned, even if that takes longer than the client's timeout.
+     */
+    Page<StockLevel> scanLevels(String cursor);
 
     /**
      * Lists orders in their present states, oldest first. No order is listed twice or left out while the sale goes on.
@@ -192,4 +202,18 @@ public interface Sale {
      * @throws SaleConflictException if the sale has not ended, or a group has events that it has not handled
      */
     void purge();
+
+    /**
+     * Returns when a sale of this name was last purged, which tells a purge from a loss. Redis remembers that for 30 days,
+     * or for as long as a later sale of the name exists. The sale need not exist.
+     */
+    Optional<Instant> purgedAt();
+
+    /**
+     * Returns the object behind this handle, as {@link java.sql.Wrapper#unwrap} does. The ledger uses it to reach the
+     * sale's connection, so a decorator must forward it like any other method. Applications have no other use for it.
+     *
+     * @throws IllegalArgumentException if there is no object of that type
+     */
+    <T> T unwrap(Class<T> type);
 }

@@ -1,7 +1,6 @@
 package dev.latchkey.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.input.StockLimits;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Objects;

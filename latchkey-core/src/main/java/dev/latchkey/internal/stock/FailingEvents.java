@@ -1,7 +1,7 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.stock.FailingEvent;

@@ -1,7 +1,7 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
@@ -28,7 +28,7 @@ record Listings(SaleCalls calls) {
     /** A suspended sale may have lost the SKU, and loading it afresh would sell its units again. */
     StockLevel stock(String sku) {
         Reply reply =
-                calls.read(calls.call(LEVELS).arg(StockLimits.id("A SKU", sku)).arg(1));
+                calls.read(calls.call(LEVELS).arg(StockLimits.checkId("A SKU", sku)).arg(1));
         String suspension = reply.nextText();
         return levels(reply).page().items().stream()
                 .filter(level -> level.sku().equals(sku))
@@ -71,7 +71,7 @@ record Listings(SaleCalls calls) {
     }
 
     Optional<OrderRecord> order(String id) {
-        return records(calls.read(calls.call(ORDER).arg(StockLimits.id("An order's id", id)))).stream()
+        return records(calls.read(calls.call(ORDER).arg(StockLimits.checkId("An order's id", id)))).stream()
                 .findAny();
     }
 

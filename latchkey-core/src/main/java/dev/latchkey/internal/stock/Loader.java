@@ -1,7 +1,7 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
@@ -59,6 +59,6 @@ final class Loader {
     }
 
     private static Map.Entry<String, Long> checked(Map.Entry<String, Long> entry) {
-        return Map.entry(entry.getKey(), StockLimits.total(entry.getKey(), entry.getValue()));
+        return Map.entry(entry.getKey(), StockLimits.checkTotal(entry.getKey(), entry.getValue()));
     }
 }

@@ -1,7 +1,7 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.stock.OrderRequest.Message;
 import dev.latchkey.stock.FailingEvent;
@@ -14,11 +14,13 @@ import dev.latchkey.stock.Reconciliation;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleInfo;
+import dev.latchkey.stock.SaleOverview;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.StockLevel;
 import dev.latchkey.stock.Subscription;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -45,10 +47,7 @@ final class RedisSale implements Sale {
     }
 
     static RedisSale of(Sale sale) {
-        if (!(sale instanceof RedisSale stored)) {
-            throw new IllegalArgumentException("Pass a sale that came from Latchkey.sale(name).");
-        }
-        return stored;
+        return sale.unwrap(RedisSale.class);
     }
 
     @Override
@@ -113,8 +112,8 @@ final class RedisSale implements Sale {
 
     @Override
     public Outcome adjust(String adjustmentId, String sku, long delta) {
-        StockLimits.id("An adjustment's id", adjustmentId);
-        StockLimits.id("A SKU", sku);
+        StockLimits.checkId("An adjustment's id", adjustmentId);
+        StockLimits.checkId("A SKU", sku);
         if (Require.between("An adjustment", delta, -StockLimits.TOTAL, StockLimits.TOTAL) == 0) {
             throw new IllegalArgumentException("An adjustment must not be zero: restock above it, write off below it.");
         }
@@ -139,6 +138,18 @@ final class RedisSale implements Sale {
     @Override
     public Page<StockLevel> levels(String cursor, int limit) {
         return listings.levels(cursor, limit);
+    }
+
+    @Override
+    public SaleOverview overview() {
+        Controls.Snapshot snapshot = controls.snapshot();
+        return new SaleOverview(snapshot.info(), snapshot.backlog());
+    }
+
+    @Override
+    public Page<StockLevel> scanLevels(String cursor) {
+        Require.text("A cursor", cursor, 0, StockLimits.ID_LENGTH);
+        return listings.levelsStep(cursor, SaleCalls.STEP).page();
     }
 
     @Override
@@ -213,6 +224,19 @@ final class RedisSale implements Sale {
     }
 
     @Override
+    public Optional<Instant> purgedAt() {
+        return Optional.of(new Salvage(this).state(Page.FIRST).purgedAt()).filter(time -> !time.equals(Instant.EPOCH));
+    }
+
+    @Override
+    public <T> T unwrap(Class<T> type) {
+        if (!type.isInstance(this)) {
+            throw new IllegalArgumentException(this + " does not wrap a " + type.getName() + ".");
+        }
+        return type.cast(this);
+    }
+
+    @Override
     public String toString() {
         return "Sale '" + name() + "'";
     }
@@ -230,10 +254,10 @@ final class RedisSale implements Sale {
     }
 
     private static Message moving(String verb, String orderId) {
-        return Message.about(StockLimits.id("An order's id", orderId), verb);
+        return Message.about(StockLimits.checkId("An order's id", orderId), verb);
     }
 
     private static String checked(String group) {
-        return StockLimits.id("A group's name", group);
+        return StockLimits.checkId("A group's name", group);
     }
 }

@@ -1,7 +1,7 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.OverloadedException;
-import dev.latchkey.internal.input.StockLimits;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Receiver;
 import dev.latchkey.internal.redis.Redis;
@@ -142,7 +142,7 @@ public final class StockClient implements AutoCloseable {
     }
 
     private SaleCalls calls(String name) {
-        return new SaleCalls(runner, seen, new SaleKeys(StockLimits.id("A sale's name", name)));
+        return new SaleCalls(runner, seen, new SaleKeys(StockLimits.checkId("A sale's name", name)));
     }
 
     Subscription consume(SaleCalls calls, String group, Consumer<? super SaleEvent> handler) {

@@ -1,0 +1,54 @@
+package dev.latchkey.stock;
+
+import dev.latchkey.internal.input.Require;
+import java.time.Duration;
+import java.util.Objects;
+
+/**
+ * The stock engine's limits on what callers pass in, for checking input before anything is sent. They keep every script
+ * short and every number exact in Lua.
+ */
+public final class StockLimits {
+    /** Characters in a sale's name, an id, a buyer, a SKU or a group. */
+    public static final int ID_LENGTH = 256;
+
+    /** Lines in one cart. */
+    public static final int CART_LINES = 100;
+
+    /** Units of one SKU in one order, and the highest buyer limit. */
+    public static final long QUANTITY = 1_000_000_000L;
+
+    /** Units of one SKU in a sale. */
+    public static final long TOTAL = 1_000_000_000_000L;
+
+    /** SKUs in one sale. */
+    public static final int SKUS = 5_000_000;
+
+    /** Items in one page. */
+    public static final int PAGE = 10_000;
+
+    /** The longest hold. */
+    public static final Duration HOLD = Duration.ofDays(30);
+
+    private StockLimits() {}
+
+    /**
+     * Returns the text if it can serve as a sale's name, an id, a buyer, a SKU or a group.
+     *
+     * @param what names the text at the start of the exception's message, such as "A SKU"
+     * @throws IllegalArgumentException if it is empty, too long or not valid Unicode
+     */
+    public static String checkId(String what, String text) {
+        return Require.text(what, text, 1, ID_LENGTH);
+    }
+
+    /**
+     * Returns the total if a load would take it for this SKU.
+     *
+     * @throws IllegalArgumentException if the SKU or the total is out of range
+     */
+    public static long checkTotal(String sku, Long total) {
+        String what = "The total of SKU '" + checkId("A SKU", sku) + "'";
+        return Require.between(what, Objects.requireNonNull(total, () -> what + " is null."), 0, TOTAL);
+    }
+}
