@@ -39,6 +39,8 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
+            <!-- No sooner, because the other modules have no jars to copy until then. -->
+            <phase>package</phase>
             <goals>
               <goal>copy-dependencies</goal>
             </goals>
