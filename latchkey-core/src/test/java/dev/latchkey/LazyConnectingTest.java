@@ -74,7 +74,7 @@ class LazyConnectingTest extends SingleServerFixture {
     @Test
     void aWrongPasswordIsNamedAndItsCureNeedsNoRestart() {
         String url = urlOfUser("the-right-one", "~*", "&*", "+@all").replace("the-right-one", PASSWORD);
-        Latchkey client = lazily(url, BRIEF);
+        Latchkey client = lazily(url, SHORT_TIMEOUT);
         eventually(() -> assertRefusal(client::ping, LatchkeyException.class, "password is wrong", PASSWORD));
         assertRefusal(client.lock(name)::tryAcquire, LatchkeyException.class, "password is wrong", PASSWORD);
         List<CompletableFuture<Outcome>> orders = IntStream.range(0, 8)
@@ -136,7 +136,8 @@ class LazyConnectingTest extends SingleServerFixture {
     @Test
     @Tag("full")
     void aClusterIsSeenWholeFromTheFirstCall() throws Exception {
-        LocalCluster cluster = closeLater(LocalCluster.builder(3).replicas(0).start());
+        LocalCluster cluster = closeLater(
+                LocalCluster.builder(3).replicas(0).failureTimeout(PATIENCE).start());
         Latchkey holder = lazily(cluster.url(), PATIENCE);
         List<CompletableFuture<Lease>> leases = IntStream.range(0, 30)
                 .mapToObj(i -> holder.lock(name + i).acquireAsync(PATIENCE))

@@ -88,7 +88,7 @@ class AdaptiveReplicaTest extends SingleServerFixture {
                 "fenced value", () -> client.fencedValue("stock").set(lease, "1"),
                 "order", () -> assertThat(sale.buy(ORDER).accepted()).isTrue());
         replica.freeze();
-        assertThat(timeOf(writes.get(write))).isBetween(A_PAUSE, LONGEST_PAUSE.plus(SLACK));
+        assertTakesBetween(A_PAUSE, LONGEST_PAUSE, writes.get(write));
     }
 
     @Test
@@ -120,8 +120,7 @@ class AdaptiveReplicaTest extends SingleServerFixture {
         LocalRedis answering = startReplica();
         Latchkey client = connect(network.url());
         silent.freeze();
-        assertThat(timeOf(() -> client.lock(name).acquire(PATIENCE)))
-                .isBetween(A_PAUSE, ofSeconds(1).plus(SLACK));
+        assertTakesBetween(A_PAUSE, ofSeconds(1), () -> client.lock(name).acquire(PATIENCE));
         assertThat(answering.call("EXISTS", key)).isEqualTo("1");
         assertNoFurtherPauses(client);
         assertThat(client.protection()).isEqualTo(WHOLE);
@@ -191,7 +190,7 @@ class AdaptiveReplicaTest extends SingleServerFixture {
 
     private static void assertNoFurtherPauses(Latchkey client) throws Exception {
         int writes = 5;
-        Duration taken = timeOf(() -> {
+        Duration taken = runningTimeOf(() -> {
             for (int i = 0; i < writes; i++) {
                 client.lock("unhindered").acquire(PATIENCE).close();
             }

@@ -85,7 +85,7 @@ class MinorityTest {
             servers.replicasOf(primary).forEach(LocalRedis::freeze);
             awaitGrant(lock);
             majority().forEach(LocalRedis::freeze);
-            Duration stopped = timeOf(() -> awaitRefusal(lock));
+            Duration stopped = runningTimeOf(() -> awaitRefusal(lock));
             assertThat(stopped.minus(SETTINGS.timeout()))
                     .isLessThan(ofSeconds(2).plus(SLACK));
         }

@@ -7,7 +7,6 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.Latchkey;
@@ -36,7 +35,6 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.awaitility.Awaitility;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Test;
@@ -309,21 +307,9 @@ class QuorumTest extends LockFixture {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> lockThrough(first, second, first + "/1"))
                 .withMessageContaining("same server");
-        assertConnectRefuses(() -> lockThrough(first, second, proxyTo(0).url()), "same server");
+        assertQuorumRefuses(() -> lockThrough(first, second, proxyTo(0).url()), "same server");
         server(2).call("REPLICAOF", "127.0.0.1", Integer.toString(server(0).port()));
-        assertConnectRefuses(this::newClient, "replica");
-    }
-
-    /** A server that is over a second later than the majority is only warned of, so such a try is repeated. */
-    private static void assertConnectRefuses(ThrowingCallable connect, String cause) {
-        Throwable refusal;
-        long startNanos;
-        do {
-            startNanos = System.nanoTime();
-            refusal = catchThrowable(connect);
-        } while (refusal == null
-                && System.nanoTime() - startNanos >= ofSeconds(1).toNanos());
-        assertThat(refusal).isExactlyInstanceOf(LatchkeyException.class).hasMessageContaining(cause);
+        assertQuorumRefuses(this::newClient, "replica");
     }
 
     @Test

@@ -213,7 +213,7 @@ class ReplicaTest extends SingleServerFixture {
 
     @Test
     void aDemotedPrimaryAnswersNothingFromItsStaleData() throws Exception {
-        Latchkey client = connect(redis.url(), DEFAULTS.withTimeout(ofSeconds(1)));
+        Latchkey client = connect(redis.url(), IMPATIENT);
         Sale sale = connect(redis.url()).sale(name);
         assertThat(sale.buy(ORDER).accepted()).isTrue();
         replica.freeze();

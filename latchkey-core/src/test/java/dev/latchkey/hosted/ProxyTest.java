@@ -2,6 +2,7 @@ package dev.latchkey.hosted;
 
 import static dev.latchkey.testing.Settings.DEFAULTS;
 import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
@@ -17,6 +18,7 @@ import dev.latchkey.lock.Locks;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
+import dev.latchkey.testing.Settings;
 import dev.latchkey.testing.SingleServerFixture;
 import java.io.IOException;
 import java.time.Duration;
@@ -37,6 +39,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ProxyTest extends SingleServerFixture {
     private static final String UNSUPPORTED = "unsupported command";
     private static final String UPSTREAM_FAILURE = "-upstream failure\r\n";
+
+    /** A call that times out names its last error only if that came in the second half of its time, stall included. */
+    private static final Settings KEEPS_THE_ERROR = DEFAULTS.withTimeout(ofSeconds(4));
+
     private static final Order ORDER = Order.of("order-1", "ann", "BOOT", 1);
 
     /** Half of them share a slot, which a proxy with its own hashing does not keep together. */
@@ -84,7 +90,7 @@ class ProxyTest extends SingleServerFixture {
                 twoServers().url(),
                 closeLater(LocalRedis.start()).url(),
                 closeLater(LocalRedis.start()).url());
-        assertThatThrownBy(quorumOf(urls)::connect).hasMessageContaining("proxy for several servers");
+        assertQuorumRefuses(() -> closeLater(quorumOf(urls).connect()), "proxy for several servers");
     }
 
     @Test
@@ -176,7 +182,7 @@ class ProxyTest extends SingleServerFixture {
             })
     void anErrorThatMayFollowTheOrderLeavesItsOutcomeUnknown(String error) throws Exception {
         StandIn proxy = oneServer();
-        Sale sale = saleOfOneBoot(connect(proxy.url(), IMPATIENT));
+        Sale sale = saleOfOneBoot(connect(proxy.url(), KEEPS_THE_ERROR));
         proxy.rewriting((command, reply) -> ranTheOrder(command, reply) ? "-" + error + "\r\n" : reply);
 
         assertThatThrownBy(() -> sale.buy(ORDER))
@@ -189,7 +195,7 @@ class ProxyTest extends SingleServerFixture {
         StandIn proxy = oneServer()
                 .rewriting((command, reply) ->
                         command.contains("claim") && !reply.startsWith("-") ? UPSTREAM_FAILURE : reply);
-        assertThatThrownBy(connect(proxy.url(), IMPATIENT).lock(name)::tryAcquire)
+        assertThatThrownBy(connect(proxy.url(), KEEPS_THE_ERROR).lock(name)::tryAcquire)
                 .hasMessageContaining("upstream failure");
         assertAnotherClientGetsTheLock();
     }

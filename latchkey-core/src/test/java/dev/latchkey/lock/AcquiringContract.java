@@ -72,10 +72,13 @@ abstract class AcquiringContract extends LockFixture {
         local.acquire(PATIENCE);
         Duration wait = ofMillis(300);
         for (DistributedLock lock : List.of(local, newClientsLock())) {
-            Duration waited = timeOf(() -> assertThatThrownBy(() -> lock.acquire(wait))
-                    .isInstanceOf(LockTimeoutException.class)
-                    .hasMessageContainingAll(name, THIS_PROCESS));
-            assertThat(waited).isBetween(wait, wait.plus(SLACK));
+            assertTakesBetween(
+                    wait,
+                    wait,
+                    () -> assertThatThrownBy(() -> lock.acquire(wait))
+                            .isInstanceOf(LockTimeoutException.class)
+                            .hasMessageContainingAll(name, THIS_PROCESS));
+
             assertThat(lock.tryAcquire(wait)).isEmpty();
         }
     }

@@ -1,6 +1,5 @@
 package dev.latchkey.lock;
 
-import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -40,7 +39,7 @@ abstract class AsyncContract extends LockFixture {
     @Test
     void aWaitThatRunsOutFailsTheFutureOnACallbackThread() throws Exception {
         newClientsLock().acquire(PATIENCE);
-        CompletableFuture<Lease> waiter = newClientsLock().acquireAsync(ofSeconds(1));
+        CompletableFuture<Lease> waiter = newClientsLock().acquireAsync(SHORT_TIMEOUT);
         CompletableFuture<String> thread =
                 waiter.handle((lease, failure) -> Thread.currentThread().getName());
         assertThat(resultOf(thread)).startsWith("latchkey-callback");

@@ -42,7 +42,7 @@ class ForeignHolderTest extends SingleServerFixture {
         awaitSubscribers(1);
         int turns = 20;
         Duration atTheUsualPace = ofMillis(800).multipliedBy(turns);
-        Duration taken = timeOf(() -> {
+        Duration taken = runningTimeOf(() -> {
             for (int turn = 0; turn < turns; turn++) {
                 redis.call("SET", key, "foreign");
                 CompletableFuture<Lease> waiter = lock.acquireAsync(PATIENCE);

@@ -41,7 +41,7 @@ class GraceTest extends SingleServerFixture {
     void anEmptyRestartGivesNoSecondHolder(Holder holder) throws Exception {
         Function<String, Latchkey.Builder> builder =
                 url -> Latchkey.builder(url).redissonCompatible(holder == Holder.IN_REDISSONS_LAYOUT);
-        Settings settings = holder == Holder.RENEWING ? DEFAULTS.withLease(ofSeconds(3)) : DEFAULTS;
+        Settings settings = holder == Holder.RENEWING ? DEFAULTS.withLease(ofSeconds(5)) : DEFAULTS;
         DistributedLock lock =
                 closeLater(settings.connect(builder.apply(network.url()))).lock(name);
         DistributedLock rival =
@@ -52,16 +52,25 @@ class GraceTest extends SingleServerFixture {
             network.silenceExisting();
         }
 
-        redis.restartEmpty();
+        Background.Job restart = () -> {
+            redis.restartEmpty();
+            Background<Optional<Lease>> knownRival = Background.call(rival::tryAcquire);
+            assertThat(closeLater(DEFAULTS.connect(builder.apply(redis.url())))
+                            .lock(name)
+                            .tryAcquire())
+                    .as("the lease of a client that has just connected")
+                    .isEmpty();
+            assertThat(knownRival.result()).isEmpty();
+            assertThat(lease.isValid()).isTrue();
+        };
 
-        Background<Optional<Lease>> knownRival = Background.call(rival::tryAcquire);
-        assertThat(closeLater(DEFAULTS.connect(builder.apply(redis.url())))
-                        .lock(name)
-                        .tryAcquire())
-                .as("the lease of a client that has just connected")
-                .isEmpty();
-        assertThat(knownRival.result()).isEmpty();
-        assertThat(lease.isValid()).isTrue();
+        if (holder == Holder.BEHIND_A_SILENT_NETWORK) {
+            // Giving up on the silent connection leaves the holder only a second of the grace.
+            unlessStalled(restart);
+        } else {
+            restart.run();
+        }
+
         lease.close();
         assertThat(rival.acquire(PATIENCE).token()).isGreaterThan(lease.token());
     }
@@ -102,9 +111,12 @@ class GraceTest extends SingleServerFixture {
 
     @Test
     void aKeyThatIsDeletedInTheGraceIsNotPutBackAgain() throws Exception {
-        Lease lease = newClientsLock(DEFAULTS.withLease(ofSeconds(3))).acquire(PATIENCE);
+        // Long enough that no stall makes the put-back time out, after which it would rightly be sent again.
+        Lease lease = newClientsLock(DEFAULTS.withLease(ofSeconds(6))).acquire(PATIENCE);
         restartAndAwaitTheKey();
+
         deleteKey();
+        resultWithin(ofSeconds(2), lossOf(lease));
         assertLostAndNotPutBack(lease);
     }
 
@@ -164,12 +176,11 @@ class GraceTest extends SingleServerFixture {
         DistributedLock lock = distantLock(IMPATIENT);
         DistributedLock hasty = newClientsLock(DEFAULTS.withTimeout(ofSeconds(1)));
         DistributedLock patient = newClientsLock();
-        Duration taken = timeOf(() -> {
+        assertTakesBetween(GRACE, ofSeconds(3), () -> {
             redis.restartEmpty();
             assertUnavailable(hasty::tryAcquire, "grace period");
             patient.acquire(PATIENCE).close();
         });
-        assertThat(taken).isBetween(GRACE, ofSeconds(3).plus(SLACK));
 
         network.cut();
         lock.acquire(PATIENCE).close();

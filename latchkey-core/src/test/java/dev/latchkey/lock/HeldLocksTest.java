@@ -3,6 +3,7 @@ package dev.latchkey.lock;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
@@ -17,9 +18,11 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Execution(CONCURRENT)
 class HeldLocksTest {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
@@ -160,7 +163,10 @@ class HeldLocksTest {
     void scansEveryShardToItsEndOrToTheLimit() {
         List<String> names =
                 IntStream.range(1000, 3000).mapToObj(Integer::toString).toList();
-        try (LocalCluster cluster = LocalCluster.builder(3).replicas(0).start();
+        try (LocalCluster cluster = LocalCluster.builder(3)
+                        .replicas(0)
+                        .failureTimeout(PATIENCE)
+                        .start();
                 Latchkey client = Latchkey.connect(cluster.url())) {
             names.forEach(name -> hold(client, name));
             assertThat(names(client)).isEqualTo(names);

@@ -2,11 +2,13 @@ package dev.latchkey.lock;
 
 import dev.latchkey.testing.Topology;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Order;
 
 /**
  * What every {@link Locks} promises, whatever it stands on. A topology or a key layout inherits the whole suite by
  * implementing {@link #startTopology()}; one that queues clients in Redis extends {@link FairLockContract} instead.
  */
+@Order(1)
 public abstract class LockContract {
     /** Called once for each test, which then has the servers to itself and closes the topology. */
     protected abstract Topology startTopology();
@@ -26,6 +28,7 @@ public abstract class LockContract {
     }
 
     @Nested
+    @Order(1) // Has the longest test.
     class Renewal extends RenewalContract {
         Renewal() {
             super(startTopology());

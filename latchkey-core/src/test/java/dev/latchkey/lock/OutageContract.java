@@ -34,7 +34,7 @@ abstract class OutageContract extends LockFixture {
                 lock::isLocked,
                 client.lock("d")::forceUnlock);
         try (AutoCloseable outage = outage()) {
-            Duration taken = timeOf(() -> assertThat(
+            Duration taken = runningTimeOf(() -> assertThat(
                             calls.stream().map(Background::run).toList())
                     .allSatisfy(call -> assertThat(call.failure()).isInstanceOf(RedisUnavailableException.class)));
             assertThat(taken).isLessThan(SHORT_TIMEOUT.plus(SLACK));
@@ -80,7 +80,7 @@ abstract class OutageContract extends LockFixture {
         Lease lease = newClientsLock(IMPATIENT).acquire(PATIENCE);
         CompletableFuture<String> loss = lossOf(lease);
         try (AutoCloseable outage = outage()) {
-            assertThat(timeOf(lease::close)).isLessThan(SHORT_TIMEOUT.plus(SLACK));
+            assertThat(runningTimeOf(lease::close)).isLessThan(SHORT_TIMEOUT.plus(SLACK));
         }
         awaitKeyGone();
         assertThat(loss).isNotDone();
@@ -91,7 +91,7 @@ abstract class OutageContract extends LockFixture {
         Locks client = newClient(IMPATIENT);
         Lease lease = client.lock(name).acquire(PATIENCE);
         try (AutoCloseable outage = outage()) {
-            assertThat(timeOf(client::close))
+            assertThat(runningTimeOf(client::close))
                     .isLessThan(SHORT_TIMEOUT.multipliedBy(2).plus(SLACK));
         }
         assertThat(lease.isValid()).isFalse();

@@ -6,6 +6,7 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.ChildProcess;
@@ -21,10 +22,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.api.parallel.Execution;
 
 /** Holders and waiters in JVMs of their own, which are really frozen and killed. */
-@Isolated("starting JVMs takes the processors that other tests need to keep their leases")
+@Execution(CONCURRENT)
 class ProcessFaultTest extends SingleServerFixture {
     @Test
     void aHolderFrozenPastItsLeaseWakesInvalidAndCannotWrite() throws Exception {
@@ -94,7 +95,8 @@ class ProcessFaultTest extends SingleServerFixture {
         job.send("the job's result");
         resultWithin(ofSeconds(1), lock.acquireAsync(PATIENCE));
         assertThat(redis.call("GET", RemoteHolder.VALUE_KEY)).isEqualTo("the job's result");
-        assertThat(timeOf(() -> eventually(() -> assertThat(job.isAlive()).isFalse())))
+        assertThat(runningTimeOf(
+                        () -> eventually(() -> assertThat(job.isAlive()).isFalse())))
                 .isLessThan(DEFAULTS.timeout());
     }
 

@@ -48,7 +48,7 @@ abstract class QueueingContract extends LockFixture {
         awaitQueued(1);
         waiters.forEach(waiter -> waiter.cancel(false));
         // Sooner than the entry would lapse, which takes at least 1.7 s.
-        assertThat(timeOf(() -> awaitQueued(0))).isLessThan(SLACK);
+        assertThat(runningTimeOf(() -> awaitQueued(0))).isLessThan(SLACK);
     }
 
     @Test
@@ -68,7 +68,7 @@ abstract class QueueingContract extends LockFixture {
         List<DistributedLock> locks = List.of(newClientsLock(), newClientsLock());
         int turns = 30;
         Duration byPollingAlone = ofMillis(800).multipliedBy(turns);
-        Duration taken = timeOf(() -> {
+        Duration taken = runningTimeOf(() -> {
             Lease held = locks.get(0).acquire(PATIENCE);
             for (int turn = 1; turn <= turns; turn++) {
                 CompletableFuture<Lease> waiter = locks.get(turn % 2).acquireAsync(PATIENCE);

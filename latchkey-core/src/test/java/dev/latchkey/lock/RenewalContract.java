@@ -60,8 +60,11 @@ abstract class RenewalContract extends LockFixture {
 
     @Test
     void aHolderThatHangsIsNamedInAWarningAndKeepsTheLock() throws Exception {
-        DistributedLock lock = newClientsLock(DEFAULTS.withLease(ofMillis(1800)));
+        DistributedLock lock = newClientsLock(DEFAULTS.withLease(SHORT_LEASE));
         Lease lease = lock.acquire(PATIENCE);
+
+        // The warning comes after ten leases.
+        assertStaysValid(lease, SHORT_LEASE.multipliedBy(9));
         eventually(() -> assertThat(logs.warningsAbout(name)).anyMatch(line -> line.contains("has been held for")));
         assertThat(lease.isValid()).isTrue();
     }

@@ -101,7 +101,7 @@ class ServerTroubleTest extends SingleServerFixture {
     void aDeadServerIsAnErrorWithinTheTimeoutUntilItIsBack() throws Exception {
         DistributedLock lock = newClientsLock(IMPATIENT);
         redis.kill();
-        Duration taken = timeOf(() -> assertThatThrownBy(() -> lock.tryAcquire(PATIENCE))
+        Duration taken = runningTimeOf(() -> assertThatThrownBy(() -> lock.tryAcquire(PATIENCE))
                 .isInstanceOf(RedisUnavailableException.class)
                 .hasMessageContaining("127.0.0.1:" + redis.port()));
         assertThat(taken).isLessThan(SHORT_TIMEOUT.plus(SLACK));

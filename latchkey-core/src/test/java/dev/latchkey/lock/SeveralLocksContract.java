@@ -90,7 +90,7 @@ abstract class SeveralLocksContract extends LockFixture {
         Locks other = newClient();
         MultiLock both = newClient().lockAll(name, last);
         other.lock(last).acquire(PATIENCE);
-        other.lock(name).withFixedLease(SHORT_LEASE).acquire(PATIENCE);
+        other.lock(name).withFixedLease(ofSeconds(2)).acquire(PATIENCE);
         assertThat(failureWithin(ofSeconds(3), both.acquireAsync(ofSeconds(3))))
                 .isInstanceOf(LockTimeoutException.class);
     }

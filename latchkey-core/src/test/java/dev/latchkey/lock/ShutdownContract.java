@@ -79,7 +79,7 @@ abstract class ShutdownContract extends LockFixture {
         Thread holder = new Thread(client.lock(name)::lock);
         holder.start();
         holder.join();
-        assertThat(timeOf(client::close)).isLessThan(DEFAULTS.timeout());
+        assertThat(runningTimeOf(client::close)).isLessThan(DEFAULTS.timeout());
         assertAnotherClientGetsTheLock();
     }
 
@@ -95,7 +95,7 @@ abstract class ShutdownContract extends LockFixture {
         CompletableFuture<Boolean> lossOfBoth = new CompletableFuture<>();
         both.onLost(() -> lossOfBoth.complete(true));
 
-        assertThat(timeOf(client::close)).isBetween(wait.minusMillis(10), wait.plus(SLACK));
+        assertTakesBetween(wait.minusMillis(10), wait, client::close);
 
         resultOf(loss);
         resultOf(lossOfBoth);

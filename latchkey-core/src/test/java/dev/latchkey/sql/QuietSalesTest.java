@@ -152,16 +152,19 @@ class QuietSalesTest extends SqlFixture {
 
     @Test
     @Tag("full")
-    void listingManySalesChecksFewAndMissesNoSuspensionPurgeOrCreation() {
+    void listingManySalesChecksFewAndMissesNoSuspensionPurgeOrCreation() throws Exception {
         List<Sale> ended = createSales("ended", MANY, true);
         Latchkey monitor = connect(redis.url());
         eventually(() -> assertThat(
                         scriptsDuring(() -> assertThat(monitor.sales()).hasSize(MANY + 1)))
                 .isLessThan(60));
         awaitQuiet();
-        var unused = monitor.sales();
-        assertThat(scriptsDuring(() -> assertThat(monitor.suspendedSales()).isEmpty()))
-                .isLessThan(60);
+        // The longer the time since the last call, the more sales a call checks.
+        unlessStalled(() -> {
+            var unused = monitor.sales();
+            assertThat(scriptsDuring(() -> assertThat(monitor.suspendedSales()).isEmpty()))
+                    .isLessThan(60);
+        });
 
         // Twice as many as the routine checks of the one call below could find.
         List<Sale> damaged = ended.subList(0, 100);

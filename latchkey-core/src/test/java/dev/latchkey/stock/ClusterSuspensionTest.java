@@ -120,7 +120,7 @@ class ClusterSuspensionTest {
     }
 
     private static TopologyBuilder<LocalCluster> withoutFiles() {
-        return LocalCluster.builder(3).config("appendonly", "no");
+        return LocalCluster.builder(3).config("appendonly", "no").failureTimeout(Duration.ofSeconds(2));
     }
 
     private static Latchkey connect(LocalCluster cluster) {

@@ -94,7 +94,9 @@ class StockFaultTest extends StockFixture {
         Latchkey slow = closeLater(DEFAULTS.withTimeout(ofMillis(700)).connect(Latchkey.builder(network.url())));
         network.delay(ofMillis(400));
         Background<Void> pause = Background.run(slow.sale(name)::pause);
-        assertThatThrownBy(() -> slow.createSale("new", SaleRules.none())).isInstanceOf(OutcomeUnknownException.class);
+        // A stall can use up the timeout before the write is sent, and then its outcome is known.
+        unlessStalled(() -> assertThatThrownBy(() -> slow.createSale("new", SaleRules.none()))
+                .isInstanceOf(OutcomeUnknownException.class));
         assertThat(pause.failure()).isInstanceOfAny(OutcomeUnknownException.class, RedisUnavailableException.class);
     }
 

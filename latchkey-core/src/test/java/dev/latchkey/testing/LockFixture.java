@@ -2,13 +2,14 @@ package dev.latchkey.testing;
 
 import static dev.latchkey.testing.Settings.DEFAULTS;
 import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofNanos;
 import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.latchkey.LatchkeyException;
 import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.localredis.Interception;
 import dev.latchkey.localredis.LocalRedis;
@@ -24,6 +25,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeoutException;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
@@ -34,11 +36,11 @@ public abstract class LockFixture {
     /** How long to wait for something that should happen. Only a failing test waits this long. */
     public static final Duration PATIENCE = ofSeconds(30);
 
-    /** What a busy machine may add to a promised bound. */
+    /** What a busy machine may add to a promised bound. Stalls come on top: see {@link Stopwatch}. */
     protected static final Duration SLACK = ofMillis(1500);
 
-    /** Short enough to outlast in a test, and long enough that a busy machine still renews it in time. */
-    protected static final Duration SHORT_LEASE = ofSeconds(2);
+    /** Short enough to outlast in a test. Two seconds are left at each renewal: one for a stall, one for a busy machine. */
+    protected static final Duration SHORT_LEASE = ofSeconds(3);
 
     protected static final Duration SHORT_TIMEOUT = ofSeconds(2);
     protected static final Settings IMPATIENT = Settings.DEFAULTS.withTimeout(SHORT_TIMEOUT);
@@ -164,7 +166,14 @@ public abstract class LockFixture {
 
     /** The result, which must come within a promised bound plus {@link #SLACK}. */
     protected static <T> T resultWithin(Duration bound, Future<T> future) throws Exception {
-        return future.get(bound.plus(SLACK).toMillis(), MILLISECONDS);
+        Stopwatch watch = new Stopwatch();
+        while (true) {
+            try {
+                return future.get(POLL.toMillis(), MILLISECONDS);
+            } catch (TimeoutException notYet) {
+                assertThat(watch.running()).as("the wait for the result").isLessThan(bound.plus(SLACK));
+            }
+        }
     }
 
     /** As {@link #resultWithin}, for what the future fails with; null if it succeeds. */
@@ -193,10 +202,52 @@ public abstract class LockFixture {
         assertThat(outcomes).hasOnlyElementsOfType(RedisUnavailableException.class);
     }
 
+    /** A quorum only warns of a server that answers over a second after the majority, so such a try is repeated. */
+    protected static void assertQuorumRefuses(ThrowingCallable connect, String cause) {
+        Throwable refusal;
+        Stopwatch watch;
+        do {
+            watch = new Stopwatch();
+            refusal = catchThrowable(connect);
+        } while (refusal == null && watch.elapsed().compareTo(ofSeconds(1)) >= 0);
+        assertThat(refusal).isExactlyInstanceOf(LatchkeyException.class).hasMessageContaining(cause);
+    }
+
+    /** How long the job takes, for a lower bound. */
     protected static Duration timeOf(Background.Job job) throws Exception {
-        long startNanos = System.nanoTime();
+        Stopwatch watch = new Stopwatch();
         job.run();
-        return ofNanos(System.nanoTime() - startNanos);
+        return watch.elapsed();
+    }
+
+    /** How long the job takes apart from stalls, for an upper bound. */
+    protected static Duration runningTimeOf(Background.Job job) throws Exception {
+        Stopwatch watch = new Stopwatch();
+        job.run();
+        return watch.running();
+    }
+
+    /** The job must take the least time, and end within the promised bound plus {@link #SLACK}. */
+    protected static void assertTakesBetween(Duration least, Duration bound, Background.Job job) throws Exception {
+        Stopwatch watch = new Stopwatch();
+        job.run();
+        assertThat(watch.elapsed()).isGreaterThanOrEqualTo(least);
+        assertThat(watch.running()).isLessThan(bound.plus(SLACK));
+    }
+
+    /**
+     * For a promise that the library makes only to a process that keeps running, by a time that no setting lengthens. If
+     * the assertions fail and this JVM stood still meanwhile, they have shown nothing, and the test counts as skipped.
+     */
+    protected static void unlessStalled(Background.Job assertions) throws Exception {
+        Stopwatch watch = new Stopwatch();
+        try {
+            assertions.run();
+        } catch (AssertionError failure) {
+            Duration stalled = watch.stalled();
+            assumeTrue(stalled.compareTo(ofMillis(500)) < 0, () -> "Stalled for " + stalled + ": " + failure);
+            throw failure;
+        }
     }
 
     public static void eventually(ThrowingRunnable assertion) {

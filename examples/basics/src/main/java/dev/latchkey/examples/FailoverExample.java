@@ -15,7 +15,9 @@ public final class FailoverExample {
     private FailoverExample() {}
 
     public static void main(String[] arguments) throws InterruptedException {
-        try (LocalSentinels group = LocalSentinels.start();
+        try (LocalSentinels group = LocalSentinels.builder()
+                        .failureTimeout(Duration.ofSeconds(2))
+                        .start();
                 LocalServers servers = LocalServers.start(3, server -> server.config("appendfsync", "always"))) {
             String url = group.url();
             List<String> urls = servers.urls();
@@ -31,11 +33,13 @@ public final class FailoverExample {
 
             try (plain;
                     acknowledged;
-                    quorum) {
+                    quorum;
+                    // Its calls wait out the failover and the grace period after it, for which 3 s can be too short.
+                    Latchkey rival = Latchkey.builder(url).timeout(WAIT).connect()) {
                 try (Lease lease = acknowledged.lock("product:42").acquire(WAIT)) {
                     group.killAndFailOver(group.primary());
                     boolean alone = lease.isValid()
-                            && plain.lock("product:42").tryAcquire().isEmpty();
+                            && rival.lock("product:42").tryAcquire().isEmpty();
                     System.out.println("Still the only holder after a failover: " + alone);
                 }
                 servers.servers().get(0).kill();

@@ -2,12 +2,19 @@ package dev.latchkey.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.localredis.ChildProcess;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.MethodOrderer.OrderAnnotation;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.parallel.Execution;
 
+@Execution(CONCURRENT)
+@TestMethodOrder(OrderAnnotation.class)
 class ExamplesTest {
     @Test
     void theLockSellsNoMoreThanThereIs() throws Exception {
@@ -35,6 +42,7 @@ class ExamplesTest {
     }
 
     @Test
+    @Order(1) // Takes as long as the others together.
     void locksSurviveAFailedServer() throws Exception {
         assertPrints(
                 FailoverExample.class,
@@ -44,7 +52,8 @@ class ExamplesTest {
 
     /** Runs it as a user would, so it must also end by itself. */
     private static void assertPrints(Class<?> example, String... lines) throws Exception {
-        Process process = new ProcessBuilder(ChildProcess.javaCommand(List.of("-XX:TieredStopAtLevel=1"), example))
+        Process process = new ProcessBuilder(
+                        ChildProcess.javaCommand(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), example))
                 .redirectErrorStream(true)
                 .start();
         try {

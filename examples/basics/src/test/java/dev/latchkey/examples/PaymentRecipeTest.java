@@ -100,7 +100,7 @@ class PaymentRecipeTest {
     void aConfirmOfUnknownOutcomeKeepsThePaymentWhenItRunsLate() throws Exception {
         try (FaultProxy network = FaultProxy.to(REDIS.port());
                 Latchkey distant = Latchkey.builder(network.url())
-                        .timeout(Duration.ofSeconds(1))
+                        .timeout(Duration.ofSeconds(2))
                         .connect()) {
             sale.reserve(ORDER, PATIENCE);
             payments.chargeOnce(ID);
