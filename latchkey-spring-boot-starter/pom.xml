@@ -155,6 +155,12 @@
       <artifactId>aspectjweaver</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.4.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -175,12 +181,35 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <classpathDependencyExcludes>${other.generation}</classpathDependencyExcludes>
+          <systemPropertyVariables>
+            <!-- Otherwise each application that starts or stops would reset the logging of those that run beside it. -->
+            <org.springframework.boot.logging.LoggingSystem>none</org.springframework.boot.logging.LoggingSystem>
+          </systemPropertyVariables>
         </configuration>
       </plugin>
     </plugins>
   </build>
 
   <profiles>
+    <profile>
+      <id>checked</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <configuration>
+              <!-- Only dev.latchkey.spring itself is API. -->
+              <excludePackageNames>dev.latchkey.spring.*</excludePackageNames>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <!-- Runs the tests on the newest Spring Boot. Goes with as-built, so tests too use only methods that both have. -->
       <id>newest-boot</id>

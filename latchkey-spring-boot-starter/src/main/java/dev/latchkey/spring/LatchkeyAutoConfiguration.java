@@ -3,6 +3,10 @@ package dev.latchkey.spring;
 import dev.latchkey.Latchkey;
 import dev.latchkey.QuorumLocks;
 import dev.latchkey.lock.LockListener;
+import dev.latchkey.spring.connect.RedisAccess;
+import dev.latchkey.spring.connect.RedisLocator;
+import dev.latchkey.spring.locked.RunningCalls;
+import dev.latchkey.spring.observe.CompositeListener;
 import dev.latchkey.stock.StockListener;
 import java.util.List;
 import java.util.Objects;
@@ -58,9 +62,9 @@ public final class LatchkeyAutoConfiguration {
         set("max-hold", properties.maxHold(), builder::maxHold);
         set("timeout", properties.timeout(), builder::timeout);
         set("replicas", properties.replicas(), builder::replicas);
-        Listeners.asOne(LockListener.class, lockListeners).ifPresent(builder::lockListener);
-        Listeners.asOne(StockListener.class, stockListeners).ifPresent(builder::stockListener);
-        builder.shutdownWait(RunningCalls.closeWait(properties))
+        CompositeListener.asOne(LockListener.class, lockListeners).ifPresent(builder::lockListener);
+        CompositeListener.asOne(StockListener.class, stockListeners).ifPresent(builder::stockListener);
+        builder.shutdownWait(RunningCalls.closeWait(properties.shutdownWait()))
                 .allowEviction(properties.allowEviction())
                 .redissonCompatible(properties.redissonCompatible());
         return properties.connectLazily() ? builder.connectLazily() : builder.connect();
@@ -89,8 +93,8 @@ public final class LatchkeyAutoConfiguration {
         set("max-hold", properties.maxHold(), builder::maxHold);
         set("timeout", properties.timeout(), builder::timeout);
         set("quorum.max-lease", properties.quorum().maxLease(), builder::maxLease);
-        Listeners.asOne(LockListener.class, listeners).ifPresent(builder::lockListener);
-        builder.shutdownWait(RunningCalls.closeWait(properties))
+        CompositeListener.asOne(LockListener.class, listeners).ifPresent(builder::lockListener);
+        builder.shutdownWait(RunningCalls.closeWait(properties.shutdownWait()))
                 .allowEviction(properties.allowEviction())
                 .restartGuard(properties.quorum().restartGuard());
         return properties.connectLazily() ? builder.connectLazily() : builder.connect();
@@ -123,12 +127,9 @@ public final class LatchkeyAutoConfiguration {
         @Override
         public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
             Environment environment = context.getEnvironment();
-            RedisBeans beans = new RedisBeans(Objects.requireNonNull(context.getBeanFactory()));
             return !hasQuorum(environment)
                     || StringUtils.hasText(environment.getProperty("latchkey.url"))
-                    || RedisSettings.in(environment).nameAServer()
-                    || beans.configuration().isPresent()
-                    || beans.connectionDetails().isPresent();
+                    || RedisLocator.isConfigured(Objects.requireNonNull(context.getBeanFactory()), environment);
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.latchkey.spring;
 
 import dev.latchkey.internal.watch.LedgerWatch;
 import dev.latchkey.lock.Locks;
+import dev.latchkey.spring.observe.HealthReport;
 import java.util.List;
 import java.util.Optional;
 import org.springframework.boot.autoconfigure.AutoConfiguration;

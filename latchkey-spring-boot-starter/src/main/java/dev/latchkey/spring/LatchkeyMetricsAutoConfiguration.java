@@ -2,6 +2,8 @@ package dev.latchkey.spring;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.internal.watch.LedgerWatch;
+import dev.latchkey.spring.observe.ClientGauges;
+import dev.latchkey.spring.observe.LedgerGauges;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Optional;
@@ -33,8 +35,8 @@ public final class LatchkeyMetricsAutoConfiguration {
     @Bean
     @Lazy(false)
     @ConditionalOnBean(Latchkey.class)
-    Gauges latchkeyGauges(MeterRegistry registry, List<Latchkey> clients, Optional<LedgerWatch> ledger) {
+    ClientGauges latchkeyGauges(MeterRegistry registry, List<Latchkey> clients, Optional<LedgerWatch> ledger) {
         ledger.ifPresent(watch -> LedgerGauges.register(registry, watch));
-        return new Gauges(registry, clients);
+        return new ClientGauges(registry, clients);
     }
 }

@@ -2,6 +2,7 @@ package dev.latchkey.spring;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.internal.watch.LedgerWatch;
+import dev.latchkey.spring.consumer.SubscriptionLifecycle;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
 import java.util.Optional;
@@ -32,7 +33,7 @@ import org.springframework.jdbc.datasource.DataSourceUtils;
 public final class LatchkeySqlAutoConfiguration {
     LatchkeySqlAutoConfiguration() {}
 
-    /** Stands for the tables, for the beans that need them first. */
+    /** A marker bean. Depending on it makes Spring create the tables first. */
     record Tables() {}
 
     /** Runs after Flyway and Liquibase, which refuse a schema that is not empty and has no history. */
@@ -63,14 +64,14 @@ public final class LatchkeySqlAutoConfiguration {
         return database;
     }
 
-    /** An application with a follower of its own may have several ledgers or clients. */
+    /** Left out whole if the application has its own follower, since it may then have several ledgers or clients. */
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnMissingBean(name = "latchkeyLedgerFollower")
     @ConditionalOnBooleanProperty("latchkey.ledger.enabled")
     static final class Following {
         @Bean
         SmartLifecycle latchkeyLedgerFollower(SqlLedger ledger, Latchkey latchkey) {
-            return Subscriptions.stoppedAfterHolders(() -> ledger.followAll(latchkey));
+            return SubscriptionLifecycle.stoppedAfterHolders(() -> ledger.followAll(latchkey));
         }
 
         @Bean
@@ -80,7 +81,7 @@ public final class LatchkeySqlAutoConfiguration {
 
         @Bean
         SmartLifecycle latchkeyLedgerSurveys(LedgerWatch watch) {
-            return Subscriptions.stoppedBeforeHolders(watch::start);
+            return SubscriptionLifecycle.stoppedBeforeHolders(watch::start);
         }
     }
 

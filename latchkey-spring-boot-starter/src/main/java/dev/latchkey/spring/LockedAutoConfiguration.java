@@ -1,18 +1,15 @@
 package dev.latchkey.spring;
 
 import dev.latchkey.lock.Locks;
-import java.lang.reflect.Method;
+import dev.latchkey.spring.annotation.AnnotationReader;
+import dev.latchkey.spring.locked.LockedAdvisors;
+import dev.latchkey.spring.locked.LockedAttributes;
+import dev.latchkey.spring.locked.LockedMethods;
+import dev.latchkey.spring.locked.RunningCalls;
+import dev.latchkey.spring.locked.TransactionHooks;
 import java.util.List;
-import java.util.function.Predicate;
-import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.Advisor;
-import org.springframework.aop.Pointcut;
 import org.springframework.aop.config.AopConfigUtils;
-import org.springframework.aop.support.AopUtils;
-import org.springframework.aop.support.ComposablePointcut;
-import org.springframework.aop.support.DefaultPointcutAdvisor;
-import org.springframework.aop.support.StaticMethodMatcher;
-import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -39,62 +36,48 @@ import org.springframework.transaction.ConfigurableTransactionManager;
 @EnableConfigurationProperties(LatchkeyProperties.class)
 @Import(LockedAutoConfiguration.Proxying.class)
 public final class LockedAutoConfiguration {
-    /** Inside method security, so that a refused caller takes no lock, and outside transactions and caches. */
-    private static final int ORDER = 1_000;
-
-    private static final Pointcut LOCKED = new AnnotationMatchingPointcut(null, Locked.class, true);
+    static final AnnotationReader<LockedAttributes> LOCKED = new AnnotationReader<>(
+            Locked.class,
+            locked -> new LockedAttributes(
+                    List.of(locked.value()),
+                    locked.waitFor(),
+                    locked.fixedLease(),
+                    locked.whenBusy() == Locked.WhenBusy.SKIP,
+                    locked.allowOlderSnapshot()));
 
     LockedAutoConfiguration() {}
 
-    /** Taking all the clients makes Spring close them after this bean. */
+    /** Depending on all the clients makes Spring close them after this bean. */
     @Bean(RunningCalls.BEAN)
     RunningCalls latchkeyRunningCalls(List<Locks> all, ObjectProvider<Locks> primary, LatchkeyProperties properties) {
-        return new RunningCalls(all, primary::getObject, properties);
+        return new RunningCalls(all, primary::getObject, properties.defaultWait(), properties.shutdownWait());
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static LockedMethods latchkeyLockedMethods(ConfigurableListableBeanFactory beans) {
-        return new LockedMethods(beans);
+        return new LockedMethods(beans, LOCKED);
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     @ConditionalOnMissingBean(name = "latchkeyLockedAdvisor")
     static Advisor latchkeyLockedAdvisor(LockedMethods methods, ObjectProvider<RunningCalls> calls) {
-        var advisor = new DefaultPointcutAdvisor(LOCKED, new LockedInterceptor(methods, calls::getObject));
-        advisor.setOrder(ORDER);
-        return advisor;
+        return LockedAdvisors.locking(LOCKED.pointcut(), methods, calls::getObject);
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     @ConditionalOnMissingBean(name = "latchkeyReactiveAdvisor")
     static Advisor latchkeyReactiveAdvisor() {
-        return insideTransaction(LockedMethod::isReactive, invocation -> ReactiveLocking.call(invocation));
+        return LockedAdvisors.reactive(LOCKED.pointcut());
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     @ConditionalOnMissingBean(name = "latchkeySnapshotAdvisor")
     static Advisor latchkeySnapshotAdvisor() {
-        return insideTransaction(
-                method -> !LockedMethod.isReactive(method) && OlderSnapshots.suspendsTransaction(method),
-                invocation -> {
-                    OlderSnapshots.check(CurrentLease.innermost(), OlderSnapshots.onThread());
-                    return invocation.proceed();
-                });
-    }
-
-    /** It has the lowest precedence, as the transaction advisor does, and stands inside that by being defined later. */
-    private static Advisor insideTransaction(Predicate<Method> applies, MethodInterceptor advice) {
-        Pointcut methods = new ComposablePointcut(LOCKED).intersection(new StaticMethodMatcher() {
-            @Override
-            public boolean matches(Method method, Class<?> type) {
-                return applies.test(AopUtils.getMostSpecificMethod(method, type));
-            }
-        });
-        return new DefaultPointcutAdvisor(methods, advice);
+        return LockedAdvisors.snapshotCheck(LOCKED.pointcut());
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -104,12 +87,12 @@ public final class LockedAutoConfiguration {
 
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static ThreadTransactions latchkeyThreadTransactions() {
-            return new ThreadTransactions();
+        static TransactionHooks latchkeyThreadTransactions() {
+            return new TransactionHooks();
         }
     }
 
-    /** Without this, {@code spring.aop.auto=false} would turn the locks off in silence. */
+    /** Without this, {@code spring.aop.auto=false} would turn the locks off without a warning. */
     static final class Proxying implements ImportBeanDefinitionRegistrar {
         @Override
         public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {

@@ -1,7 +1,10 @@
 package dev.latchkey.spring;
 
 import dev.latchkey.Latchkey;
-import java.util.List;
+import dev.latchkey.spring.annotation.AnnotationReader;
+import dev.latchkey.spring.consumer.ConsumerAttributes;
+import dev.latchkey.spring.consumer.SaleConsumers;
+import dev.latchkey.spring.consumer.SubscriptionLifecycle;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -14,17 +17,16 @@ import org.springframework.context.annotation.Bean;
 @AutoConfiguration(after = LatchkeyAutoConfiguration.class)
 @EnableConfigurationProperties(LatchkeyProperties.class)
 public final class SaleConsumerAutoConfiguration {
+    private static final AnnotationReader<ConsumerAttributes> CONSUMERS = new AnnotationReader<>(
+            SaleConsumer.class, consumer -> new ConsumerAttributes(consumer.sale(), consumer.group()));
+
     SaleConsumerAutoConfiguration() {}
 
     @Bean
     @ConditionalOnMissingBean(name = "latchkeySaleConsumers")
     SmartLifecycle latchkeySaleConsumers(
             ConfigurableListableBeanFactory beans, ObjectProvider<Latchkey> latchkey, LatchkeyProperties properties) {
-        return Subscriptions.stoppedBeforeHolders(() -> {
-            List<ConsumerMethod> methods = ConsumerMethod.allIn(beans);
-            return methods.isEmpty()
-                    ? () -> {}
-                    : SaleConsumers.start(methods, latchkey.getObject(), properties.connectLazily());
-        });
+        return SubscriptionLifecycle.stoppedBeforeHolders(
+                () -> SaleConsumers.start(beans, CONSUMERS, latchkey::getObject, properties.connectLazily()));
     }
 }

@@ -2,6 +2,7 @@ package dev.latchkey.spring;
 
 import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.StaleTokenException;
+import dev.latchkey.spring.transaction.EndedTransactions;
 import dev.latchkey.sql.SqlFence;
 import java.sql.Connection;
 import java.util.Objects;
@@ -43,8 +44,9 @@ public final class TransactionalFence {
     }
 
     /**
-     * A bound connection proves nothing, since {@code JdbcTemplate} binds one under any manager's transaction. It marks
-     * that one as synchronized, which the managers for JPA and Hibernate do not. The one for JDBC does, but knows its own.
+     * A connection that is bound to the thread is not enough, since {@code JdbcTemplate} binds one under any manager's
+     * transaction, and marks it as synchronized. The managers for JPA and Hibernate leave theirs unmarked, so an unmarked
+     * one is fine. The manager for JDBC marks its own too, so for a marked one we ask such a manager.
      */
     private void requireOwnTransaction() {
         if (!TransactionSynchronizationManager.isActualTransactionActive()) {
@@ -59,13 +61,13 @@ public final class TransactionalFence {
                     + " DataSource that this transaction's manager has. Under JTA, call SqlFence.check on an enlisted"
                     + " connection.");
         }
-        if (EndedTransactions.include(holder) || !TransactionSynchronizationManager.isSynchronizationActive()) {
+        if (EndedTransactions.contains(holder) || !TransactionSynchronizationManager.isSynchronizationActive()) {
             throw new IllegalStateException("The fence was checked after its transaction had ended, so nothing would"
                     + " commit the check. Begin another, with @Transactional(propagation = REQUIRES_NEW).");
         }
     }
 
-    /** Spring tells only a manager whether a manager began the transaction of a bound connection. */
+    /** Exposes the protected methods that tell whether a manager began the transaction of the bound connection. */
     @SuppressWarnings("serial") // It is never serialized.
     private static final class JdbcManager extends DataSourceTransactionManager {
         JdbcManager(DataSource database) {

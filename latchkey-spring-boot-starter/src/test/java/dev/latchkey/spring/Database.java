@@ -19,8 +19,8 @@ import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
 
 /** An empty database, or schema, of one test class's own. */
-final class Database implements AutoCloseable {
-    enum Kind {
+public final class Database implements AutoCloseable {
+    public enum Kind {
         H2,
         MYSQL,
         POSTGRESQL
@@ -30,7 +30,7 @@ final class Database implements AutoCloseable {
     private final String name = "test_" + UUID.randomUUID().toString().replace("-", "");
     private final List<HikariDataSource> pools = new ArrayList<>();
 
-    Database(Kind kind) {
+    public Database(Kind kind) {
         this.kind = kind;
         onServer("CREATE SCHEMA " + name);
     }
@@ -48,7 +48,7 @@ final class Database implements AutoCloseable {
         }
     }
 
-    DataSource pool(Consumer<HikariDataSource> settings) {
+    public DataSource pool(Consumer<HikariDataSource> settings) {
         HikariDataSource pool = new HikariDataSource();
         pool.setJdbcUrl(
                 switch (kind) {
@@ -62,13 +62,13 @@ final class Database implements AutoCloseable {
         return pool;
     }
 
-    ConnectionFactory reactive() {
+    public ConnectionFactory reactive() {
         String login = server().getQuery().replaceFirst("user=(\\w+)&password=(\\w+).*", "$1:$2@");
         String address = "r2dbc:" + server().getScheme() + "://" + login + server().getAuthority();
         return ConnectionFactories.get(address + (kind == Kind.MYSQL ? "/" + name : "/postgres?schema=" + name));
     }
 
-    static EntityManagerFactory jpa(DataSource pool) {
+    public static EntityManagerFactory jpa(DataSource pool) {
         var factory = new LocalContainerEntityManagerFactoryBean();
         factory.setDataSource(pool);
         factory.setJpaVendorAdapter(new HibernateJpaVendorAdapter());

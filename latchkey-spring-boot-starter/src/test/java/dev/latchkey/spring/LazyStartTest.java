@@ -1,5 +1,10 @@
 package dev.latchkey.spring;
 
+import static dev.latchkey.spring.StarterFixture.PATIENCE;
+import static dev.latchkey.spring.StarterFixture.addressOf;
+import static dev.latchkey.spring.StarterFixture.application;
+import static dev.latchkey.spring.StarterFixture.starter;
+import static dev.latchkey.spring.StarterFixture.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -10,6 +15,7 @@ import dev.latchkey.RedisUnavailableException;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalServers;
 import dev.latchkey.lock.Locks;
+import dev.latchkey.spring.observe.HealthReport;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleEvent;
@@ -19,18 +25,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.system.CapturedOutput;
-import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
 
 /** Applications that start while their Redis is down. */
-@ExtendWith(OutputCaptureExtension.class)
-class LazyStartTest extends StarterFixture {
+class LazyStartTest {
+    @AutoClose
+    private static final LocalRedis redis = LocalRedis.start();
+
+    /** Calls that must fail do so soon. One that must succeed is repeated, or made by another client. */
     private static final String[] LAZILY = {"latchkey.connect-lazily=true", "latchkey.timeout=500ms"};
 
     static class Shop {
@@ -57,22 +67,25 @@ class LazyStartTest extends StarterFixture {
         return HealthReport.of(List.copyOf(context.getBeansOfType(Locks.class).values()), Optional.empty());
     }
 
-    private static void assertAnOrderIsShipped(ApplicationContext context) {
-        Sale sale = context.getBean(Latchkey.class).createSale("late", SaleRules.none());
-        sale.load(Map.of("sku", 1L));
-        sale.buy(Order.of("1", "buyer", "sku", 1));
+    private static void assertAnOrderIsShipped(ApplicationContext context, LocalRedis server) {
+        try (Latchkey another = Latchkey.connect(server.url())) {
+            Sale sale = another.createSale("late", SaleRules.none());
+            sale.load(Map.of("sku", 1L));
+            sale.buy(Order.of("1", "buyer", "sku", 1));
+        }
         until(() -> context.getBean(Shop.class).shipped().contains("1"));
     }
 
     @Test
     @Tag("full")
+    @Execution(ExecutionMode.CONCURRENT)
     void everythingStartsWorkingOnceRedisIsThere() {
         try (LocalRedis late = LocalRedis.start()) {
             late.kill();
             starter()
                     .withPropertyValues(addressOf(late.port()))
                     .run(context -> assertThat(context).getFailure().hasStackTraceContaining("RedisUnavailable"));
-            application()
+            application(redis)
                     .withPropertyValues(addressOf(late.port()))
                     .withPropertyValues(LAZILY)
                     .withPropertyValues("latchkey.ledger.enabled=true")
@@ -101,7 +114,7 @@ class LazyStartTest extends StarterFixture {
                                 .atMost(PATIENCE)
                                 .ignoreException(RedisUnavailableException.class)
                                 .until(till::open);
-                        assertAnOrderIsShipped(context);
+                        assertAnOrderIsShipped(context, late);
                         JdbcTemplate sql = context.getBean(JdbcTemplate.class);
                         until(() -> sql.queryForObject("SELECT COUNT(*) FROM latchkey_orders", Long.class) == 1);
                         until(() ->
@@ -111,6 +124,7 @@ class LazyStartTest extends StarterFixture {
     }
 
     @Test
+    @CapturesOutput
     void aWrongPasswordIsNamedAndTriedAgain(CapturedOutput log) {
         starter()
                 .withPropertyValues(addressOf(redis.port()))
@@ -120,15 +134,16 @@ class LazyStartTest extends StarterFixture {
                 .run(context -> {
                     until(() -> String.valueOf(health(context).details().get("error"))
                             .contains("password"));
-                    assertThatThrownBy(context.getBean(Till.class)::open)
-                            .isExactlyInstanceOf(LatchkeyException.class)
-                            .hasMessageContaining("password");
+                    await().atMost(PATIENCE)
+                            .untilAsserted(() -> assertThatThrownBy(context.getBean(Till.class)::open)
+                                    .isExactlyInstanceOf(LatchkeyException.class)
+                                    .hasMessageContaining("password"));
                     until(() -> log.getAll().lines().anyMatch(line -> line.matches(".*Shop.ship starts.*password.*")));
 
                     redis.call("ACL", "SETUSER", "shop", "on", ">s3cr3t", "~*", "&*", "+@all");
 
                     until(() -> health(context).up());
-                    assertAnOrderIsShipped(context);
+                    assertAnOrderIsShipped(context, redis);
                 });
         assertThat(log).doesNotContain("s3cr3t");
     }
@@ -166,7 +181,9 @@ class LazyStartTest extends StarterFixture {
                 servers.heal();
 
                 until(() -> health(context).up());
-                assertThat(till.open()).isTrue();
+                await().atMost(PATIENCE)
+                        .ignoreException(RedisUnavailableException.class)
+                        .until(till::open);
             });
         }
     }

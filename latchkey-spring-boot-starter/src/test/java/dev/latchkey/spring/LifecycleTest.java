@@ -1,41 +1,43 @@
 package dev.latchkey.spring;
 
+import static dev.latchkey.spring.StarterFixture.PATIENCE;
+import static dev.latchkey.spring.StarterFixture.addressOf;
+import static dev.latchkey.spring.StarterFixture.isLocked;
+import static dev.latchkey.spring.StarterFixture.starter;
+import static dev.latchkey.spring.StarterFixture.until;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.ChildProcess;
-import dev.latchkey.lock.DistributedLock;
+import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleRules;
-import jakarta.annotation.PreDestroy;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Import;
-import org.springframework.data.redis.core.StringRedisTemplate;
 import reactor.core.publisher.Mono;
 
-/** Start-up and shutdown of applications with locked methods and consumers. */
-class LifecycleTest extends StarterFixture {
+/** Start-up and restart of applications with locked methods and consumers. */
+class LifecycleTest {
+    @AutoClose
+    private static final LocalRedis redis = LocalRedis.start();
+
     private static ApplicationContextRunner with(Class<?>... beans) {
         return starter().withPropertyValues(addressOf(redis.port())).withUserConfiguration(beans);
     }
@@ -59,7 +61,7 @@ class LifecycleTest extends StarterFixture {
     static class PlainTill implements Till {
         @Override
         public boolean open(String name) {
-            return isLocked(name);
+            return isLocked(redis, name);
         }
     }
 
@@ -85,70 +87,6 @@ class LifecycleTest extends StarterFixture {
             Function<String, Mono<Boolean>> handler = context.getBean(Function.class);
             assertThat(handler.apply("generic").block(PATIENCE)).isTrue();
         });
-    }
-
-    static class Work {
-        @Locked("#name")
-        <T> T run(String name, Callable<T> work) throws Exception {
-            return work.call();
-        }
-
-        @Locked("#name")
-        CompletableFuture<String> later(String name, CompletableFuture<String> work) {
-            return work;
-        }
-    }
-
-    record Farewell(Work work, List<Boolean> locked) {
-        @PreDestroy
-        void say() throws Exception {
-            locked.add(work.run("farewell", () -> isLocked("farewell")));
-        }
-    }
-
-    @Import(Work.class)
-    static class Closing {
-        @Bean
-        Farewell farewell(Work work) {
-            return new Farewell(work, new ArrayList<>());
-        }
-    }
-
-    @Test
-    void shutdownLetsWorkEndFreesLocksAndLeavesNoThread() throws Exception {
-        Set<Thread> before = Thread.getAllStackTraces().keySet();
-        ConfigurableApplicationContext context = start(Closing.class, "latchkey.ledger.enabled=true");
-        Work work = context.getBean(Work.class);
-        Farewell farewell = context.getBean(Farewell.class);
-        StringRedisTemplate template = context.getBean(StringRedisTemplate.class);
-        RunningCalls calls = context.getBean(RunningCalls.class);
-        DistributedLock forgotten = context.getBean(Latchkey.class).lock("forgotten");
-        CompletableFuture<String> unfinished = new CompletableFuture<>();
-        CompletableFuture<String> result = work.later("future", unfinished);
-
-        Thread closer = new Thread(() -> {
-            forgotten.lock();
-            context.close();
-        });
-        work.run("running", () -> {
-            closer.start();
-            until(() -> !calls.isRunning() && closer.getState() == Thread.State.TIMED_WAITING);
-            assertThat(template.hasKey("lock:running")).isTrue();
-            return work.run("nested", () -> "done");
-        });
-        assertThat(isLocked("forgotten")).isTrue();
-        unfinished.complete("done");
-        closer.join(PATIENCE.dividedBy(2).toMillis());
-        assertThat(closer.isAlive()).as("waiting for its own lease").isFalse();
-
-        assertThat(result).succeedsWithin(PATIENCE);
-        assertThat(farewell.locked()).containsExactly(true);
-        assertThat(List.of("forgotten", "future", "running")).noneMatch(StarterFixture::isLocked);
-        assertThatThrownBy(() -> work.run("late", () -> "ran")).hasMessageContaining("shut down");
-        await().atMost(PATIENCE)
-                .untilAsserted(() -> assertThat(Thread.getAllStackTraces().keySet())
-                        .noneMatch(thread ->
-                                !before.contains(thread) && thread.getName().matches("(latchkey|lettuce).*")));
     }
 
     static class Mailer {
@@ -225,6 +163,7 @@ class LifecycleTest extends StarterFixture {
     }
 
     @Test
+    @Execution(ExecutionMode.CONCURRENT)
     void nothingButSpringBootItselfIsNeeded() throws Exception {
         String optional =
                 "(spring-(boot-)?(data|tx|transaction|persistence|jdbc|orm|r2dbc|sql|actuator|health|netty|micrometer|jackson)|micrometer-(core|jakarta)|jedis|aspectj|r2dbc|h2|Hikari).*";

@@ -1,5 +1,10 @@
 package dev.latchkey.spring;
 
+import static dev.latchkey.spring.StarterFixture.PATIENCE;
+import static dev.latchkey.spring.StarterFixture.addressOf;
+import static dev.latchkey.spring.StarterFixture.application;
+import static dev.latchkey.spring.StarterFixture.starter;
+import static dev.latchkey.spring.StarterFixture.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
@@ -22,8 +27,11 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import javax.sql.DataSource;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.springframework.beans.BeanWrapperImpl;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
@@ -31,7 +39,10 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
 
 /** Metrics, health and the ledger in a whole application. */
-class OperationsTest extends StarterFixture {
+class OperationsTest {
+    @AutoClose
+    private static final LocalRedis redis = LocalRedis.start();
+
     private static final String SUSPENDED = "latchkey.sales.suspended";
     private static final String UNREPLICATED = "latchkey.primaries.unreplicated";
 
@@ -46,7 +57,7 @@ class OperationsTest extends StarterFixture {
             }
         };
         try (FaultProxy proxy = FaultProxy.to(redis.port())) {
-            application()
+            application(redis)
                     .withPropertyValues(addressOf(proxy.port()))
                     .withBean(LockListener.class, () -> own)
                     .withPropertyValues("latchkey.lease=4s")
@@ -64,6 +75,10 @@ class OperationsTest extends StarterFixture {
                         proxy.cut();
                         until(() ->
                                 meters.get("latchkey.lock.lost").counter().count() == 1 && heard.contains("metered"));
+                        until(() -> meters.get("latchkey.lock.renewal.failures")
+                                        .counter()
+                                        .count()
+                                > 0);
                         proxy.heal();
                         assertThatThrownBy(lease::close).isInstanceOf(LeaseLostException.class);
 
@@ -77,10 +92,7 @@ class OperationsTest extends StarterFixture {
                                         .counter()
                                         .count())
                                 .isOne();
-                        assertThat(meters.get("latchkey.lock.renewal.failures")
-                                        .counter()
-                                        .count())
-                                .isPositive();
+
                         assertThat(meters.get("latchkey.stock.batch.size")
                                         .summary()
                                         .totalAmount())
@@ -100,9 +112,12 @@ class OperationsTest extends StarterFixture {
     @Test
     void healthFollowsRedis() {
         try (FaultProxy proxy = FaultProxy.to(redis.port())) {
-            application()
+            application(redis)
                     .withPropertyValues(addressOf(proxy.port()))
-                    .withPropertyValues("latchkey.timeout=500ms", "management.endpoints.web.exposure.include=health")
+                    .withPropertyValues(
+                            "latchkey.timeout=500ms",
+                            "latchkey.connect-lazily=true",
+                            "management.endpoints.web.exposure.include=health")
                     .run(context -> {
                         until(() -> health(context).equals("UP"));
                         proxy.refuse();
@@ -117,6 +132,7 @@ class OperationsTest extends StarterFixture {
     }
 
     @Test
+    @Execution(ExecutionMode.CONCURRENT)
     void suspendedSalesAreDownAndCountedUntilTheyAreResumed() {
         try (LocalRedis forgetful =
                 LocalRedis.builder().config("appendonly", "no").start()) {
@@ -150,6 +166,7 @@ class OperationsTest extends StarterFixture {
 
     @Test
     @Tag("full")
+    @Execution(ExecutionMode.CONCURRENT)
     void aPrimaryThatHasLostItsReplicaStaysUpWithADetailAndAGauge() {
         try (LocalRedis primary = LocalRedis.builder()
                         .config("repl-diskless-sync-delay", "0")
@@ -202,7 +219,7 @@ class OperationsTest extends StarterFixture {
     }
 
     private static ApplicationContextRunner watched(String url) {
-        return application()
+        return application(redis)
                 .withPropertyValues(
                         "latchkey.url=" + url,
                         "management.endpoints.web.exposure.include=health",
@@ -233,7 +250,7 @@ class OperationsTest extends StarterFixture {
 
     @Test
     void theLedgerRecordsSalesInTheApplicationsDatabase() {
-        application()
+        application(redis)
                 .withPropertyValues("latchkey.ledger.enabled=true", "spring.main.lazy-initialization=true")
                 .run(context -> {
                     Sale sale = context.getBean(Latchkey.class).createSale("recorded", SaleRules.none());
@@ -248,6 +265,7 @@ class OperationsTest extends StarterFixture {
 
     @Test
     @Tag("full")
+    @Execution(ExecutionMode.CONCURRENT)
     void theLedgerGoesOnAfterTheRecoveryOfALostSale() {
         try (LocalRedis forgetful = LocalRedis.start()) {
             watched(forgetful.url())
@@ -305,7 +323,7 @@ class OperationsTest extends StarterFixture {
 
     @Test
     void theManualsFencedMethodWorks() {
-        application()
+        application(redis)
                 .withUserConfiguration(Inventory.class)
                 .withPropertyValues("latchkey.create-tables=true")
                 .run(context -> {
@@ -331,7 +349,7 @@ class OperationsTest extends StarterFixture {
     void theApplicationsOwnBeansTakeThePlaceOfTheStarters() {
         DataSource database =
                 new org.springframework.jdbc.datasource.DriverManagerDataSource("jdbc:h2:mem:own;DB_CLOSE_DELAY=-1");
-        application()
+        application(redis)
                 .withPropertyValues("latchkey.ledger.enabled=true", "spring.redis.password=never-read")
                 .withBean("client", Latchkey.class, () -> Latchkey.connect(redis.url()))
                 .withBean("database", DataSource.class, () -> database)

@@ -3,13 +3,14 @@ package dev.latchkey.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.Locks;
+import dev.latchkey.spring.annotation.AnnotationReader;
+import dev.latchkey.spring.locked.LockedAttributes;
 import java.time.Duration;
 import java.util.concurrent.Callable;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -23,25 +24,17 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.StringUtils;
 
-/** One Redis for each test class, and applications to run on it. */
-abstract class StarterFixture {
-    static final Duration PATIENCE = Duration.ofSeconds(30);
-    static final boolean BOOT_3 = SpringBootVersion.getVersion().startsWith("3.");
+/** Applications to test. Test classes run side by side, so each has a Redis of its own. */
+public final class StarterFixture {
+    public static final Duration PATIENCE = Duration.ofSeconds(30);
+    public static final boolean BOOT_3 = SpringBootVersion.getVersion().startsWith("3.");
 
-    static LocalRedis redis;
+    public static final AnnotationReader<LockedAttributes> LOCKED = LockedAutoConfiguration.LOCKED;
 
-    @BeforeAll
-    static void startRedis() {
-        redis = LocalRedis.start();
-    }
-
-    @AfterAll
-    static void stopRedis() {
-        redis.close();
-    }
+    private StarterFixture() {}
 
     /** The starter alone, which starts quickly. It has no address yet. */
-    static ApplicationContextRunner starter() {
+    public static ApplicationContextRunner starter() {
         Class<?>[] configurations = ImportCandidates.load(AutoConfiguration.class, null).getCandidates().stream()
                 .filter(name -> name.startsWith("dev.latchkey."))
                 .map(name -> ClassUtils.resolveClassName(name, null))
@@ -50,23 +43,23 @@ abstract class StarterFixture {
     }
 
     /** The starter among all of Boot's auto-configuration, with Spring Data Redis, Actuator and a fresh database. */
-    static ApplicationContextRunner application() {
+    public static ApplicationContextRunner application(LocalRedis redis) {
         return new ApplicationContextRunner()
                 .withUserConfiguration(Everything.class)
-                .withPropertyValues(settings());
+                .withPropertyValues(settings(redis));
     }
 
     /** As {@link #application}, to be closed by the caller. */
-    static ConfigurableApplicationContext start(Class<?> beans, String... properties) {
+    public static ConfigurableApplicationContext start(LocalRedis redis, Class<?> beans, String... properties) {
         return new SpringApplicationBuilder(beans, Everything.class)
-                .properties(settings())
+                .properties(settings(redis))
                 .properties(properties)
                 .properties("spring.main.banner-mode=off")
                 .registerShutdownHook(false)
                 .run();
     }
 
-    static String[] settings() {
+    public static String[] settings(LocalRedis redis) {
         return StringUtils.concatenateStringArrays(addressOf(redis.port()), new String[] {
             "spring.autoconfigure.exclude=org.springframework.boot.autoconfigure.r2dbc.R2dbcAutoConfiguration",
             "spring.data.redis.repositories.enabled=false"
@@ -74,20 +67,27 @@ abstract class StarterFixture {
     }
 
     /** Takes the lock from its holder in this application, and waits until the holder can tell. */
-    static void lose(ApplicationContext context, String name, Lease lease) {
+    public static void lose(ApplicationContext context, String name, Lease lease) {
         assertThat(context.getBean(Locks.class).lock(name).forceUnlock()).isTrue();
         until(() -> !lease.isValid());
     }
 
-    static String[] addressOf(int port) {
+    public static String[] addressOf(int port) {
         return new String[] {"spring.data.redis.host=127.0.0.1", "spring.data.redis.port=" + port};
     }
 
-    static boolean isLocked(String name) {
+    public static LocalCluster threeShards() {
+        return LocalCluster.builder(3)
+                .replicas(0)
+                .failureTimeout(Duration.ofSeconds(20))
+                .start();
+    }
+
+    public static boolean isLocked(LocalRedis redis, String name) {
         return redis.call("EXISTS", "lock:" + name).equals("1");
     }
 
-    static void until(Callable<Boolean> condition) {
+    public static void until(Callable<Boolean> condition) {
         await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(10))
@@ -98,5 +98,5 @@ abstract class StarterFixture {
     @Configuration(proxyBeanMethods = false)
     @EnableAutoConfiguration(
             excludeName = "org.springframework.boot.autoconfigure.orm.jpa.HibernateJpaAutoConfiguration")
-    static class Everything {}
+    public static class Everything {}
 }

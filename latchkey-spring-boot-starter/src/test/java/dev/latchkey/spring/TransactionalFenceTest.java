@@ -1,12 +1,15 @@
 package dev.latchkey.spring;
 
+import static dev.latchkey.spring.StarterFixture.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.StaleTokenException;
+import dev.latchkey.spring.locked.TransactionHooks;
 import dev.latchkey.sql.SqlSchema;
 import jakarta.persistence.EntityManagerFactory;
 import java.util.ArrayList;
@@ -30,7 +33,10 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** The pool has auto-commit off, so that a connection without a manager looks like one in a transaction. */
-class TransactionalFenceTest extends StarterFixture {
+class TransactionalFenceTest {
+    @AutoClose
+    private static final LocalRedis redis = LocalRedis.start();
+
     @AutoClose
     private static final Database DATABASE = new Database(Database.Kind.H2);
 
@@ -54,7 +60,7 @@ class TransactionalFenceTest extends StarterFixture {
     }
 
     private static PlatformTransactionManager managerOf(DataSource database) {
-        return (PlatformTransactionManager) new ThreadTransactions()
+        return (PlatformTransactionManager) new TransactionHooks()
                 .postProcessAfterInitialization(new DataSourceTransactionManager(database), "manager");
     }
 
