@@ -1,10 +1,11 @@
 package dev.latchkey.spring;
 
-import dev.latchkey.internal.watch.LedgerWatch;
 import dev.latchkey.lock.Locks;
 import dev.latchkey.spring.observe.HealthReport;
+import dev.latchkey.sql.LedgerWatch;
 import java.util.List;
 import java.util.Optional;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -28,7 +29,7 @@ public final class LatchkeyHealthAutoConfiguration {
     static final class OnBoot3 {
         @Bean
         org.springframework.boot.actuate.health.HealthIndicator latchkeyHealthIndicator(
-                List<Locks> clients, Optional<LedgerWatch> ledger) {
+                List<Locks> clients, @Qualifier(LatchkeySqlAutoConfiguration.WATCH) Optional<LedgerWatch> ledger) {
             return () -> {
                 HealthReport report = HealthReport.of(clients, ledger);
                 return org.springframework.boot.actuate.health.Health.status(report.up() ? "UP" : "DOWN")
@@ -42,7 +43,8 @@ public final class LatchkeyHealthAutoConfiguration {
     @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
     static final class OnBoot4 {
         @Bean
-        HealthIndicator latchkeyHealthIndicator(List<Locks> clients, Optional<LedgerWatch> ledger) {
+        HealthIndicator latchkeyHealthIndicator(
+                List<Locks> clients, @Qualifier(LatchkeySqlAutoConfiguration.WATCH) Optional<LedgerWatch> ledger) {
             return () -> {
                 HealthReport report = HealthReport.of(clients, ledger);
                 return Health.status(report.up() ? "UP" : "DOWN")

@@ -1,12 +1,13 @@
 package dev.latchkey.spring;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.internal.watch.LedgerWatch;
 import dev.latchkey.spring.observe.ClientGauges;
 import dev.latchkey.spring.observe.LedgerGauges;
+import dev.latchkey.sql.LedgerWatch;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.Optional;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -35,7 +36,10 @@ public final class LatchkeyMetricsAutoConfiguration {
     @Bean
     @Lazy(false)
     @ConditionalOnBean(Latchkey.class)
-    ClientGauges latchkeyGauges(MeterRegistry registry, List<Latchkey> clients, Optional<LedgerWatch> ledger) {
+    ClientGauges latchkeyGauges(
+            MeterRegistry registry,
+            List<Latchkey> clients,
+            @Qualifier(LatchkeySqlAutoConfiguration.WATCH) Optional<LedgerWatch> ledger) {
         ledger.ifPresent(watch -> LedgerGauges.register(registry, watch));
         return new ClientGauges(registry, clients);
     }

@@ -1,13 +1,14 @@
 package dev.latchkey.spring;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.internal.watch.LedgerWatch;
 import dev.latchkey.spring.consumer.SubscriptionLifecycle;
+import dev.latchkey.sql.LedgerWatch;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
 import java.util.Optional;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -31,6 +32,9 @@ import org.springframework.jdbc.datasource.DataSourceUtils;
         })
 @EnableConfigurationProperties(LatchkeyProperties.class)
 public final class LatchkeySqlAutoConfiguration {
+    /** Asked for by name, since an application may have watches of its own. */
+    static final String WATCH = "latchkeyLedgerWatch";
+
     LatchkeySqlAutoConfiguration() {}
 
     /** A marker bean. Depending on it makes Spring create the tables first. */
@@ -74,13 +78,13 @@ public final class LatchkeySqlAutoConfiguration {
             return SubscriptionLifecycle.stoppedAfterHolders(() -> ledger.followAll(latchkey));
         }
 
-        @Bean
+        @Bean(WATCH)
         LedgerWatch latchkeyLedgerWatch(SqlLedger ledger, Latchkey latchkey) {
-            return new LedgerWatch(latchkey, ledger);
+            return ledger.watch(latchkey);
         }
 
         @Bean
-        SmartLifecycle latchkeyLedgerSurveys(LedgerWatch watch) {
+        SmartLifecycle latchkeyLedgerSurveys(@Qualifier(WATCH) LedgerWatch watch) {
             return SubscriptionLifecycle.stoppedBeforeHolders(watch::start);
         }
     }

@@ -38,6 +38,8 @@ class ArchitectureTest {
     @Test
     void onlyThePublicApiOfCoreIsUsed() {
         noClasses()
+                .that()
+                .resideInAPackage("dev.latchkey.spring..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("dev.latchkey.internal..")

@@ -1,9 +1,9 @@
 package dev.latchkey.spring.consumer;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.spring.annotation.AnnotationReader;
 import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.stock.Subscription;
 import java.lang.reflect.Method;
 import java.util.LinkedHashMap;
@@ -65,7 +65,7 @@ record ConsumerMethod(String sale, String group, Object bean, Method method, Cla
 
     /** Checks the name now, because the consumer may first subscribe long after start-up. */
     private static String name(ConfigurableBeanFactory beans, String attribute, String text, Method method) {
-        return StockLimits.id(
+        return StockLimits.checkId(
                 "The " + attribute + " of @SaleConsumer on " + ClassUtils.getQualifiedMethodName(method),
                 Objects.requireNonNull(beans.resolveEmbeddedValue(text)));
     }

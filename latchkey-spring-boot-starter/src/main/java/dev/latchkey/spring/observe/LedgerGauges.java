@@ -1,7 +1,7 @@
 package dev.latchkey.spring.observe;
 
-import dev.latchkey.internal.watch.LedgerWatch;
 import dev.latchkey.sql.LedgerStatus;
+import dev.latchkey.sql.LedgerWatch;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.function.ToLongFunction;

@@ -1,21 +1,17 @@
 package dev.latchkey.spring.observe;
 
-import static dev.latchkey.spring.StarterFixture.until;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
-import dev.latchkey.internal.watch.LedgerWatch;
-import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.sql.LedgerWatch;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
-import dev.latchkey.stock.Subscription;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,11 +20,10 @@ import java.util.stream.IntStream;
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The test runs the surveys itself. */
-class LedgerWatchTest {
+/** What the health report and the gauges say about a ledger. The test runs the surveys itself. */
+class LedgerReportTest {
     @AutoClose
     private final LocalRedis redis = LocalRedis.start();
 
@@ -39,7 +34,7 @@ class LedgerWatchTest {
     private final HikariDataSource database = new HikariDataSource();
 
     private final SqlLedger ledger = SqlLedger.on(database);
-    private final LedgerWatch watch = new LedgerWatch(latchkey, ledger);
+    private final LedgerWatch watch = ledger.watch(latchkey);
 
     private final MeterRegistry meters = new SimpleMeterRegistry();
 
@@ -47,7 +42,7 @@ class LedgerWatchTest {
     void openLedger() {
         database.setJdbcUrl("jdbc:h2:mem:" + UUID.randomUUID());
         database.setMaximumPoolSize(1);
-        database.setConnectionTimeout(250);
+
         SqlSchema.migrate(database);
         LedgerGauges.register(meters, watch);
     }
@@ -82,6 +77,7 @@ class LedgerWatchTest {
         assertThat(survey()).isEmpty();
 
         try (var theOnlyConnection = database.getConnection()) {
+            database.setConnectionTimeout(250);
             assertThat(survey()).isPresent();
 
             assertThat(health().up()).isFalse();
@@ -96,54 +92,8 @@ class LedgerWatchTest {
         }
     }
 
-    @Test
-    @Tag("full")
-    void aSurveyOfManyQuietSalesAsksAboutFewAndStillSeesWhatChanges() {
-        List<Sale> sales =
-                IntStream.range(0, 120).mapToObj(n -> record("sale-" + n)).toList();
-        sales.forEach(Sale::end);
-        sales.forEach(ledger::catchUp);
-        until(() -> statusesReadBySurvey() <= 5);
-        assertThat(sales("OK")).isEqualTo(120);
-
-        sales.subList(0, 60).forEach(sale -> sale.cancel("late"));
-        until(() ->
-                survey().isEmpty() && meters.get("latchkey.ledger.lag").gauge().value() == 60);
-
-        redis.call("FLUSHALL");
-        assertThat(survey()).isEmpty();
-        assertThat(sales("OK")).isZero();
-    }
-
-    @Test
-    void aClientThatHasNotConnectedYetIsAFailureUntilItHas() {
-        record("early");
-        try (FaultProxy network = FaultProxy.to(redis.port())) {
-            network.refuse();
-            try (Latchkey late = Latchkey.builder(network.url())
-                    .timeout(Duration.ofMillis(500))
-                    .connectLazily()) {
-                LedgerWatch waiting = new LedgerWatch(late, ledger);
-                try (Subscription surveys = waiting.start()) {
-                    until(() -> waiting.failure().isPresent());
-                    network.heal();
-                    until(() ->
-                            waiting.failure().isEmpty() && waiting.statuses().containsKey("early"));
-                }
-            }
-        }
-    }
-
-    /** Each status counts the fields of two hashes, and nothing else here counts any. */
-    private long statusesReadBySurvey() {
-        redis.call("CONFIG", "RESETSTAT");
-        assertThat(survey()).isEmpty();
-        String stats = redis.info("commandstats").getOrDefault("cmdstat_hlen", "calls=0,");
-        return Long.parseLong(stats.split("[=,]", -1)[1]) / 2;
-    }
-
     private Optional<String> survey() {
-        watch.survey(() -> false);
+        watch.survey();
         return watch.failure();
     }
 
