@@ -19,10 +19,13 @@ import java.util.stream.Stream;
  * Thread-safe.
  */
 public final class ChildProcess implements AutoCloseable {
-    /** Holds the command back until its guardian knows the process id, which {@code exec} keeps. */
+    /**
+     * A shell that waits for one line and then runs the command under its own process id. So the guardian knows that id
+     * before the command starts.
+     */
     private static final List<String> GATE = List.of("/bin/sh", "-c", "read -r go && exec \"$@\"", "sh");
 
-    /** The last lines are read after the process has ended. A child of its own may keep the pipe open for longer. */
+    /** How long to wait for the rest of an ended process's output. A child of that process may keep the pipe open. */
     private static final Duration LAST_OUTPUT_WAIT = Duration.ofSeconds(1);
 
     private final String program;
@@ -30,20 +33,20 @@ public final class ChildProcess implements AutoCloseable {
     private final Process process;
     private final OutputLines lines = new OutputLines();
 
-    /** Starts a command under a guardian that may go on to watch a successor, after {@link #kill()}. */
+    /** Starts a command under a guardian, which can be used again for the next process after {@link #kill()}. */
     ChildProcess(List<String> command, Consumer<String> eachLine, Guardian guardian) {
         this.program = command.get(0);
         this.guardian = guardian;
         try {
-            process = OwnSession.start(
-                    Stream.concat(GATE.stream(), command.stream()).toList());
+            process =
+                    Setsid.start(Stream.concat(GATE.stream(), command.stream()).toList());
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot start " + program, e);
         }
         guardian.watch(pid());
         send("go");
-        Daemons.start("child-output-" + pid(), () -> readOutput(eachLine));
-        Daemons.start("child-exit-" + pid(), this::awaitExit);
+        DaemonThreads.start("child-output-" + pid(), () -> readOutput(eachLine));
+        DaemonThreads.start("child-exit-" + pid(), this::awaitExit);
     }
 
     /** Starts a program, given with its arguments. No shell interprets them. */

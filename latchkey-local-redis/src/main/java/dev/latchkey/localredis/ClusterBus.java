@@ -19,11 +19,11 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Carries the messages that cluster nodes send each other, so that one node can be parted from the rest. Each node
- * announces a relay's port as its bus port, and the first message on a connection tells which node opened it.
+ * Relays the gossip between cluster nodes, so that one node can be partitioned from the rest. Each node announces a
+ * relay's port as its bus port, and the first message on a connection tells which node opened it.
  *
- * <p>One thread does all the I/O. Nodes reconnect when a reply is late, so on a busy machine a thread for each connection
- * would fall ever further behind.
+ * <p>One thread does all the I/O; others only add relays and change the set of admitted nodes. Nodes reconnect when a
+ * reply is late, so on a busy machine a thread for each connection would fall ever further behind.
  */
 final class ClusterBus implements AutoCloseable {
     private static final int SENDER_OFFSET = 40;
@@ -40,7 +40,7 @@ final class ClusterBus implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot start the cluster's relay", e);
         }
-        Daemons.start("cluster-bus", this::run);
+        DaemonThreads.start("cluster-bus", this::run);
     }
 
     /** Opens the relay to a node's real bus port. It passes nothing until it has been told the node's id. */
@@ -66,7 +66,7 @@ final class ClusterBus implements AutoCloseable {
             while (!closed) {
                 selector.select(key -> ((Runnable) key.attachment()).run());
             }
-            selector.keys().forEach(key -> Link.closeQuietly(key.channel()));
+            selector.keys().forEach(key -> Closeables.closeQuietly(key.channel()));
         } catch (IOException e) {
             throw new UncheckedIOException("The cluster's relay has failed", e);
         }
@@ -103,7 +103,7 @@ final class ClusterBus implements AutoCloseable {
         private void accept() {
             try {
                 for (SocketChannel caller = listener.accept(); caller != null; caller = listener.accept()) {
-                    new Call(caller, nodeId).dial(busPort);
+                    new RelayedConnection(caller, nodeId).dial(busPort);
                 }
             } catch (IOException e) {
                 // The caller left before it was accepted.
@@ -112,7 +112,7 @@ final class ClusterBus implements AutoCloseable {
     }
 
     /** One node's connection to another. After any failure both ends are closed, and the caller tries again. */
-    private final class Call implements Runnable {
+    private final class RelayedConnection implements Runnable {
         private final ByteBuffer requests = ByteBuffer.allocate(BUFFER_BYTES);
         private final ByteBuffer replies = ByteBuffer.allocate(BUFFER_BYTES);
         private final SocketChannel callee = SocketChannel.open();
@@ -120,7 +120,7 @@ final class ClusterBus implements AutoCloseable {
         private final String calleeId;
         private String callerId = "";
 
-        Call(SocketChannel caller, String calleeId) throws IOException {
+        RelayedConnection(SocketChannel caller, String calleeId) throws IOException {
             this.caller = caller;
             this.calleeId = calleeId;
         }
@@ -176,8 +176,8 @@ final class ClusterBus implements AutoCloseable {
         }
 
         private void hangUp() {
-            Link.closeQuietly(caller);
-            Link.closeQuietly(callee);
+            Closeables.closeQuietly(caller);
+            Closeables.closeQuietly(callee);
         }
     }
 }

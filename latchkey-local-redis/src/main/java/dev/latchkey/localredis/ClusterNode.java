@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
  * @param trusted connected, and not suspected of having failed
  */
 record ClusterNode(String id, int port, String primaryId, long epoch, BitSet slots, boolean trusted) {
-    private static final Pattern DOUBT = Pattern.compile("\\b(fail|handshake|noaddr)\\b");
+    private static final Pattern SUSPECT_FLAGS = Pattern.compile("\\b(fail|handshake|noaddr)\\b");
     private static final int ADDRESS = 1;
     private static final int FLAGS = 2;
     private static final int PRIMARY = 3;
@@ -49,7 +49,7 @@ record ClusterNode(String id, int port, String primaryId, long epoch, BitSet slo
                 words.get(PRIMARY).equals("-") ? Long.parseLong(words.get(EPOCH)) : 0,
                 slots,
                 words.get(LINK).equals("connected")
-                        && !DOUBT.matcher(words.get(FLAGS)).find());
+                        && !SUSPECT_FLAGS.matcher(words.get(FLAGS)).find());
     }
 
     @Override

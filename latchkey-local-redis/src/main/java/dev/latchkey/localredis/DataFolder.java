@@ -14,9 +14,14 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
-/** One server's claim on a folder of lasting data. Redis takes no lock, and two servers would corrupt its files. */
+/**
+ * One server's lock on a folder of lasting data. Redis takes no lock itself, and two servers would corrupt its files.
+ */
 final class DataFolder implements AutoCloseable {
-    /** Closing any channel to a file ends all of this process's locks on it, so a second must never be opened. */
+    /**
+     * The folders that this process has locked. It must not open their lock files again, because closing any channel to
+     * a file releases the process's lock on it.
+     */
     private static final Set<Path> CLAIMED = ConcurrentHashMap.newKeySet();
 
     private final Path path;
@@ -83,7 +88,7 @@ final class DataFolder implements AutoCloseable {
 
     @Override
     public void close() {
-        Link.closeQuietly(lockFile);
+        Closeables.closeQuietly(lockFile);
         CLAIMED.remove(path);
     }
 }

@@ -10,7 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * A TCP proxy in front of a Redis on loopback, which misbehaves on request as a network does. It starts healthy.
- * Faults add up, and last until {@link #heal()}. Thread-safe.
+ * Faults add up, and last until {@connection #heal()}. Thread-safe.
  */
 public final class FaultProxy implements AutoCloseable {
     private static final Duration MAX_DELAY = Duration.ofHours(1);
@@ -21,7 +21,7 @@ public final class FaultProxy implements AutoCloseable {
     private final int redisPort;
     private final ServerSocket listener;
     private final Faults faults = new Faults();
-    private final Set<Link> links = ConcurrentHashMap.newKeySet();
+    private final Set<ProxiedConnection> connections = ConcurrentHashMap.newKeySet();
 
     private FaultProxy(int redisPort) throws IOException {
         this.redisPort = redisPort;
@@ -35,7 +35,7 @@ public final class FaultProxy implements AutoCloseable {
         }
         try {
             FaultProxy proxy = new FaultProxy(port);
-            Daemons.start("fault-proxy-" + proxy.port(), proxy::acceptClients);
+            DaemonThreads.start("fault-proxy-" + proxy.port(), proxy::acceptClients);
             return proxy;
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot listen on " + Loopback.HOST, e);
@@ -70,7 +70,7 @@ public final class FaultProxy implements AutoCloseable {
 
     /**
      * Holds back the next request that contains {@code text}, and whatever follows it on its connection, until
-     * {@link Interception#release()}.
+     * {@connection Interception#release()}.
      */
     public Interception holdRequest(String text) {
         return faults.arm(new Interception(Interception.Kind.HOLD_REQUEST, text));
@@ -78,10 +78,10 @@ public final class FaultProxy implements AutoCloseable {
 
     /** Closes every open connection. New ones still work. */
     public synchronized void cut() {
-        links.forEach(Link::cut);
+        connections.forEach(ProxiedConnection::cut);
     }
 
-    /** Stalls all traffic, on new connections too, and closes nothing. What was sent arrives after {@link #heal()}. */
+    /** Stalls all traffic, on new connections too, and closes nothing. What was sent arrives after {@connection #heal()}. */
     public void silence() {
         faults.silence();
     }
@@ -91,10 +91,10 @@ public final class FaultProxy implements AutoCloseable {
      * neither side learns when the other closes. New connections work.
      */
     public synchronized void silenceExisting() {
-        links.forEach(Link::abandon);
+        connections.forEach(ProxiedConnection::abandon);
     }
 
-    /** Resets each new connection at once. Open ones go on; add {@link #cut()} for a full outage. */
+    /** Resets each new connection at once. Open ones go on; add {@connection #cut()} for a full outage. */
     public void refuse() {
         faults.refuse();
     }
@@ -107,9 +107,9 @@ public final class FaultProxy implements AutoCloseable {
     /** Stops listening and closes every connection. Held requests are discarded. */
     @Override
     public synchronized void close() {
-        Link.closeQuietly(listener);
-        links.forEach(Link::close);
-        links.clear();
+        Closeables.closeQuietly(listener);
+        connections.forEach(ProxiedConnection::close);
+        connections.clear();
         faults.clear();
     }
 
@@ -138,9 +138,9 @@ public final class FaultProxy implements AutoCloseable {
             reset(client);
             return;
         }
-        Link link = new Link(client, redis, faults);
-        links.add(link);
-        link.start(links::remove);
+        ProxiedConnection connection = new ProxiedConnection(client, redis, faults);
+        connections.add(connection);
+        connection.start(connections::remove);
     }
 
     private static void reset(Socket client) throws IOException {

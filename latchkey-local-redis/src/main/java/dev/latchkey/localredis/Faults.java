@@ -6,10 +6,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** The faults in force on one proxy: set by its user, and consulted by the threads of all its links. */
+/**
+ * The faults in force on one proxy: set by its user, and read by the threads of all its connections. An interception is
+ * armed until a request matches it, and then triggered until {@link #clear}. This object's monitor guards both lists
+ * and the silence.
+ */
 final class Faults {
     private final List<Interception> armed = new ArrayList<>();
-    private final List<Interception> sprung = new ArrayList<>();
+    private final List<Interception> triggered = new ArrayList<>();
     private volatile long delayNanos;
     private volatile boolean refusing;
     private boolean silent;
@@ -55,7 +59,7 @@ final class Faults {
                 armed.stream().filter(each -> each.matches(text, newFrom)).findFirst();
         match.ifPresent(interception -> {
             armed.remove(interception);
-            sprung.add(interception);
+            triggered.add(interception);
         });
         return match;
     }
@@ -65,8 +69,8 @@ final class Faults {
         refusing = false;
         silent = false;
         armed.clear();
-        sprung.forEach(Interception::release);
-        sprung.clear();
+        triggered.forEach(Interception::release);
+        triggered.clear();
         notifyAll();
     }
 }

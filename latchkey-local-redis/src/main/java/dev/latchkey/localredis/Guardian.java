@@ -17,15 +17,15 @@ import java.util.List;
  */
 final class Guardian implements AutoCloseable {
     private final Process shell;
-    private final Writer orders;
+    private final Writer requests;
     private final BufferedReader answers;
     private boolean closed;
 
     private Guardian(String folder) {
         try (InputStream script = requireNonNull(Guardian.class.getResourceAsStream("guardian.sh"))) {
-            shell = OwnSession.start(
+            shell = Setsid.start(
                     List.of("/bin/sh", "-c", new String(script.readAllBytes(), UTF_8), "guardian", folder));
-            orders = shell.outputWriter(UTF_8);
+            requests = shell.outputWriter(UTF_8);
             answers = shell.inputReader(UTF_8);
             awaitAnswer();
         } catch (IOException e) {
@@ -38,31 +38,31 @@ final class Guardian implements AutoCloseable {
         return new Guardian("");
     }
 
-    /** The guardian creates the folder itself, so that it never exists unguarded. */
+    /** The script creates the folder itself, so that a JVM that is killed at any moment leaves none behind. */
     static Guardian startWithFolder(Path folder) {
         return new Guardian(folder.toString());
     }
 
     void watch(long pid) {
-        order("watch " + pid);
+        request("watch " + pid);
     }
 
     /** Call once the process has ended, because the system may give its id to another. */
     void forget(long pid) {
-        order("forget " + pid);
+        request("forget " + pid);
     }
 
     void signal(String name) {
-        order("signal " + name);
+        request("signal " + name);
     }
 
-    private synchronized void order(String line) {
+    private synchronized void request(String line) {
         if (closed) {
             return;
         }
         try {
-            orders.write(line + "\n");
-            orders.flush();
+            requests.write(line + "\n");
+            requests.flush();
             awaitAnswer();
         } catch (IOException e) {
             throw new UncheckedIOException("The guardian process " + shell.pid() + " has gone", e);
@@ -80,7 +80,7 @@ final class Guardian implements AutoCloseable {
     public synchronized void close() {
         closed = true;
         try {
-            orders.close();
+            requests.close();
         } catch (IOException e) {
             throw new UncheckedIOException("The guardian process " + shell.pid() + " has gone", e);
         }

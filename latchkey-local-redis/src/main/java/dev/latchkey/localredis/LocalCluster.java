@@ -1,6 +1,6 @@
 package dev.latchkey.localredis;
 
-import static dev.latchkey.localredis.Patience.check;
+import static dev.latchkey.localredis.Poller.check;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,19 +20,19 @@ import java.util.function.Predicate;
 public final class LocalCluster extends ReplicatedTopology {
     private static final int SLOTS = 16_384;
 
-    /** With fewer, the primaries that are left after a failure are no majority. */
+    /** With fewer shards, the primaries left after a failure would not be the majority that a failover needs. */
     private static final int MIN_SHARDS = 3;
 
     private static final int MAX_SHARDS = 8;
 
     /** A replica abandons a planned failover after five seconds. */
-    private static final Patience ONE_HAND_OVER = new Patience(Duration.ofSeconds(6));
+    private static final Poller ONE_FAILOVER = new Poller(Duration.ofSeconds(6));
 
     private final ClusterBus bus = new ClusterBus();
     private final Map<LocalRedis, String> ids = new HashMap<>();
     private final Map<Integer, SlotMove> moves = new ConcurrentHashMap<>();
 
-    private LocalCluster(TopologyBuilder<LocalCluster> settings) {
+    private LocalCluster(TopologySettings settings) {
         super(settings);
     }
 
@@ -46,7 +46,7 @@ public final class LocalCluster extends ReplicatedTopology {
         requireBetween("The number of shards", shards, MIN_SHARDS, MAX_SHARDS);
         return new TopologyBuilder<>(settings -> {
             LocalCluster cluster = new LocalCluster(settings);
-            cluster.launch(() -> cluster.startAll(shards, settings.extraConfig));
+            cluster.launch(() -> cluster.startAll(shards, settings.extraConfig()));
             return cluster;
         });
     }
@@ -99,14 +99,14 @@ public final class LocalCluster extends ReplicatedTopology {
         LocalRedis source = ownerOf(slot);
         LocalRedis target = servers()
                 .get((servers().indexOf(source) + shardSize) % servers().size());
-        requireWhole(source);
-        requireWhole(target);
+        requireHealthyShard(source);
+        requireHealthyShard(target);
         check(
                 settledView(source).stream()
                         .filter(leads(source))
                         .anyMatch(node -> node.slots().cardinality() > 1),
                 "Slot " + slot + " is the last of its shard; move another");
-        SlotMove move = new SlotMove(this, slot, source, target);
+        SlotMove move = new SlotMove(new MoveAccess(), poller, slot, source, target);
         moves.put(slot, move);
         move.moveKeys(0);
         return move;
@@ -151,7 +151,7 @@ public final class LocalCluster extends ReplicatedTopology {
         for (LocalRedis node : servers()) {
             LocalRedis primary = shardOf(node).get(0);
             if (!node.equals(primary)) {
-                patience.until(node + " to meet its primary", () -> node.call("CLUSTER", "REPLICATE", idOf(primary)));
+                poller.until(node + " to meet its primary", () -> node.call("CLUSTER", "REPLICATE", idOf(primary)));
             }
         }
     }
@@ -198,13 +198,13 @@ public final class LocalCluster extends ReplicatedTopology {
                                     .count()
                             == shardSize - 1,
                     "not all replicas of " + primary + " are known");
-            Replication.checkInStep(primary, replicasOf(primary));
+            Replication.checkInSync(primary, replicasOf(primary));
         }
     }
 
     private static void checkServes(LocalRedis node) {
         check(
-                "ok".equals(Connection.fields(node.call("CLUSTER", "INFO")).get("cluster_state")),
+                "ok".equals(RespConnection.fields(node.call("CLUSTER", "INFO")).get("cluster_state")),
                 node + " says that the cluster is down");
     }
 
@@ -218,20 +218,20 @@ public final class LocalCluster extends ReplicatedTopology {
     }
 
     @Override
-    LocalRedis handOver(LocalRedis primary) {
-        LocalRedis heir = replicasOf(primary).stream()
+    LocalRedis plannedFailover(LocalRedis primary) {
+        LocalRedis successor = replicasOf(primary).stream()
                 .filter(this::isReachable)
                 .findFirst()
                 .orElseThrow();
-        return patience.get("a planned failover", () -> {
-            if (!Replication.isPrimary(heir)) {
-                // A replica that is cut off would wait for ever to catch up.
-                heir.call(
-                        isCut(heir)
+        return poller.get("a planned failover", () -> {
+            if (!Replication.isPrimary(successor)) {
+                // FORCE skips catching up with the primary, which a replica that is cut off never could.
+                successor.call(
+                        isCut(successor)
                                 ? new String[] {"CLUSTER", "FAILOVER", "FORCE"}
                                 : new String[] {"CLUSTER", "FAILOVER"});
             }
-            return ONE_HAND_OVER.get("a successor to " + primary, () -> successorOf(primary));
+            return ONE_FAILOVER.get("a successor to " + primary, () -> successorOf(primary));
         });
     }
 
@@ -250,22 +250,14 @@ public final class LocalCluster extends ReplicatedTopology {
         super.admitPeers(server, admitted);
     }
 
-    String idOf(LocalRedis node) {
+    private String idOf(LocalRedis node) {
         return Objects.requireNonNull(ids.get(node));
     }
 
-    void requireWhole(LocalRedis member) {
+    private void requireHealthyShard(LocalRedis member) {
         for (LocalRedis node : shardOf(member)) {
             check(node.isRunning() && !isCut(node), node + " has a fault; heal it before moving its shard's slots");
         }
-    }
-
-    LocalRedis agreedOwnerOf(int slot) {
-        return agreedClaim(ClusterNode::seenBy, node -> node.slots().get(slot));
-    }
-
-    void forgetMove(int slot) {
-        moves.remove(slot);
     }
 
     private LocalRedis ownerOf(int slot) {
@@ -278,7 +270,7 @@ public final class LocalCluster extends ReplicatedTopology {
     }
 
     private LocalRedis newestClaim(Function<LocalRedis, List<ClusterNode>> view, Predicate<ClusterNode> claim) {
-        return patience.get(
+        return poller.get(
                 "the nodes' views",
                 () -> serverAt(claims(view, claim).stream()
                         .max(Comparator.comparingLong(ClusterNode::epoch))
@@ -318,5 +310,33 @@ public final class LocalCluster extends ReplicatedTopology {
                 servers().stream().filter(this::isReachable).toList();
         check(!reachable.isEmpty(), "No node is within reach; heal one first");
         return reachable;
+    }
+
+    /** An inner class, so that these methods do not become public API. */
+    private final class MoveAccess implements SlotMove.Cluster {
+        @Override
+        public String idOf(LocalRedis node) {
+            return LocalCluster.this.idOf(node);
+        }
+
+        @Override
+        public LocalRedis agreedPrimary(LocalRedis member) {
+            return LocalCluster.this.agreedPrimary(member);
+        }
+
+        @Override
+        public LocalRedis agreedOwnerOf(int slot) {
+            return agreedClaim(ClusterNode::seenBy, node -> node.slots().get(slot));
+        }
+
+        @Override
+        public void requireHealthyShard(LocalRedis member) {
+            LocalCluster.this.requireHealthyShard(member);
+        }
+
+        @Override
+        public void moveFinished(int slot) {
+            moves.remove(slot);
+        }
     }
 }

@@ -31,8 +31,8 @@ public final class LocalRedis implements AutoCloseable {
     private static final String CONFIG = "redis.conf";
 
     /**
-     * {@code INFO} shows the file's name. This one tells Latchkey that the server cannot have forgotten a lock, which
-     * spares a test the grace period.
+     * The config file's name at a server's first start. Latchkey reads it from {@code INFO}, concludes that the server
+     * cannot have forgotten a lock, and skips the grace period.
      */
     private static final String FIRST_CONFIG = "latchkey-first-start.conf";
 
@@ -100,7 +100,7 @@ public final class LocalRedis implements AutoCloseable {
         if (command.length == 0) {
             throw new IllegalArgumentException("The command is empty; give its name and then its arguments");
         }
-        try (Connection connection = new Connection(port, UTF_8)) {
+        try (RespConnection connection = new RespConnection(port, UTF_8)) {
             if (password != null) {
                 connection.call("AUTH", password);
             }
@@ -110,7 +110,7 @@ public final class LocalRedis implements AutoCloseable {
 
     /** Returns the fields of one section of {@code INFO}, such as {@code "memory"}. Fails as {@link #call} does. */
     public Map<String, String> info(String section) {
-        return Connection.fields(call("INFO", section));
+        return RespConnection.fields(call("INFO", section));
     }
 
     /** The last 10,000 lines that the server's latest process has logged. */

@@ -1,6 +1,6 @@
 package dev.latchkey.localredis;
 
-import static dev.latchkey.localredis.Patience.check;
+import static dev.latchkey.localredis.Poller.check;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -27,10 +27,11 @@ public final class LocalSentinels extends ReplicatedTopology {
     private static final int FAILOVER_MARGIN_MILLIS = 2_000;
 
     /**
-     * By default a Sentinel takes 10 s to see a change of role, and rests for 30 s after it was frozen. It promotes only
-     * a replica whose state it has read within five ping periods, which must therefore exceed a second.
+     * Shortens a Sentinel's periods. By default it takes 10 s to see a change of role, and stays in TILT mode for 30 s
+     * after it was frozen. It promotes only a replica whose state it has read within five ping periods, so five of them
+     * must exceed a second.
      */
-    private static final String[] QUICKEN = {
+    private static final String[] SHORTEN_PERIODS = {
         "SENTINEL",
         "DEBUG",
         "ping-period",
@@ -47,7 +48,7 @@ public final class LocalSentinels extends ReplicatedTopology {
 
     private final List<LocalRedis> sentinels = new ArrayList<>();
 
-    private LocalSentinels(TopologyBuilder<LocalSentinels> settings) {
+    private LocalSentinels(TopologySettings settings) {
         super(settings);
     }
 
@@ -60,7 +61,7 @@ public final class LocalSentinels extends ReplicatedTopology {
     public static TopologyBuilder<LocalSentinels> builder() {
         return new TopologyBuilder<>(settings -> {
             LocalSentinels group = new LocalSentinels(settings);
-            group.launch(() -> group.startAll(settings.extraConfig));
+            group.launch(() -> group.startAll(settings.extraConfig()));
             return group;
         });
     }
@@ -99,7 +100,7 @@ public final class LocalSentinels extends ReplicatedTopology {
         }
         long timeoutMillis = failureTimeout.toMillis();
         LocalRedis.Builder sentinel = LocalRedis.builder()
-                .sentinel(QUICKEN)
+                .sentinel(SHORTEN_PERIODS)
                 .config("sentinel", "monitor", NAME, Loopback.HOST, port, QUORUM)
                 .config("sentinel", "auth-user", NAME, Replication.PEER)
                 .config("sentinel", "auth-pass", NAME, "any")
@@ -114,7 +115,7 @@ public final class LocalSentinels extends ReplicatedTopology {
     @Override
     void checkHealthy() {
         LocalRedis primary = agreedPrimary(servers().get(0));
-        Replication.checkInStep(primary, replicasOf(primary));
+        Replication.checkInSync(primary, replicasOf(primary));
         String port = Integer.toString(primary.port());
         for (LocalRedis sentinel : sentinels) {
             check("0".equals(sentinel.info("sentinel").get("sentinel_tilt")), sentinel + " distrusts its clock");
@@ -166,11 +167,12 @@ public final class LocalSentinels extends ReplicatedTopology {
     }
 
     /**
-     * While the old primary is well, a Sentinel that has not heard of the failover demotes the new one after four publish
-     * periods. The leader can take a second to announce it, and all would then name a replica as primary for good.
+     * Restores the usual publish period during the failover. While the old primary is up, a Sentinel that has not heard
+     * of the failover demotes the new one after four publish periods. The leader can take a second to announce it, so
+     * with the short period all Sentinels could end up naming a replica as primary for good.
      */
     @Override
-    LocalRedis handOver(LocalRedis primary) {
+    LocalRedis plannedFailover(LocalRedis primary) {
         setPublishPeriod(USUAL_PUBLISH_MILLIS);
         try {
             return requestFailover(primary);
@@ -185,7 +187,7 @@ public final class LocalSentinels extends ReplicatedTopology {
 
     private LocalRedis requestFailover(LocalRedis primary) {
         LocalRedis sentinel = runningSentinels().get(0);
-        return patience.get("a successor to " + primary, () -> {
+        return poller.get("a successor to " + primary, () -> {
             // A Sentinel may refuse or abandon a failover, and is then asked again.
             String state = sentinel.call("SENTINEL", "MASTER", NAME);
             if (state.contains("\nport\n" + primary.port() + "\n") && !state.contains("failover_in_progress")) {
@@ -196,14 +198,15 @@ public final class LocalSentinels extends ReplicatedTopology {
     }
 
     /**
+     * Makes the replica leave its primary and name it again, in one transaction, which resets the age of its link.
      * Sentinels never promote a replica whose link has been down for ten failure timeouts, but a link that was never up
-     * has no age. So the replica leaves its primary and names it again, in one transaction. That cannot undo a promotion
-     * in between, because a Sentinel closes the connections of a server that it promotes.
+     * has no age. The transaction cannot undo a concurrent promotion, because a Sentinel closes the connections of a
+     * server that it promotes.
      */
     @Override
     void dropLinkToPrimary(LocalRedis server) {
-        try (Connection connection = new Connection(server.port(), UTF_8)) {
-            Map<String, String> link = Connection.fields(connection.call("INFO", "replication"));
+        try (RespConnection connection = new RespConnection(server.port(), UTF_8)) {
+            Map<String, String> link = RespConnection.fields(connection.call("INFO", "replication"));
             if (link.containsKey("master_port")) {
                 connection.call("MULTI");
                 connection.call("REPLICAOF", "NO", "ONE");

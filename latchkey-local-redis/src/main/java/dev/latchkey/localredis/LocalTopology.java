@@ -31,7 +31,7 @@ public abstract sealed class LocalTopology implements AutoCloseable permits Loca
     /** Ends one server's faults, and does not wait for the others to notice. */
     public void heal(LocalRedis server) {
         if (!processes.contains(server)) {
-            throw stranger(server);
+            throw notAMember(server);
         }
         server.revive();
     }
@@ -57,7 +57,7 @@ public abstract sealed class LocalTopology implements AutoCloseable permits Loca
     }
 
     static void requireRunning(LocalRedis server) {
-        Patience.check(server.isRunning(), server + " is killed or frozen; heal it first");
+        Poller.check(server.isRunning(), server + " is killed or frozen; heal it first");
     }
 
     static void requireBetween(String what, long value, long least, long most) {
@@ -68,11 +68,11 @@ public abstract sealed class LocalTopology implements AutoCloseable permits Loca
 
     final void requireServer(LocalRedis server) {
         if (!servers.contains(server)) {
-            throw stranger(server);
+            throw notAMember(server);
         }
     }
 
-    private static IllegalArgumentException stranger(LocalRedis server) {
+    private static IllegalArgumentException notAMember(LocalRedis server) {
         return new IllegalArgumentException(server + " is not one of this topology's servers()");
     }
 

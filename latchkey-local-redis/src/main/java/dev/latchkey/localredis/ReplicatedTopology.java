@@ -1,6 +1,6 @@
 package dev.latchkey.localredis;
 
-import static dev.latchkey.localredis.Patience.check;
+import static dev.latchkey.localredis.Poller.check;
 
 import java.time.Duration;
 import java.util.List;
@@ -12,17 +12,17 @@ import java.util.concurrent.ConcurrentHashMap;
  * never change, though their roles do. Waits give up after 30 s plus ten failure timeouts.
  */
 public abstract sealed class ReplicatedTopology extends LocalTopology permits LocalSentinels, LocalCluster {
-    final Patience patience;
+    final Poller poller;
     final int shardSize;
     final Duration failureTimeout;
 
     private final Set<LocalRedis> cut = ConcurrentHashMap.newKeySet();
     private final Set<LocalRedis> partitioned = ConcurrentHashMap.newKeySet();
 
-    ReplicatedTopology(TopologyBuilder<?> settings) {
-        this.shardSize = settings.replicas + 1;
-        this.failureTimeout = settings.failureTimeout;
-        this.patience = new Patience(failureTimeout.multipliedBy(10).plusSeconds(30));
+    ReplicatedTopology(TopologySettings settings) {
+        this.shardSize = settings.replicas() + 1;
+        this.failureTimeout = settings.failureTimeout();
+        this.poller = new Poller(failureTimeout.multipliedBy(10).plusSeconds(30));
     }
 
     /** The URL to give a client. */
@@ -46,7 +46,7 @@ public abstract sealed class ReplicatedTopology extends LocalTopology permits Lo
         requireServer(replica);
         requireRunning(replica);
         cut.add(replica);
-        patience.until("the cut of " + replica, () -> {
+        poller.until("the cut of " + replica, () -> {
             Replication.allowSyncing(replica, false);
             dropLinkToPrimary(replica);
         });
@@ -59,7 +59,7 @@ public abstract sealed class ReplicatedTopology extends LocalTopology permits Lo
     public final void partition(LocalRedis server) {
         cutReplication(server);
         partitioned.add(server);
-        patience.until("the partition of " + server, () -> admitPeers(server, false));
+        poller.until("the partition of " + server, () -> admitPeers(server, false));
     }
 
     /**
@@ -70,7 +70,7 @@ public abstract sealed class ReplicatedTopology extends LocalTopology permits Lo
     public final LocalRedis failOver(LocalRedis primary) {
         requireReplaceable(primary);
         check(isReachable(primary), primary + " has failed already; call awaitFailover");
-        return handOver(primary);
+        return plannedFailover(primary);
     }
 
     /**
@@ -92,18 +92,18 @@ public abstract sealed class ReplicatedTopology extends LocalTopology permits Lo
      */
     public final LocalRedis awaitFailover(LocalRedis oldPrimary) {
         requireServer(oldPrimary);
-        return patience.get("a successor to " + oldPrimary, () -> successorOf(oldPrimary));
+        return poller.get("a successor to " + oldPrimary, () -> successorOf(oldPrimary));
     }
 
     @Override
     public final void heal(LocalRedis server) {
         super.heal(server);
         if (partitioned.contains(server)) {
-            patience.until("the return of " + server, () -> admitPeers(server, true));
+            poller.until("the return of " + server, () -> admitPeers(server, true));
             partitioned.remove(server);
         }
         if (cut.contains(server)) {
-            patience.until("the return of " + server, () -> Replication.allowSyncing(server, true));
+            poller.until("the return of " + server, () -> Replication.allowSyncing(server, true));
             cut.remove(server);
         }
     }
@@ -112,7 +112,7 @@ public abstract sealed class ReplicatedTopology extends LocalTopology permits Lo
     public final void awaitHealthy() {
         super.awaitHealthy();
         check(cut.isEmpty(), cut + " is cut off; heal it first");
-        patience.until("the servers to be healthy", this::checkHealthy);
+        poller.until("the servers to be healthy", this::checkHealthy);
     }
 
     abstract void checkHealthy();
@@ -120,7 +120,7 @@ public abstract sealed class ReplicatedTopology extends LocalTopology permits Lo
     /** Throws unless all who are within reach name the same primary for this member's shard. */
     abstract LocalRedis agreedPrimary(LocalRedis member);
 
-    abstract LocalRedis handOver(LocalRedis primary);
+    abstract LocalRedis plannedFailover(LocalRedis primary);
 
     abstract void dropLinkToPrimary(LocalRedis server);
 
@@ -160,7 +160,7 @@ public abstract sealed class ReplicatedTopology extends LocalTopology permits Lo
         check(
                 replicasOf(primary).stream().anyMatch(this::isReachable),
                 primary + " has no replica within reach; heal one first");
-        if (!patience.get("agreement on the primary", () -> agreedPrimary(primary))
+        if (!poller.get("agreement on the primary", () -> agreedPrimary(primary))
                 .equals(primary)) {
             throw new IllegalArgumentException(primary + " is not a primary; ask primaryOf(key)");
         }

@@ -1,17 +1,17 @@
 package dev.latchkey.localredis;
 
-import static dev.latchkey.localredis.Patience.check;
+import static dev.latchkey.localredis.Poller.check;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 import java.util.Map;
 
 /**
- * Sets up, breaks and checks the links between servers, with no proxy in the way of clients or of replication.
+ * Sets up, breaks and checks the links between servers, without a proxy.
  *
- * <p>Replicas and Sentinels log in as a user of their own. A replica with the wrong name cannot sync, and a server that
- * takes that user's rights away is deaf to its peers while it still serves clients. Both changes are written to the
- * server's config file, so they last through a restart.
+ * <p>Replicas and Sentinels log in as an ACL user of their own. Giving a replica a wrong user name stops it from
+ * syncing. Taking that user's rights away on a server makes it refuse its peers while it still serves clients. Both
+ * changes are written to the server's config file, so they last through a restart.
  */
 final class Replication {
     static final String PEER = "peer";
@@ -45,7 +45,7 @@ final class Replication {
     }
 
     /** Throws unless the replicas follow this primary and acknowledge what it sends now. */
-    static void checkInStep(LocalRedis primary, List<LocalRedis> replicas) {
+    static void checkInSync(LocalRedis primary, List<LocalRedis> replicas) {
         check(isPrimary(primary), primary + " is not a primary");
         for (LocalRedis replica : replicas) {
             Map<String, String> link = replica.info("replication");
@@ -56,7 +56,7 @@ final class Replication {
             checkLogIsComplete(replica);
         }
         checkLogIsComplete(primary);
-        try (Connection connection = new Connection(primary.port(), UTF_8)) {
+        try (RespConnection connection = new RespConnection(primary.port(), UTF_8)) {
             // This advances the replication stream as a write does, and touches no key.
             connection.call("DEBUG", "REPLICATE", "PING");
             String count = Integer.toString(replicas.size());

@@ -1,11 +1,15 @@
 package dev.latchkey.localredis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 
 /** Chooses the {@code redis-server} to run: the one named, else the one on the PATH, else the bundled one. */
@@ -56,8 +60,25 @@ final class ServerBinary {
                 throw new IllegalStateException("No redis-server is bundled for " + system + " on " + processor
                         + "; put one on the PATH or name it in " + VARIABLE);
             }
-            Files.copy(binary, target);
+            writeThroughShell(binary, target);
         }
         return Files.setPosixFilePermissions(target, PosixFilePermissions.fromString("rwx------"));
+    }
+
+    /**
+     * Leaves the writing to another process. If this JVM had the file open, a process that another thread is starting
+     * would inherit it for a moment, and Linux would refuse to run the binary meanwhile: "Text file busy".
+     */
+    private static void writeThroughShell(InputStream content, Path target) throws IOException {
+        Process writer = Setsid.start(List.of("/bin/sh", "-c", "command -p cat > \"$0\"", target.toString()));
+        try (InputStream errors = writer.getInputStream()) {
+            try (OutputStream input = writer.getOutputStream()) {
+                content.transferTo(input);
+            }
+            String complaint = new String(errors.readAllBytes(), UTF_8);
+            if (writer.onExit().join().exitValue() != 0) {
+                throw new IOException("Cannot write " + target + ": " + complaint);
+            }
+        }
     }
 }

@@ -1,6 +1,6 @@
 package dev.latchkey.localredis;
 
-import static dev.latchkey.localredis.Patience.check;
+import static dev.latchkey.localredis.Poller.check;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /**
@@ -11,7 +11,23 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 public final class SlotMove {
     private static final String MIGRATE_TIMEOUT_MILLIS = "5000";
 
-    private final LocalCluster cluster;
+    /** What a move needs from its cluster. */
+    interface Cluster {
+        String idOf(LocalRedis node);
+
+        /** Throws unless all nodes within reach name the same primary for this member's shard. */
+        LocalRedis agreedPrimary(LocalRedis member);
+
+        /** Throws unless all nodes within reach name the same owner. */
+        LocalRedis agreedOwnerOf(int slot);
+
+        void requireHealthyShard(LocalRedis member);
+
+        void moveFinished(int slot);
+    }
+
+    private final Cluster cluster;
+    private final Poller poller;
     private final int slot;
     private final String slotText;
     private final LocalRedis inSourceShard;
@@ -19,8 +35,9 @@ public final class SlotMove {
     private boolean handedOver;
     private boolean finished;
 
-    SlotMove(LocalCluster cluster, int slot, LocalRedis inSourceShard, LocalRedis inTargetShard) {
+    SlotMove(Cluster cluster, Poller poller, int slot, LocalRedis inSourceShard, LocalRedis inTargetShard) {
         this.cluster = cluster;
+        this.poller = poller;
         this.slot = slot;
         this.slotText = Integer.toString(slot);
         this.inSourceShard = inSourceShard;
@@ -36,8 +53,8 @@ public final class SlotMove {
     public void moveKeys(int count) {
         LocalTopology.requireBetween("The number of keys", count, 0, Integer.MAX_VALUE);
         check(!handedOver, "The move of slot " + slot + " has finished; begin another");
-        requireWholeShards();
-        cluster.patience.until(
+        requireHealthyShards();
+        poller.until(
                 "the keys of slot " + slot + " to move",
                 () -> migrate(cluster.agreedPrimary(inSourceShard), cluster.agreedPrimary(inTargetShard), count));
     }
@@ -50,9 +67,9 @@ public final class SlotMove {
      */
     public LocalRedis finish() {
         if (!finished) {
-            requireWholeShards();
-            cluster.patience.until("slot " + slot + " to change hands", this::handOver);
-            cluster.forgetMove(slot);
+            requireHealthyShards();
+            poller.until("slot " + slot + " to change hands", this::handOver);
+            cluster.moveFinished(slot);
             finished = true;
         }
         return primaryOf(inTargetShard);
@@ -75,7 +92,7 @@ public final class SlotMove {
                 .anyMatch(node -> node.port() == primary.port() && node.slots().get(slot));
     }
 
-    /** Sets the marks each time, because a promoted replica may not have them. */
+    /** Sets IMPORTING and MIGRATING each time, because a promoted replica may not have them. */
     private void migrate(LocalRedis source, LocalRedis target, int count) {
         if (!namesAsOwner(target, source)) {
             // An importing node ignores a failover of the source, and then refuses the keys as belonging to nobody.
@@ -85,7 +102,7 @@ public final class SlotMove {
         source.call("CLUSTER", "SETSLOT", slotText, "MIGRATING", cluster.idOf(target));
         String port = Integer.toString(target.port());
         // This charset returns a key byte for byte, whether it is text or not.
-        try (Connection from = new Connection(source.port(), ISO_8859_1)) {
+        try (RespConnection from = new RespConnection(source.port(), ISO_8859_1)) {
             for (int i = 0;
                     i < count
                             && !from.call("CLUSTER", "COUNTKEYSINSLOT", slotText)
@@ -97,12 +114,12 @@ public final class SlotMove {
         }
     }
 
-    private void requireWholeShards() {
-        cluster.requireWhole(inSourceShard);
-        cluster.requireWhole(inTargetShard);
+    private void requireHealthyShards() {
+        cluster.requireHealthyShard(inSourceShard);
+        cluster.requireHealthyShard(inTargetShard);
     }
 
     private LocalRedis primaryOf(LocalRedis member) {
-        return cluster.patience.get("agreement on the primary", () -> cluster.agreedPrimary(member));
+        return poller.get("agreement on the primary", () -> cluster.agreedPrimary(member));
     }
 }

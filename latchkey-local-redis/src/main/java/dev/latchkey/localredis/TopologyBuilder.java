@@ -14,13 +14,13 @@ public final class TopologyBuilder<T extends ReplicatedTopology> {
     private static final int MIN_TIMEOUT_MILLIS = 500;
     private static final int MAX_TIMEOUT_MILLIS = 60_000;
 
-    final LocalRedis.Builder extraConfig = LocalRedis.builder();
-    int replicas = 1;
-    Duration failureTimeout = Duration.ofSeconds(1);
+    private final LocalRedis.Builder extraConfig = LocalRedis.builder();
+    private int replicas = 1;
+    private Duration failureTimeout = Duration.ofSeconds(1);
 
-    private final Function<TopologyBuilder<T>, T> launcher;
+    private final Function<TopologySettings, T> launcher;
 
-    TopologyBuilder(Function<TopologyBuilder<T>, T> launcher) {
+    TopologyBuilder(Function<TopologySettings, T> launcher) {
         this.launcher = launcher;
     }
 
@@ -50,6 +50,6 @@ public final class TopologyBuilder<T extends ReplicatedTopology> {
 
     /** Starts the servers and waits until they are healthy. */
     public T start() {
-        return launcher.apply(this);
+        return launcher.apply(new TopologySettings(replicas, failureTimeout, extraConfig));
     }
 }

@@ -1,8 +1,8 @@
 # Cleans up after a JVM, however that JVM ends: the kernel then closes this script's input.
 #
 # $1     a folder to create now and delete at the end; may be empty
-# input  one order per line: "watch PID", "forget PID" or "signal NAME"
-# output "ok" once when ready, and once after each order
+# input  one request per line: "watch PID", "forget PID" or "signal NAME"
+# output "ok" once when ready, and once after each request
 
 # A signal may reach the JVM and all its children, and the guardian must be the last to go.
 trap '' HUP INT QUIT TERM PIPE
@@ -15,8 +15,8 @@ if [ -n "$folder" ]; then
 fi
 echo ok
 
-while read -r order argument; do
-  case $order in
+while read -r request argument; do
+  case $request in
     watch) watched=$argument ;;
     forget) [ "$watched" = "$argument" ] && watched= ;;
     signal) [ -n "$watched" ] && kill -s "$argument" "$watched" 2>/dev/null ;;

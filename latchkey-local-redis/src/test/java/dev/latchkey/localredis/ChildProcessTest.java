@@ -7,7 +7,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
+@Isolated("It checks that this JVM has no child process left.")
 class ChildProcessTest {
     private static final Duration LIMIT = Duration.ofSeconds(20);
 

@@ -4,13 +4,25 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import java.util.Queue;
 import java.util.Random;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
 
 class LocalClusterTest extends ReplicatedContract<LocalCluster> {
+    private static final Queue<LocalCluster> IDLE = new ConcurrentLinkedQueue<>();
+
     LocalClusterTest() {
-        super(LocalCluster.builder(3).failureTimeout(FAILURE_TIMEOUT).start());
+        super(IDLE, LocalCluster.builder(3));
+    }
+
+    @AfterAll
+    static void closingLeavesNoProcess() {
+        closeLeavingNoProcess(IDLE);
     }
 
     @Test
@@ -35,6 +47,7 @@ class LocalClusterTest extends ReplicatedContract<LocalCluster> {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aMoveIsFinishedAfterItsSourceHasFailedOver() {
         LocalRedis source = topology.primaryOf("{c}");
         source.call("MSET", "{c}1", "x", "{c}2", "y");
@@ -52,14 +65,14 @@ class LocalClusterTest extends ReplicatedContract<LocalCluster> {
     void aSlotMovesWithKeysThatAreNotText() {
         String key = "{b}\n\u00ff";
         LocalRedis source = topology.primaryOf("{b}");
-        try (Connection connection = new Connection(source.port(), ISO_8859_1)) {
+        try (RespConnection connection = new RespConnection(source.port(), ISO_8859_1)) {
             connection.call("SET", key, "x");
         }
 
         LocalRedis target = topology.moveSlot(topology.slotOf("{b}"));
 
         assertThat(topology.primaries()).hasSize(3).containsOnlyOnce(source, target);
-        try (Connection connection = new Connection(target.port(), ISO_8859_1)) {
+        try (RespConnection connection = new RespConnection(target.port(), ISO_8859_1)) {
             assertThat(connection.call("GET", key)).isEqualTo("x");
         }
     }

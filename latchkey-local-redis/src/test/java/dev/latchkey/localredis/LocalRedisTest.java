@@ -9,7 +9,9 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
+@Isolated("It checks that this JVM has no child process left.")
 class LocalRedisTest {
     @Test
     void answersCommandsAsText() {

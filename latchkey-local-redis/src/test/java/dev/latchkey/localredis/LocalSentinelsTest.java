@@ -5,15 +5,22 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Queue;
 import java.util.Random;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 
 class LocalSentinelsTest extends ReplicatedContract<LocalSentinels> {
+    private static final Queue<LocalSentinels> IDLE = new ConcurrentLinkedQueue<>();
+
     LocalSentinelsTest() {
-        super(LocalSentinels.builder()
-                .failureTimeout(FAILURE_TIMEOUT)
-                .config("maxmemory", "64mb")
-                .start());
+        super(IDLE, LocalSentinels.builder().config("maxmemory", "64mb"));
+    }
+
+    @AfterAll
+    static void closingLeavesNoProcess() {
+        closeLeavingNoProcess(IDLE);
     }
 
     @Test

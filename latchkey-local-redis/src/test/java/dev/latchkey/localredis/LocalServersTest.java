@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
+@Isolated("It checks that this JVM has no child process left.")
 class LocalServersTest {
     @Test
     void healingKeepsTheDataOfAllButAServerThatRestartedEmpty() {

@@ -4,42 +4,73 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.Random;
-import org.junit.jupiter.api.AfterAll;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.parallel.Execution;
 
-/** What holds for Sentinel and Cluster alike. The tests share one topology, so each also depends on its healing. */
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+/**
+ * What holds for Sentinel and Cluster alike. A test borrows an idle topology, or starts one if there is none, and heals
+ * it afterwards. So the quick tests share one, and those that wait for a failover run beside them.
+ */
 abstract class ReplicatedContract<T extends ReplicatedTopology> {
     static final String KEY = "key";
 
-    /** Long enough that a busy machine causes no failover of its own. */
+    /** Long enough that a stall of a second causes no failover of its own. */
     static final Duration FAILURE_TIMEOUT = Duration.ofSeconds(2);
 
-    final T topology;
+    private static final int ACK_WAIT_MILLIS = 20_000;
 
-    ReplicatedContract(T topology) {
-        this.topology = topology;
+    final T topology;
+    private final Queue<T> idle;
+
+    ReplicatedContract(Queue<T> idle, TopologyBuilder<T> builder) {
+        this.idle = idle;
+        this.topology = Objects.requireNonNullElseGet(idle.poll(), builder.failureTimeout(FAILURE_TIMEOUT)::start);
     }
 
     @BeforeEach
-    void beginHealthy() {
-        topology.heal();
-        assertThat(writeAndCountAcks(primary(), "old", 5_000)).isEqualTo(1);
+    void writeTheOldValue() {
+        assertThat(writeAndCountAcks(primary(), "old", ACK_WAIT_MILLIS)).isEqualTo(1);
     }
 
-    @AfterAll
-    void closingLeavesNoProcess() {
-        topology.close();
-        assertThat(ProcessHandle.current().children()).isEmpty();
+    @AfterEach
+    void healingBringsReplicationBack() {
+        try {
+            topology.heal();
+            writeTheOldValue();
+        } finally {
+            idle.add(topology);
+        }
+    }
+
+    static void closeLeavingNoProcess(Queue<? extends LocalTopology> idle) {
+        List<ProcessHandle> processes = idle.stream()
+                .flatMap(ReplicatedContract::processesOf)
+                .flatMap(server -> ProcessHandle.of(server.pid()).stream())
+                .toList();
+        idle.forEach(LocalTopology::close);
+        idle.clear();
+        assertThat(processes).noneMatch(ProcessHandle::isAlive);
+    }
+
+    private static Stream<LocalRedis> processesOf(LocalTopology topology) {
+        return Stream.concat(
+                topology.servers().stream(),
+                topology instanceof LocalSentinels group ? group.sentinels().stream() : Stream.empty());
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aCutReplicaIsPromotedWithoutTheWritesItMissed() {
         LocalRedis primary = primary();
         LocalRedis replica = topology.replicasOf(primary).get(0);
@@ -51,6 +82,7 @@ abstract class ReplicatedContract<T extends ReplicatedTopology> {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aPartitionedPrimaryIsReplacedAndLosesItsLastWrites() {
         LocalRedis primary = primary();
         topology.partition(primary);
@@ -90,6 +122,7 @@ abstract class ReplicatedContract<T extends ReplicatedTopology> {
 
     @Test
     @Tag("full")
+    @Execution(CONCURRENT)
     void aCutOutlastsARestartAndALongOneStillAllowsPromotion() {
         LocalRedis primary = primary();
         LocalRedis replica = topology.replicasOf(primary).get(0);
@@ -109,6 +142,7 @@ abstract class ReplicatedContract<T extends ReplicatedTopology> {
     /** Runs longer with {@code -Dlatchkey.faults=N}, and differently with {@code -Dlatchkey.seed=N}. */
     @Test
     @Tag("full")
+    @Execution(CONCURRENT)
     void healsAfterAnyMixOfFaults() throws InterruptedException {
         Random random = new Random(Long.getLong("latchkey.seed", 1));
         for (int round = 0; round < Integer.getInteger("latchkey.faults", 12); round += 2) {
@@ -124,7 +158,7 @@ abstract class ReplicatedContract<T extends ReplicatedTopology> {
             // How long the faults last decides how far the others get in reacting to them.
             Thread.sleep(random.nextInt(3 * (int) topology.failureTimeout.toMillis()));
             topology.heal();
-            assertThat(writeAndCountAcks(primary(), "new", 5_000))
+            assertThat(writeAndCountAcks(primary(), "new", ACK_WAIT_MILLIS))
                     .as("round %d", round)
                     .isEqualTo(1);
         }
@@ -150,7 +184,7 @@ abstract class ReplicatedContract<T extends ReplicatedTopology> {
     }
 
     static int writeAndCountAcks(LocalRedis primary, String value, int waitMillis) {
-        try (Connection connection = new Connection(primary.port(), UTF_8)) {
+        try (RespConnection connection = new RespConnection(primary.port(), UTF_8)) {
             connection.call("SET", KEY, value);
             return Integer.parseInt(connection.call("WAIT", "1", Integer.toString(waitMillis)));
         }

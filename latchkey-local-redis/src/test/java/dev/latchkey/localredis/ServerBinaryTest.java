@@ -8,8 +8,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -44,9 +49,26 @@ class ServerBinaryTest {
 
     @Test
     void theBundledBinaryComesLastAndRuns() throws Exception {
-        Path bundled = ServerBinary.find(Map.of("PATH", bin.toString()), folder);
+        assertThat(versionOfBundled(folder)).contains("v=7.0");
+    }
+
+    @Test
+    void theBundledBinaryRunsWhileOtherThreadsStartProcesses() throws Exception {
+        ExecutorService threads = Executors.newFixedThreadPool(4);
+        try {
+            Callable<String> unpackAndRun = () -> versionOfBundled(Files.createTempDirectory(folder, "server"));
+            for (Future<String> version : threads.invokeAll(Collections.nCopies(8, unpackAndRun))) {
+                assertThat(version.get()).contains("v=7.0");
+            }
+        } finally {
+            threads.shutdown();
+        }
+    }
+
+    private String versionOfBundled(Path into) throws Exception {
+        Path bundled = ServerBinary.find(Map.of("PATH", bin.toString()), into);
         try (ChildProcess server = ChildProcess.start(List.of(bundled.toString(), "--version"))) {
-            assertThat(server.awaitLine("Redis", Duration.ofSeconds(20))).contains("v=7.0");
+            return server.awaitLine("Redis", Duration.ofSeconds(20));
         }
     }
 

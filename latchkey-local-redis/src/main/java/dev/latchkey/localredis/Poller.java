@@ -4,8 +4,10 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.function.Supplier;
 
-/** Repeats a step until it stops throwing. A step says what is still wrong with {@link #check}. */
-record Patience(Duration limit) {
+/**
+ * Retries a step until it stops throwing or the limit has passed. A step says what is still wrong with {@link #check}.
+ */
+record Poller(Duration limit) {
     private static final int PAUSE_MILLIS = 100;
 
     static void check(boolean condition, String otherwise) {

@@ -13,7 +13,7 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /** Just enough of the Redis protocol to run commands, so that this module forces no client on its users. */
-final class Connection implements AutoCloseable {
+final class RespConnection implements AutoCloseable {
     private static final int TIMEOUT_MILLIS = 10_000;
 
     private final Socket socket = new Socket();
@@ -21,7 +21,7 @@ final class Connection implements AutoCloseable {
     private final Charset charset;
     private final InputStream replies;
 
-    Connection(int port, Charset charset) {
+    RespConnection(int port, Charset charset) {
         this.port = port;
         this.charset = charset;
         try {
@@ -46,7 +46,7 @@ final class Connection implements AutoCloseable {
 
     @Override
     public void close() {
-        Link.closeQuietly(socket);
+        Closeables.closeQuietly(socket);
     }
 
     private UncheckedIOException noAnswer(IOException cause) {

@@ -1,6 +1,7 @@
 package dev.latchkey.localredis;
 
-import java.io.Closeable;
+import static dev.latchkey.localredis.Closeables.closeQuietly;
+
 import java.io.IOException;
 import java.net.Socket;
 import java.util.Arrays;
@@ -15,19 +16,19 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
 /**
- * One client's connection through a {@link FaultProxy}, and its partner to Redis.
+ * One client's connection to a {@link FaultProxy}, paired with the proxy's connection to Redis.
  *
- * <p>Three threads serve it. One copies requests, and holds one back by not reading on, which keeps their order. One
- * reads replies and stamps each with the time it is due. One writes them at that time, so that delays overlap as they
- * do on a long wire.
+ * <p>Three threads serve it. The first copies requests; it holds one back by not reading on, which keeps their order.
+ * The second reads replies and stamps each with the time it is due. The third writes them at that time, so that the
+ * delays of pipelined commands overlap.
  *
- * <p>The client's side may end at any moment, but the side to Redis is only half closed, after the last request has
- * been written. Redis therefore runs everything that the proxy has read, and its own close then ends the link. A link
- * that drops a reply half closes only when a reply comes, or a while after its client has gone, because Redis discards
- * a request that is incomplete, or queued behind a blocking one such as {@code WAIT}. Nothing is parsed, so the first
- * bytes from Redis after a catch count as its reply.
+ * <p>The client's side may end at any moment. The side to Redis is then only half closed, after the last request has
+ * been written, so Redis runs everything that the proxy has read and then closes too. While a reply is to be dropped,
+ * the half close waits until a reply comes, or for a while after the client has gone. Otherwise Redis would discard a
+ * request that is incomplete, or queued behind a blocking one such as {@code WAIT}. Nothing is parsed, so the first
+ * bytes from Redis after an interception count as its reply.
  */
-final class Link {
+final class ProxiedConnection {
     private static final int CHUNK_BYTES = 16 * 1024;
     private static final int MAX_QUEUED_CHUNKS = 4096;
     private static final long DROPPED_REPLY_WAIT_SECONDS = 3;
@@ -41,17 +42,17 @@ final class Link {
     private volatile boolean droppingReplies;
     private volatile boolean abandoned;
 
-    Link(Socket client, Socket redis, Faults faults) {
+    ProxiedConnection(Socket client, Socket redis, Faults faults) {
         this.client = client;
         this.redis = redis;
         this.faults = faults;
     }
 
-    void start(Consumer<Link> onEnd) {
+    void start(Consumer<ProxiedConnection> onEnd) {
         String name = "fault-proxy-" + client.getLocalPort() + "-" + client.getPort();
-        Daemons.start(name + "-requests", this::copyRequests);
-        Daemons.start(name + "-replies", this::readReplies);
-        Daemons.start(name + "-delivery", () -> {
+        DaemonThreads.start(name + "-requests", this::copyRequests);
+        DaemonThreads.start(name + "-replies", this::readReplies);
+        DaemonThreads.start(name + "-delivery", () -> {
             deliverReplies();
             if (!abandoned) {
                 close();
@@ -107,7 +108,10 @@ final class Link {
         write(redis, buffer, from, count);
     }
 
-    /** The monitor keeps this from coming between the catching of a request and its writing. */
+    /**
+     * Half closes the side to Redis. It is synchronized so that it cannot run after a request is intercepted and before
+     * it is written.
+     */
     private synchronized void endRequests() {
         if (!abandoned) {
             closeQuietly(redis::shutdownOutput);
@@ -160,7 +164,7 @@ final class Link {
             while (true) {
                 Reply reply = replies.take();
                 while (reply.dueNanos - System.nanoTime() > 0 && !client.isClosed()) {
-                    LockSupport.parkNanos(Math.min(reply.dueNanos - System.nanoTime(), Reply.MAX_NAP_NANOS));
+                    LockSupport.parkNanos(Math.min(reply.dueNanos - System.nanoTime(), Reply.MAX_PARK_NANOS));
                 }
                 faults.awaitEndOfSilence();
                 if (reply.bytes.length == 0) {
@@ -190,22 +194,14 @@ final class Link {
         try {
             socket.getOutputStream().write(bytes, offset, count);
         } catch (IOException e) {
-            // The thread that reads this socket sees its end too, and winds the link up.
+            // The thread that reads this socket sees its end too, and closes the connection.
         }
     }
 
-    static void closeQuietly(Closeable socket) {
-        try {
-            socket.close();
-        } catch (IOException e) {
-            // It had ended already.
-        }
-    }
-
-    /** Bytes on their way to the client; none at all mark the end. */
+    /** Bytes on their way to the client. An empty array marks the end of the stream. */
     private static final class Reply {
-        /** How soon a long delay notices that its client has gone. */
-        static final long MAX_NAP_NANOS = 100_000_000;
+        /** A long delay wakes this often, to notice that its client has gone. */
+        static final long MAX_PARK_NANOS = 100_000_000;
 
         final byte[] bytes;
         final long dueNanos;
