@@ -2,8 +2,8 @@ package dev.latchkey.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.latchkey.server.cli.Errors;
-import dev.latchkey.server.cli.Execution;
+import dev.latchkey.server.cli.CommandRunner;
+import dev.latchkey.server.cli.ErrorReporter;
 import dev.latchkey.server.doctor.DoctorCommand;
 import dev.latchkey.server.importing.ImportCommand;
 import dev.latchkey.server.listing.ExportCommand;
@@ -70,9 +70,9 @@ public final class Main {
         CommandLine commandLine = new CommandLine(new Main())
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
-                .setExecutionStrategy(Execution::run)
-                .setParameterExceptionHandler(Errors::ofFlags)
-                .setExecutionExceptionHandler(Errors::ofCommand);
+                .setExecutionStrategy(CommandRunner::run)
+                .setParameterExceptionHandler(ErrorReporter::reportBadFlags)
+                .setExecutionExceptionHandler(ErrorReporter::reportFailure);
         commandLine.getCommandSpec().usageMessage().footer(LAB_COMMANDS);
         Objects.requireNonNull(commandLine.getSubcommands().get("run")).setStopAtPositional(true);
         return commandLine;

@@ -13,6 +13,12 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** What one command printed, and its exit code. */
 public record Cli(int code, String out, String err) {
+    /** For a JVM that ends before the optimising compiler or a parallel collector would pay off. */
+    public static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+
+    /** The resource lock of tests that call {@code run} in this JVM, which replaces the JVM's signal handlers. */
+    public static final String SIGNALS = "signal handlers";
+
     /** Runs a command in this JVM. */
     public static Cli run(Object... words) {
         StringWriter out = new StringWriter();

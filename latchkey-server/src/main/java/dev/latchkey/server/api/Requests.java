@@ -4,7 +4,7 @@ import static io.swagger.v3.oas.annotations.media.Schema.RequiredMode.REQUIRED;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
-import dev.latchkey.server.http.JsonBodies;
+import dev.latchkey.server.http.JsonBodyConverter;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderLine;
 import dev.latchkey.stock.SaleRules;
@@ -54,11 +54,11 @@ public final class Requests {
 
             @Schema(description = "Units by SKU.") @JsonSetter(nulls = Nulls.SET) @Nullable
             Map<String, Long> stock)
-            implements JsonBodies.Bulk {}
+            implements JsonBodyConverter.Bulk {}
 
     record NewStock(
             @Schema(requiredMode = REQUIRED, description = "Units by SKU.")
-            Map<String, Long> stock) implements JsonBodies.Bulk {}
+            Map<String, Long> stock) implements JsonBodyConverter.Bulk {}
 
     record Adjustment(
             @Schema(requiredMode = REQUIRED) String sku,

@@ -1,8 +1,8 @@
 package dev.latchkey.server.api;
 
-import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleInfo;
+import dev.latchkey.stock.SaleOverview;
 import dev.latchkey.stock.SaleStatus;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.Optional;
@@ -34,9 +34,12 @@ public record SaleView(
         return of(sale.name(), sale.info(), true);
     }
 
-    /** As {@link #of}, without waiting for expired holds, so that a change that was made is answered as made. */
+    /**
+     * Reads it without waiting for expired holds to be returned. That wait could time out, and a change that succeeded
+     * would then be answered with an error.
+     */
     static SaleView afterChange(Sale sale) {
-        Moments.Overview overview = Moments.overview(sale);
+        SaleOverview overview = sale.overview();
         return of(sale.name(), overview.info(), !overview.backlog());
     }
 

@@ -1,4 +1,4 @@
-/** The calls under {@code /v1}, and the shapes of their bodies. */
+/** The controllers under {@code /v1}, and the shapes of their bodies. Start at {@code OrderController}. */
 @NullMarked
 package dev.latchkey.server.api;
 

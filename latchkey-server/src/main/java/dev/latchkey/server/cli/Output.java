@@ -1,10 +1,9 @@
 package dev.latchkey.server.cli;
 
+import static dev.latchkey.server.cli.Formats.printable;
+
 import java.io.PrintWriter;
 import java.util.Iterator;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -12,8 +11,6 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** A command's two streams and its {@code --json} flag, as a mixin. Data goes to one stream, all else to the other. */
 public final class Output {
-    private static final Pattern MOVES_THE_CURSOR =
-            Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]");
     private static final int LINES_PER_FLUSH = 1_000;
 
     @SuppressWarnings("NullAway.Init") // Set by picocli.
@@ -73,28 +70,10 @@ public final class Output {
         return new Progress(command.commandLine().getErr(), printable(activity));
     }
 
-    /** Sends what has been printed, or fails if nobody can receive it. */
+    /** Flushes, and throws if the reader has gone or the disk is full. */
     static void flush(PrintWriter out) {
         if (out.checkError()) {
             throw new IllegalStateException("The output is incomplete: its reader has gone, or the disk is full.");
         }
-    }
-
-    /** Spells out the characters that a terminal would obey. */
-    public static String printable(String text) {
-        return MOVES_THE_CURSOR
-                .matcher(text)
-                .replaceAll(match -> Matcher.quoteReplacement(
-                        String.format("\\u%04x", (int) match.group().charAt(0))));
-    }
-
-    /** Spells a number with its noun, as in "1 row" and "1,200 rows". */
-    public static String count(long number, String noun) {
-        return number(number) + " " + noun + (number == 1 ? "" : "s");
-    }
-
-    /** Spells a number in groups of three digits. */
-    public static String number(long number) {
-        return String.format(Locale.ROOT, "%,d", number);
     }
 }

@@ -8,7 +8,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Prints a line every two seconds until closed, from a thread of its own, so quick work prints none. */
+/**
+ * Prints a line every two seconds until closed, so work that ends sooner prints none. A thread of its own prints; any
+ * thread may advance the count.
+ */
 public final class Progress implements AutoCloseable {
     private static final long PERIOD_SECONDS = 2;
 
@@ -18,7 +21,7 @@ public final class Progress implements AutoCloseable {
     Progress(PrintWriter err, String activity) {
         long startNanos = System.nanoTime();
         var unused = ticker.scheduleWithFixedDelay(
-                () -> err.println(activity + (done.get() == 0 ? "" : ": " + Output.number(done.get())) + " ("
+                () -> err.println(activity + (done.get() == 0 ? "" : ": " + Formats.number(done.get())) + " ("
                         + NANOSECONDS.toSeconds(System.nanoTime() - startNanos) + " s)"),
                 PERIOD_SECONDS,
                 PERIOD_SECONDS,

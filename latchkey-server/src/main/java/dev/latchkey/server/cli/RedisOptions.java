@@ -9,7 +9,7 @@ import picocli.CommandLine.Option;
 
 /** The flags that say which Redis a command works on, as a mixin. */
 public final class RedisOptions {
-    /** Longer than the library's, since a command starts cold and nobody waits in a checkout. */
+    /** Longer than the library's default, since a command starts in a cold JVM and no customer is waiting for it. */
     public static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     @Option(

@@ -25,7 +25,7 @@ public final class TextTable {
     public void add(Object... values) {
         List<String> row = new ArrayList<>();
         for (int i = 0; i < values.length; i++) {
-            row.add(Output.printable(values[i].toString()));
+            row.add(Formats.printable(values[i].toString()));
             widths[i] = Math.max(widths[i], Math.min(WIDEST_PADDING, row.get(i).length()));
             numeric[i] |= values[i] instanceof Number;
         }

@@ -1,4 +1,4 @@
-/** What all commands share: flags, output, errors and exit codes. */
+/** What all commands share: flags, output, errors and exit codes. Start at {@code CommandRunner}. */
 @NullMarked
 package dev.latchkey.server.cli;
 

@@ -1,4 +1,4 @@
-/** The read-only page at {@code /}, and the data that it polls. */
+/** The read-only page at {@code /}, and the data that it polls. Start at {@code ConsoleDataController}. */
 @NullMarked
 package dev.latchkey.server.console;
 

@@ -2,7 +2,7 @@ package dev.latchkey.server.doctor;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
@@ -23,8 +23,13 @@ import picocli.CommandLine.Option;
             "Checks a Redis for what endangers locks and stock.",
             "It gives the fix for each finding, and changes no setting or data. Use the URL that your applications use."
         },
-        exitCodeListHeading = Exit.HEADING,
-        exitCodeList = {"0:No danger was found.", "1:A danger was found.", Exit.BAD_INPUT_HELP, Exit.FAILED_HELP})
+        exitCodeListHeading = ExitCodes.HEADING,
+        exitCodeList = {
+            "0:No danger was found.",
+            "1:A danger was found.",
+            ExitCodes.BAD_INPUT_HELP,
+            ExitCodes.FAILED_HELP
+        })
 public final class DoctorCommand implements Callable<Integer> {
     @Option(names = "--strict", description = "Exit with 1 for a warning or an unknown too.")
     private boolean strict;
@@ -51,20 +56,22 @@ public final class DoctorCommand implements Callable<Integer> {
         }
         boolean passed = findings.stream()
                 .allMatch(finding -> strict ? finding.level() == Level.OK : finding.level() != Level.DANGER);
-        return passed ? Exit.OK : Exit.NO;
+        return passed ? ExitCodes.OK : ExitCodes.NO;
     }
 
-    /** The library checks the URL, finds the primaries, and explains a refused connection or password best. */
+    /**
+     * Connects through the library first, which checks the URL, finds the primaries and explains a refused connection.
+     */
     private List<Finding> examine() throws IOException {
         List<RedisURI> primaries;
         try (Latchkey latchkey = redis.builder().connect()) {
             primaries = latchkey.primaries();
         } catch (LatchkeyException e) {
-            return List.of(Settings.refusedVersion(e).orElseThrow(() -> e).on("Redis", "version"));
+            return List.of(ConfigChecks.refusedVersion(e).orElseThrow(() -> e).on("Redis", "version"));
         }
-        try (Connections connections = new Connections(redis.url());
+        try (NodeConnector connector = new NodeConnector(redis.url());
                 Progress progress = output.progress("Examining")) {
-            return new Examination(connections, new Rights(keyPrefix)).run(primaries);
+            return new TopologyChecker(connector, new RightsCheck(keyPrefix)).run(primaries);
         }
     }
 

@@ -8,7 +8,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** One server's answers. What it denies, or does not know, is empty. */
+/** Queries one server. A query that the server denies or does not know returns an empty result. */
 final class Node {
     final String name;
 

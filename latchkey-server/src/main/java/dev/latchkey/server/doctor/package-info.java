@@ -1,4 +1,7 @@
-/** Checks a Redis for what endangers locks and stock. */
+/**
+ * The {@code doctor} command, which checks a Redis for what endangers locks and stock. Start at {@code
+ * TopologyChecker}.
+ */
 @NullMarked
 package dev.latchkey.server.doctor;
 

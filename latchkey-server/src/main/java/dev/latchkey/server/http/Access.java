@@ -26,6 +26,6 @@ public record Access(InetAddress address, int port, Tokens tokens, int maxCalls,
 
     /** Has the usual limits. */
     public Access(InetAddress address, int port, Tokens tokens, int maxCalls) {
-        this(address, port, tokens, maxCalls, Limits.USUAL);
+        this(address, port, tokens, maxCalls, Limits.DEFAULT);
     }
 }

@@ -14,7 +14,7 @@ public record Limits(Duration time, int connections, long unfinished, long buffe
     /** About what Tomcat keeps for a request until it ends, and the start of its body. */
     private static final int REQUEST_BYTES = 128 << 10;
 
-    /** Those that the manual states. Unfinished requests may fill a quarter of the heap. */
-    public static final Limits USUAL =
+    /** The limits that the manual states. Unfinished requests may fill a quarter of the heap. */
+    public static final Limits DEFAULT =
             new Limits(Duration.ofSeconds(30), 8_192, Runtime.getRuntime().maxMemory() / 4 / REQUEST_BYTES, 16 << 20);
 }

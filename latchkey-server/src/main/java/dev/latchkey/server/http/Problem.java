@@ -54,7 +54,9 @@ public record Problem(
         NOT_ACCEPTABLE(406),
         BODY_TOO_LARGE(413),
         NOT_JSON(415),
-        /** Not 503, after which Tomcat closes the connection: the crowd would then also have to connect again. */
+        /**
+         * Not 503, because Tomcat closes the connection after that, and every refused caller would have to reconnect.
+         */
         OVERLOADED(429),
         INTERNAL_ERROR(500),
         REDIS_UNAVAILABLE(503),
@@ -86,12 +88,12 @@ public record Problem(
     }
 
     /** Returns an exception that ends the call with this problem. */
-    public ProblemException raise() {
-        return new ProblemException(this);
+    public Raised raise() {
+        return new Raised(this);
     }
 
     void send(HttpServletResponse response) throws IOException {
-        byte[] body = JsonBodies.bytes(this);
+        byte[] body = StrictJson.MAPPER.writeValueAsBytes(this);
         response.setStatus(status);
         switch (code) {
             case OVERLOADED, REDIS_UNAVAILABLE, LEDGER_UNAVAILABLE, OUTCOME_UNKNOWN ->
@@ -102,5 +104,21 @@ public record Problem(
         response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
         response.setContentLength(body.length);
         response.getOutputStream().write(body);
+    }
+
+    /** Ends a call with a problem. It has no stack trace, since in a rush most calls end this way. */
+    public static final class Raised extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        private final transient Problem problem;
+
+        private Raised(Problem problem) {
+            super(problem.detail(), null, false, false);
+            this.problem = problem;
+        }
+
+        Problem problem() {
+            return problem;
+        }
     }
 }

@@ -30,7 +30,7 @@ final class ProblemValve extends ErrorReportValve {
         try {
             Writer writer = response.getReporter();
             if (writer != null) {
-                writer.write(new String(JsonBodies.bytes(problem), StandardCharsets.UTF_8));
+                writer.write(new String(StrictJson.MAPPER.writeValueAsBytes(problem), StandardCharsets.UTF_8));
                 response.finishResponse();
             }
         } catch (IOException callerHasGone) {

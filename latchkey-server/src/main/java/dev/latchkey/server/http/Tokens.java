@@ -46,7 +46,9 @@ public final class Tokens {
         return matches(shown, order) ? Role.SHOP : Role.ANYONE;
     }
 
-    /** The time that this takes depends only on the length of what was shown. */
+    /**
+     * Compares in a time that depends only on the length of the caller's text, so timing reveals nothing of the token.
+     */
     private static boolean matches(byte[] shown, Optional<byte[]> token) {
         return token.isPresent() && MessageDigest.isEqual(shown, token.get());
     }

@@ -1,4 +1,8 @@
-/** What every call goes through: who may make it, its limits, strict JSON, and errors as problem details. */
+/**
+ * What every call goes through: who may make it, its limits, strict JSON, and errors as problem details. Start at
+ * {@code HttpConfiguration}. A request passes {@code LimitedHttpProtocol}, {@code BufferedExchange}, the filters and
+ * {@code AdmissionInterceptor}, in that order, before it reaches a controller.
+ */
 @NullMarked
 package dev.latchkey.server.http;
 

@@ -1,6 +1,6 @@
 package dev.latchkey.server.importing;
 
-import dev.latchkey.server.cli.Pages;
+import dev.latchkey.server.cli.PageIterator;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.stock.LoadResult;
 import dev.latchkey.stock.Sale;
@@ -18,11 +18,11 @@ final class Changes {
     private static final int SKUS_PER_LOAD = 10_000;
     private static final int ADDED_SHOWN = 10;
 
-    final List<Added> firstAdded = new ArrayList<>();
-    final List<Differing> differing = new ArrayList<>();
-    long added;
-    long addedUnits;
-    long unchanged;
+    private final List<Added> firstAdded = new ArrayList<>();
+    private final List<Differing> differing = new ArrayList<>();
+    private long added;
+    private long addedUnits;
+    private long unchanged;
 
     record Added(String sku, long total) {}
 
@@ -31,7 +31,7 @@ final class Changes {
     private Changes() {}
 
     /** Loads in parts, so that the heap never holds a second copy of the file. */
-    static Changes make(Stock stock, Sale sale, Progress progress) {
+    static Changes load(Stock stock, Sale sale, Progress progress) {
         Changes changes = new Changes();
         Iterator<Map.Entry<String, Stock.Item>> items = stock.items().entrySet().iterator();
         while (items.hasNext()) {
@@ -53,10 +53,10 @@ final class Changes {
         return changes;
     }
 
-    static Changes foresee(Stock stock, Sale sale, Progress progress) {
+    static Changes preview(Stock stock, Sale sale, Progress progress) {
         Changes changes = new Changes();
         Set<Stock.Item> known = Collections.newSetFromMap(new IdentityHashMap<>());
-        Pages.levels(sale, progress).forEachRemaining(level -> {
+        PageIterator.levels(sale, progress).forEachRemaining(level -> {
             Stock.Item item = stock.items().get(level.sku());
             if (item != null) {
                 known.add(item);
@@ -71,7 +71,7 @@ final class Changes {
         return changes;
     }
 
-    static Changes foreseeForNewSale(Stock stock) {
+    static Changes previewForNewSale(Stock stock) {
         Changes changes = new Changes();
         stock.items().forEach((sku, item) -> changes.noteNew(sku, item.units()));
         return changes;
@@ -90,5 +90,25 @@ final class Changes {
         } else {
             differing.add(new Differing(sku, inFile, inSale));
         }
+    }
+
+    List<Added> firstAdded() {
+        return firstAdded;
+    }
+
+    List<Differing> differing() {
+        return differing;
+    }
+
+    long added() {
+        return added;
+    }
+
+    long addedUnits() {
+        return addedUnits;
+    }
+
+    long unchanged() {
+        return unchanged;
     }
 }

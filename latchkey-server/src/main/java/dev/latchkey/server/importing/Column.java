@@ -35,7 +35,7 @@ enum Column {
     private static final Pattern REMARK =
             Pattern.compile("\\((not editable|current|new|required|pcs|pieces|units|each)\\)");
 
-    /** A question mark stays: "Available?" holds yes or no, as 1 or 0. */
+    /** Keeps the question mark, because a column headed "Available?" holds 1 or 0 for yes or no, and not a quantity. */
     private static final Pattern PUNCTUATION = Pattern.compile("[^\\p{L}\\p{N}?]");
 
     private static final Set<String> OTHER_NUMBERS = Set.of("count", "units", "amount", "total", "value", "price");
@@ -47,7 +47,7 @@ enum Column {
 
     private final Set<String> usual;
 
-    /** These count only in a header with none of the usual ones. */
+    /** Less certain headings, used only if the header has none of the usual ones. */
     private final Set<String> lesser;
 
     Column(String noun, String flag, String usual, String lesser) {
@@ -74,7 +74,9 @@ enum Column {
         return chosen.filter(POSITION.asMatchPredicate()).isPresent();
     }
 
-    /** Returns whether this reads as the heading of a column of numbers, and not as "not stocked" does. */
+    /**
+     * Returns whether the text is a usual heading for a column of numbers, as opposed to words such as "not stocked".
+     */
     static boolean headsNumbers(String text) {
         return isAmong(QUANTITY.usual, text) || isAmong(OTHER_NUMBERS, text);
     }

@@ -81,8 +81,8 @@ final class HeaderSearch {
                 Guess guess = new Guess(
                         table,
                         row,
-                        Column.SKU.candidates(row, flags.skuColumn),
-                        Column.QUANTITY.candidates(row, flags.quantityColumn));
+                        Column.SKU.candidates(row, flags.skuColumn()),
+                        Column.QUANTITY.candidates(row, flags.quantityColumn()));
                 guesses.add(guess);
                 return !guess.isComplete() && guesses.size() < ROWS_SEARCHED;
             });
@@ -99,11 +99,11 @@ final class HeaderSearch {
             throw new IllegalArgumentException("Column " + (sku + 1) + " cannot be both the SKU and the quantity."
                     + " Check --sku-column and --quantity-column.");
         }
-        boolean isStock = Column.isPosition(flags.skuColumn)
-                && Column.isPosition(flags.quantityColumn)
+        boolean isStock = Column.isPosition(flags.skuColumn())
+                && Column.isPosition(flags.quantityColumn())
                 && Quantities.looksLikeNumber(guess.row.cell(quantity));
         List<Integer> locations = Column.LOCATION.candidates(guess.row, Optional.empty());
-        if (flags.location.isPresent() && locations.size() != 1) {
+        if (flags.location().isPresent() && locations.size() != 1) {
             throw new IllegalArgumentException("--location needs exactly one column headed Location, Warehouse or"
                     + " Store. If each location has a column of its own, name that with --quantity-column.");
         }
@@ -122,10 +122,10 @@ final class HeaderSearch {
     private String whatIsMissing(Guess guess) {
         List<String> lines = new ArrayList<>();
         if (guess.skus.isEmpty()) {
-            lines.add(missing(Column.SKU, flags.skuColumn));
+            lines.add(missing(Column.SKU, flags.skuColumn()));
         }
         if (guess.quantities.isEmpty()) {
-            lines.add(missing(Column.QUANTITY, flags.quantityColumn));
+            lines.add(missing(Column.QUANTITY, flags.quantityColumn()));
         }
         List<Integer> all = IntStream.range(0, guess.row.cells().size()).boxed().toList();
         lines.add(guess.where() + " has " + guess.headings(all) + ".");

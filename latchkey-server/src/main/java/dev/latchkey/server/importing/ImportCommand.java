@@ -4,21 +4,21 @@ import static java.util.stream.Collectors.joining;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
-import dev.latchkey.internal.input.StockLimits;
-import dev.latchkey.internal.stock.Moments;
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ExitCodes;
+import dev.latchkey.server.cli.Formats;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
 import dev.latchkey.server.cli.SafetyOptions;
 import dev.latchkey.server.recovery.LedgerOption;
-import dev.latchkey.server.recovery.Losses;
+import dev.latchkey.server.recovery.LossChecks;
 import dev.latchkey.server.spreadsheet.SpreadsheetFile;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleInfo;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.StockLimits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.OffsetDateTime;
@@ -39,12 +39,12 @@ import picocli.CommandLine.Parameters;
             "It checks the whole file first, creates the sale if needed, and never changes a SKU that the sale has,"
                     + " so it is safe to run again. It refuses a sale that is lost or suspended."
         },
-        exitCodeListHeading = Exit.HEADING,
+        exitCodeListHeading = ExitCodes.HEADING,
         exitCodeList = {
             "0:The file was imported, or would be.",
-            Exit.BAD_INPUT_HELP,
-            Exit.FAILED_HELP,
-            Exit.NEEDS_RECOVERY_HELP
+            ExitCodes.BAD_INPUT_HELP,
+            ExitCodes.FAILED_HELP,
+            ExitCodes.NEEDS_RECOVERY_HELP
         })
 public final class ImportCommand implements Callable<Integer> {
     @Parameters(arity = "0..1", paramLabel = "FILE", description = "The file, or - for standard input.")
@@ -94,7 +94,7 @@ public final class ImportCommand implements Callable<Integer> {
         if (sample == file.isPresent() || (!sample && sale.isEmpty())) {
             throw new IllegalArgumentException("Give a FILE and --sale NAME, or else --sample.");
         }
-        String name = StockLimits.id("A sale's name", sale.orElse("sample"));
+        String name = StockLimits.checkId("A sale's name", sale.orElse("sample"));
         SaleRules rules = rules();
         Stock stock = read();
         Report report;
@@ -109,7 +109,7 @@ public final class ImportCommand implements Callable<Integer> {
         } else {
             report.print(output);
         }
-        return Exit.OK;
+        return ExitCodes.OK;
     }
 
     private SaleRules rules() {
@@ -134,7 +134,7 @@ public final class ImportCommand implements Callable<Integer> {
 
     private Stock read() throws IOException {
         try (Source source = sample ? Source.sample() : Source.at(file.orElseThrow());
-                SpreadsheetFile opened = SpreadsheetFile.open(source.file(), flags.encoding, flags.sheet);
+                SpreadsheetFile opened = SpreadsheetFile.open(source.file(), flags.encoding(), flags.sheet());
                 Progress progress = output.progress("Checking rows")) {
             Stock stock = new StockReader(new HeaderSearch(flags).find(opened.tables()), flags).read(progress);
             if (stock.items().isEmpty()) {
@@ -152,30 +152,30 @@ public final class ImportCommand implements Callable<Integer> {
         existing.ifPresent(info -> requireFit(stock, target, info, rules));
         Changes changes;
         if (dryRun) {
-            changes = existing.isPresent() ? foresee(stock, target) : Changes.foreseeForNewSale(stock);
+            changes = existing.isPresent() ? preview(stock, target) : Changes.previewForNewSale(stock);
         } else {
             changes = write(stock, existing.isPresent() ? target : create(latchkey, target.name(), rules));
         }
         return Report.of(target.name(), dryRun, existing.isEmpty(), stock, changes);
     }
 
-    /** A sale is suspended from the start if a client has noticed that Redis lost one of its name. */
+    /** Checks the new sale, which starts out suspended if a client has noticed that Redis lost one of the same name. */
     private static Sale create(Latchkey latchkey, String name, SaleRules rules) {
         Sale created = latchkey.createSale(name, rules);
-        Losses.requireNotSuspended(created);
+        LossChecks.requireNotSuspended(created);
         return created;
     }
 
     private static Optional<SaleInfo> find(Sale target) {
         try {
-            return Optional.of(Moments.overview(target).info());
+            return Optional.of(target.overview().info());
         } catch (NoSuchSaleException e) {
             return Optional.empty();
         }
     }
 
     private void requireFit(Stock stock, Sale target, SaleInfo info, SaleRules rules) {
-        Losses.requireNotSuspended(target);
+        LossChecks.requireNotSuspended(target);
         String subject = "Sale '" + target.name() + "'";
         if (info.status() == SaleStatus.ENDED) {
             throw new IllegalArgumentException(subject + " has ended, and can sell nothing more. Name another.");
@@ -183,21 +183,21 @@ public final class ImportCommand implements Callable<Integer> {
             throw new IllegalArgumentException(subject + " exists with other rules: " + info.rules()
                     + ". Leave out the flags for rules, or name another sale.");
         } else if (info.skus() + stock.items().size() > StockLimits.SKUS
-                && info.skus() + foresee(stock, target).added > StockLimits.SKUS) {
+                && info.skus() + preview(stock, target).added() > StockLimits.SKUS) {
             throw new IllegalArgumentException(subject + " would have more than 5,000,000 SKUs. Name another.");
         }
     }
 
-    private Changes foresee(Stock stock, Sale target) {
+    private Changes preview(Stock stock, Sale target) {
         try (Progress progress = output.progress("Comparing SKUs")) {
-            return Changes.foresee(stock, target, progress);
+            return Changes.preview(stock, target, progress);
         }
     }
 
     private Changes write(Stock stock, Sale target) {
         try (Progress progress =
-                output.progress("Loading " + Output.count(stock.items().size(), "SKU"))) {
-            return Changes.make(stock, target, progress);
+                output.progress("Loading " + Formats.count(stock.items().size(), "SKU"))) {
+            return Changes.load(stock, target, progress);
         } catch (LatchkeyException e) {
             throw new IllegalStateException(
                     e.getMessage() + "\nPart of the file may be loaded. Run the same import again to finish it.", e);

@@ -1,8 +1,8 @@
 package dev.latchkey.server.importing;
 
-import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.server.importing.ReadingFlags.Decimal;
 import dev.latchkey.server.spreadsheet.Cell;
+import dev.latchkey.stock.StockLimits;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
@@ -11,7 +11,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Reads a quantity. Text is read with each decimal mark, and counts only if all readings agree. */
+/**
+ * Reads a quantity. Text is parsed with both a decimal point and a decimal comma, and refused if the results differ.
+ */
 final class Quantities {
     private static final int LONGEST = 60;
     private static final Pattern PLAIN = Pattern.compile("\\d{1,12}");

@@ -1,6 +1,6 @@
 package dev.latchkey.server.importing;
 
-import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.cli.Formats;
 
 /** Puts a file's text into a message. */
 final class Quote {
@@ -10,7 +10,7 @@ final class Quote {
 
     static String of(String text) {
         boolean cut = text.codePointCount(0, text.length()) > LONGEST;
-        return "'" + Output.printable(cut ? text.substring(0, text.offsetByCodePoints(0, LONGEST)) + "..." : text)
+        return "'" + Formats.printable(cut ? text.substring(0, text.offsetByCodePoints(0, LONGEST)) + "..." : text)
                 + "'";
     }
 }

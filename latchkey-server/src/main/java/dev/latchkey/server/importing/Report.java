@@ -1,8 +1,9 @@
 package dev.latchkey.server.importing;
 
-import static dev.latchkey.server.cli.Output.count;
+import static dev.latchkey.server.cli.Formats.count;
 import static java.util.stream.Collectors.joining;
 
+import dev.latchkey.server.cli.Formats;
 import dev.latchkey.server.cli.Output;
 import java.util.List;
 import java.util.Locale;
@@ -38,11 +39,11 @@ record Report(
                 header.heading(header.sku()),
                 header.heading(header.quantity()),
                 stock.rows(),
-                changes.added,
-                changes.addedUnits,
-                changes.firstAdded,
-                changes.unchanged,
-                changes.differing,
+                changes.added(),
+                changes.addedUnits(),
+                changes.firstAdded(),
+                changes.unchanged(),
+                changes.differing(),
                 remarks(stock, true),
                 remarks(stock, false));
     }
@@ -55,15 +56,17 @@ record Report(
     }
 
     private static Rows rows(Remark remark, RowTally.Rows rows) {
-        String examples = rows.first.stream()
+        String examples = rows.first().stream()
                 .map(example -> example.row() + (example.detail().isEmpty() ? "" : " (" + example.detail() + ")"))
                 .collect(joining(
-                        ", ", rows.count == 1 ? "row " : "rows ", rows.count > rows.first.size() ? ", ..." : "."));
+                        ", ",
+                        rows.count() == 1 ? "row " : "rows ",
+                        rows.count() > rows.first().size() ? ", ..." : "."));
         return new Rows(
                 remark.name().toLowerCase(Locale.ROOT),
-                rows.count,
-                rows.first.stream().map(RowTally.Example::row).toList(),
-                (remark.skips() ? "Skipped " : "Took ") + count(rows.count, "row") + " " + remark.phrase + ": "
+                rows.count(),
+                rows.first().stream().map(RowTally.Example::row).toList(),
+                (remark.skips() ? "Skipped " : "Took ") + count(rows.count(), "row") + " " + remark.phrase + ": "
                         + examples);
     }
 
@@ -101,7 +104,7 @@ record Report(
 
     private static void printRest(Output output, long rest) {
         if (rest > 0) {
-            output.line("  and " + Output.number(rest) + " more");
+            output.line("  and " + Formats.number(rest) + " more");
         }
     }
 }

@@ -14,8 +14,16 @@ final class RowTally<K extends Enum<K>> {
     record Example(long row, String detail) {}
 
     static final class Rows {
-        final List<Example> first = new ArrayList<>();
-        long count;
+        private final List<Example> first = new ArrayList<>();
+        private long count;
+
+        List<Example> first() {
+            return first;
+        }
+
+        long count() {
+            return count;
+        }
     }
 
     void add(K kind, long row, String detail) {

@@ -2,7 +2,10 @@ package dev.latchkey.server.importing;
 
 import dev.latchkey.server.spreadsheet.Row;
 
-/** Notices a text row that a stray separator has shifted, which would make {@code BOOT,1,200} one boot. */
+/**
+ * Finds a CSV row whose cells an unquoted separator has shifted. {@code BOOT,1,200} would otherwise load 1 and not
+ * 1,200.
+ */
 final class RowWidths {
     private final Header header;
     private final int headerWidth;

@@ -1,8 +1,8 @@
 package dev.latchkey.server.importing;
 
-import dev.latchkey.internal.input.StockLimits;
 import dev.latchkey.server.spreadsheet.Cell;
 import dev.latchkey.server.spreadsheet.CellText;
+import dev.latchkey.stock.StockLimits;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -16,7 +16,7 @@ final class Skus {
 
     private Skus() {}
 
-    /** The cell is not blank. */
+    /** Returns the SKU in a cell that is not blank. */
     static String read(Cell cell) throws Flaw.Found {
         String sku;
         if (cell instanceof Cell.Text text) {
@@ -48,7 +48,7 @@ final class Skus {
         return sku;
     }
 
-    /** The format 00000 shows 123 as 00123. */
+    /** Returns a number as the spreadsheet shows it: with the format 00000, 123 is the SKU 00123. */
     private static String asShown(Cell.Numeric number) throws Flaw.Found {
         String digits = number.shown();
         if (number.value().precision() - number.value().scale() > DIGITS_KEPT) {

@@ -1,20 +1,23 @@
 package dev.latchkey.server.importing;
 
-import dev.latchkey.internal.input.StockLimits;
-import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.cli.Formats;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.importing.ReadingFlags.Duplicates;
 import dev.latchkey.server.importing.ReadingFlags.Negative;
 import dev.latchkey.server.spreadsheet.Cell;
 import dev.latchkey.server.spreadsheet.CellText;
 import dev.latchkey.server.spreadsheet.Row;
+import dev.latchkey.stock.StockLimits;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 
-/** Reads the rows below a header. Each that is not empty is taken, or counted with a remark, or refuses the file. */
+/**
+ * Reads the rows below a header. Each row that is not empty is loaded, skipped with a {@link Remark}, or has a {@link
+ * Flaw} for which the whole file is refused.
+ */
 final class StockReader {
     static final long MAX_ROWS = 20_000_000;
 
@@ -61,7 +64,7 @@ final class StockReader {
             widths.check(row);
             take(row, row.cell(header.sku()), row.cell(header.quantity()));
         } catch (Flaw.Found found) {
-            if (flags.skipInvalid && found.flaw.isSkippable()) {
+            if (flags.skipInvalid() && found.flaw.isSkippable()) {
                 remarks.add(Remark.INVALID, row.number(), found.detail);
             } else {
                 flaws.add(found.flaw, row.number(), found.detail);
@@ -74,7 +77,9 @@ final class StockReader {
             remarks.add(quantity.isBlank() ? Remark.NO_SKU : Remark.QUANTITY_WITHOUT_SKU, row.number(), "");
         } else if (header.isRepeatedBy(row)) {
             remarks.add(Remark.REPEATED_HEADER, row.number(), "");
-        } else if (flags.location.isPresent() && !location(row).equalsIgnoreCase(CellText.tidy(flags.location.get()))) {
+        } else if (flags.location().isPresent()
+                && !location(row)
+                        .equalsIgnoreCase(CellText.tidy(flags.location().get()))) {
             remarks.add(Remark.OTHER_LOCATION, row.number(), Quote.of(location(row)));
         } else if (quantity.isBlank()) {
             remarks.add(Remark.BLANK_QUANTITY, row.number(), "");
@@ -84,7 +89,7 @@ final class StockReader {
             throw Flaw.ANOTHER_TABLE.because(Quote.of(skuCell.shown()) + " and " + Quote.of(quantity.shown())
                     + " look like the headings of another table");
         } else {
-            OptionalLong units = Quantities.read(quantity, flags.decimal);
+            OptionalLong units = Quantities.read(quantity, flags.decimal());
             if (units.isEmpty()) {
                 remarks.add(Remark.NOT_A_NUMBER, row.number(), Quote.of(quantity.shown()));
             } else if (isTotal(skuCell.shown(), units.getAsLong())) {
@@ -108,7 +113,7 @@ final class StockReader {
         return units == sum || units == sum - sumAtLastTotal;
     }
 
-    /** After another flaw the sum is not known, and the file is refused anyway. */
+    /** Skips a row of totals if it adds up. After an earlier flaw the sum is unknown, so it is not checked. */
     private void skipTotal(Row row, String label, long units) throws Flaw.Found {
         if (!isSumOfRowsAbove(units) && flaws.kinds().isEmpty()) {
             throw Flaw.TOTAL.because(Quote.of(label) + " looks like a row of totals, but has " + units
@@ -121,7 +126,7 @@ final class StockReader {
     private void add(Row row, Cell skuCell, long units) throws Flaw.Found {
         String sku = Skus.read(skuCell);
         Stock.Item earlier = items.putIfAbsent(sku, new Stock.Item(units, row.number()));
-        if (units < 0 && flags.negative.isEmpty()) {
+        if (units < 0 && flags.negative().isEmpty()) {
             flaws.add(Flaw.NEGATIVE, row.number(), "the quantity of " + Quote.of(sku) + " is " + units);
         }
         if (skuCell instanceof Cell.Text text
@@ -131,11 +136,12 @@ final class StockReader {
         }
         if (earlier == null) {
             return;
-        } else if (flags.duplicates.isEmpty()) {
-            Flaw flaw =
-                    header.location().isPresent() && flags.location.isEmpty() ? Flaw.SEVERAL_LOCATIONS : Flaw.DUPLICATE;
+        } else if (flags.duplicates().isEmpty()) {
+            Flaw flaw = header.location().isPresent() && flags.location().isEmpty()
+                    ? Flaw.SEVERAL_LOCATIONS
+                    : Flaw.DUPLICATE;
             throw flaw.because("the SKU " + Quote.of(sku) + " is in row " + earlier.row() + " too");
-        } else if (flags.duplicates.get() == Duplicates.FIRST) {
+        } else if (flags.duplicates().get() == Duplicates.FIRST) {
             remarks.add(Remark.DUPLICATE, row.number(), "");
         } else if (Math.abs(earlier.units() + units) > StockLimits.TOTAL) {
             throw Flaw.INVALID_QUANTITY.because("the rows of " + Quote.of(sku) + " add up beyond 1,000,000,000,000");
@@ -145,9 +151,9 @@ final class StockReader {
         }
     }
 
-    /** Only now, so that what one location owes is taken from what the others have. */
+    /** Runs after all rows are summed, so that one location's negative quantity is subtracted from the others'. */
     private void settleNegatives() {
-        boolean skip = flags.negative.filter(Negative.SKIP::equals).isPresent();
+        boolean skip = flags.negative().filter(Negative.SKIP::equals).isPresent();
         items.replaceAll((sku, item) -> {
             if (item.units() >= 0) {
                 return item;
@@ -162,9 +168,9 @@ final class StockReader {
         List<String> lines = new ArrayList<>(List.of("The file was refused, and nothing was imported."));
         flaws.kinds().forEach((flaw, flawed) -> {
             lines.add("");
-            flawed.first.forEach(example -> lines.add("Row " + example.row() + ": " + example.detail() + "."));
-            if (flawed.count > flawed.first.size()) {
-                lines.add("And " + Output.count(flawed.count - flawed.first.size(), "more such row") + ".");
+            flawed.first().forEach(example -> lines.add("Row " + example.row() + ": " + example.detail() + "."));
+            if (flawed.count() > flawed.first().size()) {
+                lines.add("And " + Formats.count(flawed.count() - flawed.first().size(), "more such row") + ".");
             }
             lines.add(flaw.advice);
         });

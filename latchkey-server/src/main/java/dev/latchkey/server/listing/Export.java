@@ -1,7 +1,7 @@
 package dev.latchkey.server.listing;
 
 import dev.latchkey.server.api.OrderView;
-import dev.latchkey.server.cli.Pages;
+import dev.latchkey.server.cli.PageIterator;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.spreadsheet.CellText;
 import dev.latchkey.stock.OrderRecord;
@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.apache.commons.csv.CSVFormat;
 
-/** A listing that can be written as JSON, with its text exact, or as CSV, with users' text marked. */
+/** A listing that can be written as JSON, unchanged, or as CSV, with users' text escaped by {@link CellText#marked}. */
 record Export<T>(List<String> headings, Iterator<T> items, Function<T, List<List<?>>> rowsOf) {
     /** Takes each row of CSV. */
     interface Sink {
@@ -24,7 +24,7 @@ record Export<T>(List<String> headings, Iterator<T> items, Function<T, List<List
     static Export<?> levels(Sale sale, Progress progress) {
         return new Export<>(
                 List.of("sku", "total", "available", "held", "sold"),
-                Pages.levels(sale, progress),
+                PageIterator.levels(sale, progress),
                 level -> List.of(List.<Object>of(
                         CellText.marked(level.sku()), level.total(), level.available(), level.held(), level.sold())));
     }
@@ -32,7 +32,7 @@ record Export<T>(List<String> headings, Iterator<T> items, Function<T, List<List
     static Export<?> orders(Sale sale, Progress progress) {
         return new Export<>(
                 List.of("order_id", "state", "buyer", "sku", "quantity", "expires_at"),
-                new Pages<>((cursor, limit) -> flat(sale.orders(cursor, limit)), progress),
+                new PageIterator<>((cursor, limit) -> flat(sale.orders(cursor, limit)), progress),
                 Export::rows);
     }
 
@@ -40,7 +40,7 @@ record Export<T>(List<String> headings, Iterator<T> items, Function<T, List<List
         return new Page<>(page.items().stream().map(OrderView::of).toList(), page.next());
     }
 
-    /** A cancel that overtook its order has no lines, and still gets a row. */
+    /** An order that was cancelled before it arrived has no lines, and still gets a row. */
     private static List<List<?>> rows(OrderView order) {
         String id = CellText.marked(order.id());
         String state = order.state().name();

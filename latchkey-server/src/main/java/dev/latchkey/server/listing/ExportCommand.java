@@ -3,11 +3,11 @@ package dev.latchkey.server.listing;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
-import dev.latchkey.server.recovery.Losses;
+import dev.latchkey.server.recovery.LossChecks;
 import dev.latchkey.stock.Sale;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -29,8 +29,8 @@ import picocli.CommandLine.Parameters;
             "Text that a spreadsheet would run or convert, such as =1+1 or 00123, gets an apostrophe in front,"
                     + " which import takes off again."
         },
-        exitCodeListHeading = Exit.HEADING,
-        exitCodeList = {"0:All rows were written.", Exit.BAD_INPUT_HELP, Exit.FAILED_HELP})
+        exitCodeListHeading = ExitCodes.HEADING,
+        exitCodeList = {"0:All rows were written.", ExitCodes.BAD_INPUT_HELP, ExitCodes.FAILED_HELP})
 public final class ExportCommand implements Callable<Integer> {
     private static final char BYTE_ORDER_MARK = '\uFEFF';
 
@@ -71,7 +71,7 @@ public final class ExportCommand implements Callable<Integer> {
         try (Latchkey latchkey = redis.builder().connect();
                 Progress progress = output.progress("Exporting")) {
             Sale source = latchkey.sale(sale);
-            Losses.noteIfSuspended(source, output);
+            LossChecks.noteIfSuspended(source, output);
             Export<?> export =
                     listing == Listing.LEVELS ? Export.levels(source, progress) : Export.orders(source, progress);
             if (output.wantsJson()) {
@@ -82,14 +82,14 @@ public final class ExportCommand implements Callable<Integer> {
                 export.writeCsv(separator(), output::write);
             }
         }
-        return Exit.OK;
+        return ExitCodes.OK;
     }
 
     private char separator() {
         return semicolons ? ';' : ',';
     }
 
-    /** The draft is a temporary file, so buyers' ids are for this user's eyes only. */
+    /** Writes a temporary file and renames it. Only its owner can read such a file, which protects the buyers' ids. */
     private void save(Export<?> export, Path path) {
         try {
             Path target = Files.exists(path) ? path.toRealPath() : path.toAbsolutePath();

@@ -1,13 +1,13 @@
 package dev.latchkey.server.listing;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.Output;
-import dev.latchkey.server.cli.Pages;
+import dev.latchkey.server.cli.PageIterator;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
 import dev.latchkey.server.cli.TextTable;
-import dev.latchkey.server.recovery.Losses;
+import dev.latchkey.server.recovery.LossChecks;
 import dev.latchkey.stock.StockLevel;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -18,8 +18,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "stock",
         description = "Prints a sale's levels, sorted by SKU.",
-        exitCodeListHeading = Exit.HEADING,
-        exitCodeList = {"0:All levels were printed.", Exit.BAD_INPUT_HELP, Exit.FAILED_HELP})
+        exitCodeListHeading = ExitCodes.HEADING,
+        exitCodeList = {"0:All levels were printed.", ExitCodes.BAD_INPUT_HELP, ExitCodes.FAILED_HELP})
 public final class StockCommand implements Callable<Integer> {
     @Option(names = "--sale", required = true, paramLabel = "NAME", description = "The sale.")
     private String sale = "";
@@ -34,8 +34,8 @@ public final class StockCommand implements Callable<Integer> {
     public Integer call() {
         try (Latchkey latchkey = redis.builder().connect();
                 Progress progress = output.progress("Reading levels")) {
-            Losses.noteIfSuspended(latchkey.sale(sale), output);
-            Pages<StockLevel> levels = Pages.levels(latchkey.sale(sale), progress);
+            LossChecks.noteIfSuspended(latchkey.sale(sale), output);
+            PageIterator<StockLevel> levels = PageIterator.levels(latchkey.sale(sale), progress);
             if (output.wantsJson()) {
                 output.jsonArray(levels);
             } else {
@@ -45,6 +45,6 @@ public final class StockCommand implements Callable<Integer> {
                 table.print();
             }
         }
-        return Exit.OK;
+        return ExitCodes.OK;
     }
 }

@@ -30,7 +30,10 @@ public final class DataFolder {
     private static final String WAYS_OUT = " Start 'latchkey serve', give its folder with --data, or name a Redis"
             + " with --redis or LATCHKEY_REDIS_URL.";
 
-    /** Closing any channel to a file ends this process's lock on it, so the publisher must never open it again. */
+    /**
+     * The URLs that this process has published. It must not open those files again, because closing any channel to a
+     * file releases the process's lock on it.
+     */
     private static final Map<Path, String> PUBLISHED_HERE = new ConcurrentHashMap<>();
 
     private final Path path;
@@ -60,11 +63,11 @@ public final class DataFolder {
                 Files.createDirectories(
                         path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
             }
-            Privacy.protectEntries(path);
+            FilePermissions.protectEntries(path);
             if (Files.exists(path.resolve(REDIS_FOLDER))) {
                 redisFolder();
             }
-            if (ledger.exist() && !ledger.shelter()) {
+            if (ledger.exist() && !ledger.moveToPrivateFolder()) {
                 throw new IllegalStateException("Another process has the ledger in " + path + " open where other users"
                         + " could reach it. Stop that process, and the ledger is moved to a private folder.");
             }
@@ -77,13 +80,16 @@ public final class DataFolder {
     /** Returns the folder for the local Redis's own files, which it creates if need be. */
     public Path redisFolder() {
         try {
-            return Privacy.privateFolder(path.resolve(REDIS_FOLDER));
+            return FilePermissions.privateFolder(path.resolve(REDIS_FOLDER));
         } catch (IOException e) {
             throw unusable(e);
         }
     }
 
-    /** Tells the commands where the local Redis is. Start Redis first: its claim keeps a second service out. */
+    /**
+     * Tells the commands where the local Redis is. Start Redis first, since its lock on the folder keeps a second
+     * service out.
+     */
     public Publication publishRedisUrl(String url) {
         try {
             Path draft = Files.writeString(Files.createTempFile(create().path, URL_FILE, null), url + "\n");
@@ -123,7 +129,7 @@ public final class DataFolder {
     }
 
     private String readIfLocked(Path file) throws IOException {
-        Privacy.requireTrusted(file);
+        FilePermissions.requireTrusted(file);
         try (FileChannel channel = FileChannel.open(file, READ)) {
             if (channel.tryLock(0, Long.MAX_VALUE, true) != null) {
                 throw new IllegalStateException("The service that used " + path + " is no longer running." + WAYS_OUT);

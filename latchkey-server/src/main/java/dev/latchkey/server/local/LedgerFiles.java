@@ -38,14 +38,17 @@ final class LedgerFiles {
         this.database = folder.resolve(TARGET);
     }
 
-    /** A user who may not look inside still sees the link, and gets an error instead of going on without the ledger. */
+    /**
+     * Also true if the link's target cannot be checked, so that a user without access gets an error instead of going on
+     * without the ledger.
+     */
     boolean exist() {
         return Files.exists(database) || (Files.exists(link, NOFOLLOW_LINKS) && !Files.notExists(link));
     }
 
     /** Returns the name under which H2 opens the files, once they are as private as they can be made. */
     Path name() throws IOException {
-        return (shelter() ? inside : folder).resolve("ledger");
+        return (moveToPrivateFolder() ? inside : folder).resolve("ledger");
     }
 
     /**
@@ -53,12 +56,12 @@ final class LedgerFiles {
      *
      * @return false if a process has them open there; they then stay, for their owner alone
      */
-    boolean shelter() throws IOException {
-        forEachOutside(Privacy::restrict);
+    boolean moveToPrivateFolder() throws IOException {
+        forEachOutside(FilePermissions::restrict);
         if (Files.isRegularFile(link, NOFOLLOW_LINKS) && !moveUnlessOpen()) {
             return false;
         }
-        Privacy.privateFolder(inside);
+        FilePermissions.privateFolder(inside);
         try {
             Files.createSymbolicLink(link, TARGET);
         } catch (FileAlreadyExistsException existing) {
@@ -68,8 +71,8 @@ final class LedgerFiles {
                         + " Delete the link, and move its target to " + database + ". That folder may be a link.");
             }
         }
-        // A copy that is made through the link gets the file's mode, without the folder around it.
-        Privacy.privateFile(database);
+        // Restricts the file too, because a copy made through the link has its mode but not the private folder.
+        FilePermissions.privateFile(database);
         return true;
     }
 
@@ -85,8 +88,8 @@ final class LedgerFiles {
                 return false;
             }
             requireLinks();
-            Privacy.privateFolder(inside);
-            Privacy.copyOwner(link, inside);
+            FilePermissions.privateFolder(inside);
+            FilePermissions.copyOwner(link, inside);
             forEachOutside(old -> Files.move(old, inside.resolve(old.getFileName()), REPLACE_EXISTING));
             return true;
         } catch (OverlappingFileLockException openInThisProcess) {
@@ -94,7 +97,10 @@ final class LedgerFiles {
         }
     }
 
-    /** Fails before anything is moved, since the old name would otherwise open a new, empty ledger. */
+    /**
+     * Checks that the file system supports links before anything is moved. Without the link, the old name would open a
+     * new, empty ledger.
+     */
     private void requireLinks() throws IOException {
         Path trial = folder.resolve(DATABASE + ".link");
         Files.deleteIfExists(trial);

@@ -1,9 +1,9 @@
 package dev.latchkey.server.locks;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.internal.input.Require;
 import dev.latchkey.lock.HeldLock;
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ExitCodes;
+import dev.latchkey.server.cli.Formats;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import java.util.List;
@@ -16,8 +16,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "locks",
         description = "Shows who holds which lock, and who waits.",
-        exitCodeListHeading = Exit.HEADING,
-        exitCodeList = {"0:The locks were listed, or none is held.", Exit.BAD_INPUT_HELP, Exit.FAILED_HELP})
+        exitCodeListHeading = ExitCodes.HEADING,
+        exitCodeList = {"0:The locks were listed, or none is held.", ExitCodes.BAD_INPUT_HELP, ExitCodes.FAILED_HELP})
 public final class LocksCommand implements Callable<Integer> {
     private static final int MAX_LIMIT = 500_000;
 
@@ -32,7 +32,10 @@ public final class LocksCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Require.between("--limit", limit, 1, MAX_LIMIT);
+        if (limit < 1 || limit > MAX_LIMIT) {
+            throw new IllegalArgumentException("--limit must be from 1 to " + Formats.number(MAX_LIMIT) + ", but is "
+                    + Formats.number(limit) + ".");
+        }
         List<HeldLock> held;
         try (Latchkey latchkey = locks.builder().connect();
                 Progress progress = output.progress("Scanning keys")) {
@@ -47,8 +50,8 @@ public final class LocksCommand implements Callable<Integer> {
             LockView.print(shown, output);
         }
         if (held.size() > limit) {
-            output.note("More locks are held than these " + Output.number(limit) + ". Raise --limit to see them.");
+            output.note("More locks are held than these " + Formats.number(limit) + ". Raise --limit to see them.");
         }
-        return Exit.OK;
+        return ExitCodes.OK;
     }
 }

@@ -13,17 +13,18 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
 /**
- * A command and all that it starts. One thread uses it.
+ * A command and all the processes that it starts. One thread uses it.
  *
- * <p>A process whose parent has ended is no longer a descendant, so there are three nets. Descendants are remembered each
- * time {@link #survey} sees them. Where {@code setsid} exists, the command leads a process group, which its orphans stay
- * in; not at a terminal, which that would cut it off from. And its environment carries a mark that the keeper knows
- * beforehand, so this process may be killed before it has even learned the command's id.
+ * <p>A process whose parent has ended is no longer a descendant, so members are tracked in three ways. First, {@link
+ * #findDescendants} remembers each one that it sees. Second, where {@code setsid} exists, the command leads a process
+ * group, which its orphans stay in; this is skipped at a terminal, since the command would lose the terminal. Third,
+ * its environment carries a mark that the guardian is given beforehand, so it is found even if this JVM is killed
+ * before it has learned the command's id.
  */
 final class ProcessTree implements AutoCloseable {
     private static final long POLL_MILLIS = 20;
 
-    private final Keeper keeper;
+    private final CommandGuardian guardian;
     private final Process root;
     private final boolean leadsGroup;
     private final Set<ProcessHandle> members = new LinkedHashSet<>();
@@ -46,9 +47,9 @@ final class ProcessTree implements AutoCloseable {
                 .limit(1)
                 .toList();
         // A name of its own, so that a run within a run adds its mark to the outer one's.
-        String mark = Keeper.MARK_PREFIX + UUID.randomUUID().toString().replace("-", "");
+        String mark = CommandGuardian.MARK_PREFIX + UUID.randomUUID().toString().replace("-", "");
         command.environment().put(mark, "1");
-        keeper = new Keeper(setsid, mark);
+        guardian = new CommandGuardian(setsid, mark);
         leadsGroup = !setsid.isEmpty() && !Terminal.isAttached();
         if (leadsGroup) {
             command.command().addAll(0, List.of(setsid.get(0), "--"));
@@ -56,11 +57,11 @@ final class ProcessTree implements AutoCloseable {
         try {
             root = command.inheritIO().start();
         } catch (IOException e) {
-            keeper.close();
+            guardian.close();
             throw new NotStartedException(e);
         }
         members.add(root.toHandle());
-        keeper.watch(ids());
+        guardian.watch(ids());
     }
 
     /** Completes with the command's exit code, which is 128 and the signal's number if one ended it. */
@@ -70,11 +71,11 @@ final class ProcessTree implements AutoCloseable {
 
     void signalCommand(String name) {
         if (root.isAlive()) {
-            keeper.signal(name, List.of(root.pid()));
+            guardian.signal(name, List.of(root.pid()));
         }
     }
 
-    void survey() {
+    void findDescendants() {
         members.removeIf(member -> !member.isAlive());
         Set<ProcessHandle> seen = new LinkedHashSet<>();
         for (ProcessHandle member : members) {
@@ -83,28 +84,31 @@ final class ProcessTree implements AutoCloseable {
             }
         }
         members.addAll(seen);
-        keeper.watch(ids());
+        guardian.watch(ids());
     }
 
     /** Asks every member to end, and kills those that are left after the grace. */
     void end(Duration grace) throws InterruptedException {
-        survey();
-        keeper.signal("TERM", oncePerMember());
+        findDescendants();
+        guardian.signal("TERM", oncePerMember());
         long startNanos = System.nanoTime();
-        while (keeper.signal("0", ids()) && grace.compareTo(Duration.ofNanos(System.nanoTime() - startNanos)) > 0) {
+        while (guardian.signal("0", ids()) && grace.compareTo(Duration.ofNanos(System.nanoTime() - startNanos)) > 0) {
             Thread.sleep(POLL_MILLIS);
-            survey();
+            findDescendants();
         }
-        // Stopped first, so that none can start a child between the last survey and the kill.
-        keeper.signal("STOP", ids());
-        survey();
-        keeper.signal("KILL", ids());
-        keeper.killMarked();
+        // Stopped first, so that none can start a child between the last scan and the kill.
+        guardian.signal("STOP", ids());
+        findDescendants();
+        guardian.signal("KILL", ids());
+        guardian.killMarked();
         members.forEach(ProcessHandle::destroyForcibly);
         root.waitFor();
     }
 
-    /** A second TERM would break off the clean-up that the first began. Those that left the group get only the kill. */
+    /**
+     * Returns ids that reach each member once, since a second TERM would interrupt the clean-up that the first began.
+     * Members that left the group get only the KILL.
+     */
     private List<Long> oncePerMember() {
         return leadsGroup ? List.of(-root.pid()) : ids();
     }
@@ -118,9 +122,9 @@ final class ProcessTree implements AutoCloseable {
         return ids;
     }
 
-    /** Lets go of whatever still runs. */
+    /** Ends the guardian, and leaves any remaining processes running. */
     @Override
     public void close() {
-        keeper.close();
+        guardian.close();
     }
 }

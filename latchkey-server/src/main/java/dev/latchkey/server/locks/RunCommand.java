@@ -7,9 +7,9 @@ import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.LeaseLostException;
 import dev.latchkey.lock.LockTimeoutException;
-import dev.latchkey.server.cli.Durations;
-import dev.latchkey.server.cli.Exit;
-import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.cli.DurationConverter;
+import dev.latchkey.server.cli.ExitCodes;
+import dev.latchkey.server.cli.Formats;
 import dev.latchkey.server.cli.SafetyOptions;
 import java.io.IOException;
 import java.time.Duration;
@@ -47,7 +47,7 @@ import picocli.CommandLine.Spec;
         showEndOfOptionsDelimiterInUsageHelp = true,
         exitCodeOnInvalidInput = RunCommand.FAILED,
         exitCodeOnExecutionException = RunCommand.FAILED,
-        exitCodeListHeading = Exit.HEADING,
+        exitCodeListHeading = ExitCodes.HEADING,
         exitCodeList = {
             "123:The lease was lost.",
             "124:The wait for the lock ran out.",
@@ -67,7 +67,7 @@ public final class RunCommand implements Callable<Integer> {
     private static final Set<Integer> ENDED_BY_STOPPING = Set.of(129, 130, 143);
     private static final List<String> FORWARDED = List.of("HUP", "INT", "TERM", "USR1");
     private static final String WAKE_UP = "";
-    private static final long SURVEY_MILLIS = 250;
+    private static final long SCAN_MILLIS = 250;
 
     @Option(names = "--lock", required = true, paramLabel = "NAME", description = "The lock.")
     private String name = "";
@@ -75,21 +75,21 @@ public final class RunCommand implements Callable<Integer> {
     @Option(
             names = "--wait",
             paramLabel = "TIME",
-            converter = Durations.class,
+            converter = DurationConverter.class,
             description = "How long to wait for the lock, such as 30s or 5m; 0 for one try. Default: for ever.")
     private Duration wait = ChronoUnit.FOREVER.getDuration();
 
     @Option(
             names = "--lease",
             paramLabel = "TIME",
-            converter = Durations.class,
+            converter = DurationConverter.class,
             description = "How long a dead holder blocks the others. It is renewed meanwhile. Default: 30s.")
     private Duration lease = Duration.ofSeconds(30);
 
     @Option(
             names = "--grace",
             paramLabel = "TIME",
-            converter = Durations.class,
+            converter = DurationConverter.class,
             description = "The time between TERM and KILL when processes must be ended. Default: 2s.")
     private Duration grace = Duration.ofSeconds(2);
 
@@ -126,7 +126,7 @@ public final class RunCommand implements Callable<Integer> {
         }
     }
 
-    /** Says whom it waits for only to a person: cron mails whatever a job prints. */
+    /** Prints whom it waits for only at a terminal, because cron mails whatever a job prints. */
     private Lease acquire(Latchkey latchkey) throws InterruptedException {
         DistributedLock lock = latchkey.lock(name);
         if (!wait.isZero() && Terminal.isAttached()) {
@@ -140,7 +140,7 @@ public final class RunCommand implements Callable<Integer> {
         Map<String, String> environment = process.environment();
         environment.put("LATCHKEY_LOCK", name);
         environment.put("LATCHKEY_FENCING_TOKEN", Long.toString(held.token()));
-        // The launcher has set a locale in which Java can read the arguments.
+        // Restores the caller's locale, which ./latchkey replaced with one in which Java can read the arguments.
         Optional.ofNullable(environment.remove("LATCHKEY_CALLERS_LC_ALL"))
                 .ifPresent(own -> environment.compute("LC_ALL", (key, ours) -> own.isEmpty() ? null : own));
         return process;
@@ -152,8 +152,8 @@ public final class RunCommand implements Callable<Integer> {
         held.onLost(() -> signals.add(WAKE_UP));
         boolean toldToStop = false;
         while (!exit.isDone() && held.isValid()) {
-            String signal = signals.poll(SURVEY_MILLIS, MILLISECONDS);
-            tree.survey();
+            String signal = signals.poll(SCAN_MILLIS, MILLISECONDS);
+            tree.findDescendants();
             if (signal != null && !signal.equals(WAKE_UP)) {
                 toldToStop |= STOPPING.contains(signal);
                 if (!(signal.equals("INT") && Terminal.isForeground())) {
@@ -176,6 +176,6 @@ public final class RunCommand implements Callable<Integer> {
     }
 
     private void say(String message) {
-        spec.commandLine().getErr().println("latchkey: " + Output.printable(message));
+        spec.commandLine().getErr().println("latchkey: " + Formats.printable(message));
     }
 }

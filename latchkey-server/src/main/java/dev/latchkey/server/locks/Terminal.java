@@ -5,9 +5,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** How this process stands to a terminal. */
+/** Tells whether this process has a terminal, and whether it runs in its foreground. */
 final class Terminal {
-    /** Places in {@code /proc/self/stat}, counted from after the program's name. */
+    /** Indexes of fields in {@code /proc/self/stat}, counted from after the program's name. */
     private static final int OWN_GROUP = 2;
 
     private static final int FOREGROUND_GROUP = 5;

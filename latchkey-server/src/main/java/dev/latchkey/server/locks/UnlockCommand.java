@@ -2,9 +2,8 @@ package dev.latchkey.server.locks;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.OutcomeUnknownException;
-import dev.latchkey.internal.lock.Census;
 import dev.latchkey.lock.HeldLock;
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.Output;
 import java.util.List;
 import java.util.Optional;
@@ -21,12 +20,12 @@ import picocli.CommandLine.Parameters;
             "Shows a lock's holder, and takes the lock from that holder.",
             "A holder that is alive works on until it notices, so only fencing protects the resource meanwhile."
         },
-        exitCodeListHeading = Exit.HEADING,
+        exitCodeListHeading = ExitCodes.HEADING,
         exitCodeList = {
             "0:The lock was taken from the holder shown.",
             "1:Nothing was changed: the lock is free, or another has it.",
-            Exit.BAD_INPUT_HELP,
-            Exit.FAILED_HELP
+            ExitCodes.BAD_INPUT_HELP,
+            ExitCodes.FAILED_HELP
         })
 public final class UnlockCommand implements Callable<Integer> {
     @Parameters(paramLabel = "NAME", description = "The lock's name, without the key prefix.")
@@ -54,7 +53,7 @@ public final class UnlockCommand implements Callable<Integer> {
             if (output.wantsJson()) {
                 output.json(new Result(released, held.map(LockView::of)));
             }
-            return released ? Exit.OK : Exit.NO;
+            return released ? ExitCodes.OK : ExitCodes.NO;
         }
     }
 
@@ -71,7 +70,7 @@ public final class UnlockCommand implements Callable<Integer> {
         }
         output.note("Releasing '" + name + "'...");
         try {
-            boolean released = Census.forceThroughRenewals(lock);
+            boolean released = lock.forceUnlockEvenIfRenewed();
             output.note(released ? "Released." : "That holder has gone, so nothing was changed.");
             return released;
         } catch (OutcomeUnknownException e) {

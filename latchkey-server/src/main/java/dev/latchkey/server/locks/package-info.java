@@ -1,4 +1,4 @@
-/** The commands that show, free and take locks. */
+/** The commands that show, free and take locks: {@code LocksCommand}, {@code UnlockCommand} and {@code RunCommand}. */
 @NullMarked
 package dev.latchkey.server.locks;
 

@@ -1,8 +1,7 @@
 package dev.latchkey.server.recovery;
 
-import static dev.latchkey.server.cli.Output.count;
+import static dev.latchkey.server.cli.Formats.count;
 
-import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.sql.LedgerComparison;
@@ -48,7 +47,7 @@ record Audit(
             Optional<LedgerComparison> levels = inRedis ? compare(each, sale) : Optional.empty();
             return new Ledger(each.status(sale), levels, each.refused(sale, SHOWN));
         });
-        Optional<String> suspension = inRedis ? Moments.overview(sale).info().suspensionReason() : Optional.empty();
+        Optional<String> suspension = inRedis ? sale.overview().info().suspensionReason() : Optional.empty();
         boolean consistent = suspension.isEmpty()
                 && records.map(Reconciliation::consistent).orElse(true)
                 && compared.map(Ledger::consistent).orElse(true);
@@ -85,7 +84,7 @@ record Audit(
         ledger.ifPresentOrElse(checked -> printLedger(output, checked), () -> output.line("  Ledger: not checked."));
         if (suspensionReason.isPresent()
                 || ledger.filter(checked -> checked.status.state().isLoss()).isPresent()) {
-            output.line("  Bring it back with: " + Losses.command(sale));
+            output.line("  Bring it back with: " + LossChecks.command(sale));
         }
     }
 

@@ -44,8 +44,8 @@ public final class LedgerOption {
     }
 
     /**
-     * Refuses a sale that the ledger knows as lost, if there is a ledger. It only previews a recovery: asking for the
-     * status would suspend the sale, even on the word of a ledger that belongs to another Redis.
+     * Refuses a sale that the ledger knows as lost, if there is a ledger. It previews a recovery instead of reading the
+     * status, because that read would suspend the sale even if the ledger belongs to another Redis.
      */
     public void requireNotLost(Sale sale, RedisOptions redis) {
         DataFolder folder = redis.data().folder();
@@ -53,9 +53,9 @@ public final class LedgerOption {
             if (pool == null || !hasTables(pool)) {
                 return;
             } else if (knowsAsLost(pool, sale)) {
-                throw Losses.refusal(sale.name(), describe(folder));
+                throw LossChecks.refusal(sale.name(), describe(folder));
             } else if (hasEnded(pool, sale)) {
-                Losses.requireKnownPurge(sale, describe(folder));
+                LossChecks.requireKnownPurge(sale, describe(folder));
             }
         } catch (SaleLostException e) {
             throw mayFollowAnother(redis)
@@ -84,7 +84,7 @@ public final class LedgerOption {
         }
     }
 
-    /** Asks only about a sale that Redis lacks, which no status can suspend. */
+    /** Reads the status only of a sale that Redis lacks, since the read can suspend one that Redis has. */
     private static boolean hasEnded(DataSource pool, Sale sale) {
         try {
             return RecoveryView.statusOf(sale).isEmpty()
@@ -107,7 +107,7 @@ public final class LedgerOption {
         }
     }
 
-    /** Returns whether the Redis was named and the ledger merely found, so that they need not belong together. */
+    /** Returns whether the user named a Redis but no ledger, so that the local ledger may belong to another Redis. */
     boolean mayFollowAnother(RedisOptions redis) {
         return named().isEmpty() && !redis.isLocal();
     }
@@ -122,7 +122,7 @@ public final class LedgerOption {
         return pool;
     }
 
-    /** Takes any further way out that the command has, as a sentence after a space. */
+    /** Connects or throws. {@code otherwise} is further advice for the error message, beginning with a space. */
     HikariDataSource require(DataFolder folder, String otherwise) {
         return open(folder)
                 .orElseThrow(() -> new IllegalArgumentException("There is no ledger in " + folder.path()

@@ -2,7 +2,7 @@ package dev.latchkey.server.recovery;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
@@ -23,12 +23,12 @@ import picocli.CommandLine.Option;
             "Writes a sale that Redis has lost back from the ledger.",
             "It leaves the sale paused, and never overwrites one that Redis has. If it is interrupted, run it again."
         },
-        exitCodeListHeading = Exit.HEADING,
+        exitCodeListHeading = ExitCodes.HEADING,
         exitCodeList = {
             "0:The sale is back and agrees with the ledger.",
             "1:The sale is back, paused, and needs attention.",
             "2:A flag was refused, Redis has the sale, or the ledger does not.",
-            Exit.FAILED_HELP
+            ExitCodes.FAILED_HELP
         })
 public final class RebuildCommand implements Callable<Integer> {
     @Option(names = "--sale", required = true, paramLabel = "NAME", description = "The sale.")
@@ -69,7 +69,7 @@ public final class RebuildCommand implements Callable<Integer> {
                 output.note("It is paused. Orders that the ledger had not yet read are gone, so check your payments."
                         + " Then resume it with POST /v1/sales/{sale}/resume, or Sale.resume().");
             }
-            return audit.consistent() ? Exit.OK : Exit.NO;
+            return audit.consistent() ? ExitCodes.OK : ExitCodes.NO;
         }
     }
 

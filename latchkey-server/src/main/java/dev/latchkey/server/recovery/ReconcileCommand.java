@@ -2,7 +2,7 @@ package dev.latchkey.server.recovery;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
@@ -25,12 +25,12 @@ import picocli.CommandLine.Option;
             "Checks Redis against its own orders and against the ledger.",
             "The sale can go on meanwhile. It lets the ledger catch up, and repairs nothing."
         },
-        exitCodeListHeading = Exit.HEADING,
+        exitCodeListHeading = ExitCodes.HEADING,
         exitCodeList = {
             "0:Everything agrees.",
             "1:Something differs, is lost or is suspended, or the check was inconclusive.",
-            Exit.BAD_INPUT_HELP,
-            Exit.FAILED_HELP
+            ExitCodes.BAD_INPUT_HELP,
+            ExitCodes.FAILED_HELP
         })
 public final class ReconcileCommand implements Callable<Integer> {
     @Option(names = "--sale", paramLabel = "NAME", description = "The sale. Default: all that either side has.")
@@ -68,7 +68,7 @@ public final class ReconcileCommand implements Callable<Integer> {
         } else {
             audits.forEach(audit -> audit.print(output));
         }
-        return audits.stream().allMatch(Audit::consistent) ? Exit.OK : Exit.NO;
+        return audits.stream().allMatch(Audit::consistent) ? ExitCodes.OK : ExitCodes.NO;
     }
 
     private List<Audit> audit(Latchkey latchkey, Optional<DataSource> pool) {
@@ -83,13 +83,13 @@ public final class ReconcileCommand implements Callable<Integer> {
         return audits;
     }
 
-    /** A local ledger that merely happens to be there must neither copy another Redis's sale nor suspend it. */
+    /** Keeps a local ledger, which may belong to another Redis, from copying this sale or suspending it. */
     private Audit audit(Sale target, Optional<DataSource> pool, boolean recorded) {
         Optional<SqlLedger> ledger = pool.map(SqlLedger::on);
         if (!database.mayFollowAnother(redis)) {
             return Audit.of(target, ledger);
         } else if (recorded && LedgerOption.knowsAsLost(pool.orElseThrow(), target)) {
-            output.note("By the local ledger, '" + target.name() + "' needs: " + Losses.command(target.name())
+            output.note("By the local ledger, '" + target.name() + "' needs: " + LossChecks.command(target.name())
                     + ". If that ledger is another Redis's, give --jdbc or --no-ledger.");
             return Audit.ofLost(target);
         }

@@ -3,8 +3,8 @@ package dev.latchkey.server.recovery;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
 import dev.latchkey.LatchkeyException;
-import dev.latchkey.server.cli.Errors;
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ErrorReporter;
+import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.cli.RedisOptions;
@@ -33,16 +33,16 @@ import picocli.CommandLine.Option;
             "Brings a lost or suspended sale back to all that Redis and the ledger know.",
             "It leaves the sale paused, and prints the orders to refund. If it is interrupted, run it again."
         },
-        exitCodeListHeading = Exit.HEADING,
+        exitCodeListHeading = ExitCodes.HEADING,
         exitCodeList = {
             "0:Each sale is whole, or would be.",
             "1:The same, but there are orders to refund or events that neither side has.",
             "2:A flag was refused, or a sale is unknown or is not the ledger's.",
-            Exit.FAILED_HELP,
+            ExitCodes.FAILED_HELP,
             "4:A sale stays suspended, since another ledger knows more."
         })
 public final class RecoverCommand implements Callable<Integer> {
-    private static final String PASSING_GROUP = "latchkey-recover";
+    private static final String TEMPORARY_GROUP = "latchkey-recover";
 
     @Option(names = "--sale", paramLabel = "NAME", description = "The sale.")
     private Optional<String> sale = Optional.empty();
@@ -77,7 +77,7 @@ public final class RecoverCommand implements Callable<Integer> {
     private record Result(String sale, Optional<RecoveryView> recovery, Optional<String> error) {}
 
     private final List<Result> results = new ArrayList<>();
-    private int exitCode = Exit.OK;
+    private int exitCode = ExitCodes.OK;
 
     @Override
     public Integer call() {
@@ -92,8 +92,8 @@ public final class RecoverCommand implements Callable<Integer> {
             output.note("Recovering from " + (noLedger ? "Redis alone" : database.describe(folder)) + ".");
             SqlLedger ledger = SqlLedger.on(pool);
             List<String> recorded = ledger.sales();
-            SqlSchema.migrate(
-                    pool); // Only after that read, so that a wrong database does not pass for an empty ledger.
+            // Migrates only after that read, so that a wrong database fails instead of passing for an empty ledger.
+            SqlSchema.migrate(pool);
             for (String name : sale.map(List::of).orElseGet(() -> LedgerOption.salesOfBoth(latchkey, recorded))) {
                 recover(latchkey.sale(name), ledger, recorded.contains(name));
             }
@@ -130,20 +130,23 @@ public final class RecoverCommand implements Callable<Integer> {
                 view = Optional.of(RecoveryView.of(target, recovery, false));
             }
         } catch (LatchkeyException | IllegalStateException e) {
-            error = Optional.of(Errors.messageOf(e));
-            exitCode = Math.max(exitCode, Errors.exitCodeOf(e));
+            error = Optional.of(ErrorReporter.messageOf(e));
+            exitCode = Math.max(exitCode, ErrorReporter.exitCodeOf(e));
         }
         report(new Result(target.name(), view, error));
     }
 
-    /** The empty ledger is thrown away, so it must not hold up a purge. It never overrules a real one that knows more. */
+    /**
+     * Recovers with a temporary, empty ledger. Its consumer group is removed afterwards, or it would block a purge for
+     * ever. The sale stays suspended if a real ledger knows more.
+     */
     private static Recovery recoverAlone(Sale target, SqlLedger empty) {
         Recovery preview = empty.previewRecovery(target);
         if (!preview.needed()) {
             return preview;
         }
-        Recovery recovery = empty.withGroup(PASSING_GROUP).recover(target);
-        target.removeGroup(PASSING_GROUP);
+        Recovery recovery = empty.withGroup(TEMPORARY_GROUP).recover(target);
+        target.removeGroup(TEMPORARY_GROUP);
         return recovery;
     }
 
@@ -162,10 +165,10 @@ public final class RecoverCommand implements Callable<Integer> {
                 recovery.print(result.sale, output);
             }
             if (recovery.needed() && !dryRun && isPaused(recovery)) {
-                output.note("To take orders again: " + Losses.command(result.sale) + (noLedger ? " --no-ledger" : "")
-                        + " --resume");
+                output.note("To take orders again: " + LossChecks.command(result.sale)
+                        + (noLedger ? " --no-ledger" : "") + " --resume");
             }
-            exitCode = Math.max(exitCode, recovery.needsAttention() ? Exit.NO : Exit.OK);
+            exitCode = Math.max(exitCode, recovery.needsAttention() ? ExitCodes.NO : ExitCodes.OK);
         });
         result.error.ifPresent(message -> output.note("latchkey: Sale '" + result.sale + "' failed. " + message));
     }

@@ -1,9 +1,8 @@
 package dev.latchkey.server.recovery;
 
-import static dev.latchkey.server.cli.Output.count;
+import static dev.latchkey.server.cli.Formats.count;
 import static java.util.stream.Collectors.joining;
 
-import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.TextTable;
 import dev.latchkey.sql.DisplacedOrder;
@@ -78,7 +77,7 @@ public record RecoveryView(
 
     static Optional<SaleStatus> statusOf(Sale sale) {
         try {
-            return Optional.of(Moments.overview(sale).info().status());
+            return Optional.of(sale.overview().info().status());
         } catch (NoSuchSaleException e) {
             return Optional.empty();
         }

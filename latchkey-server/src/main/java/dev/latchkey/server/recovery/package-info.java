@@ -1,4 +1,7 @@
-/** The commands that check a sale against its ledger, and bring a lost one back. */
+/**
+ * The commands that check a sale against its ledger, and bring a lost one back. Start at {@code ReconcileCommand} and
+ * {@code RecoverCommand}.
+ */
 @NullMarked
 package dev.latchkey.server.recovery;
 

@@ -1,6 +1,6 @@
 package dev.latchkey.server.serve;
 
-import dev.latchkey.server.cli.Exit;
+import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.SafetyOptions;
 import dev.latchkey.server.http.Access;
 import dev.latchkey.server.http.Tokens;
@@ -104,7 +104,7 @@ public final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        Settings settings = settings();
+        ServiceSettings settings = settings();
         Service service = new Service(settings, additions);
         CountDownLatch stopped = new CountDownLatch(1);
         Runtime.getRuntime()
@@ -116,10 +116,10 @@ public final class ServeCommand implements Callable<Integer> {
                         "latchkey-shutdown"));
         announce(settings, service.url());
         stopped.await();
-        return Exit.OK;
+        return ExitCodes.OK;
     }
 
-    private Settings settings() {
+    private ServiceSettings settings() {
         Tokens tokens = new Tokens(
                 token(orderTokenFile, "LATCHKEY_ORDER_TOKEN"), token(adminTokenFile, "LATCHKEY_ADMIN_TOKEN"));
         Optional<String> redisUrl = redis.or(() -> DataOption.variable("LATCHKEY_REDIS_URL"));
@@ -134,7 +134,7 @@ public final class ServeCommand implements Callable<Integer> {
             properties.put("latchkey.allow-eviction", true);
         }
         keyPrefix.ifPresent(prefix -> properties.put("latchkey.key-prefix", prefix));
-        return new Settings(
+        return new ServiceSettings(
                 new Access(bind, port, tokens, maxCalls),
                 data.folder(),
                 redisUrl,
@@ -143,7 +143,10 @@ public final class ServeCommand implements Callable<Integer> {
                 properties);
     }
 
-    /** A variable that is set but empty is refused like any short token: a secret that failed to arrive opens nothing. */
+    /**
+     * An empty variable is refused as too short and not taken as unset, so that a secret that failed to arrive does not
+     * leave the service open.
+     */
     private static Optional<String> token(Optional<Path> file, String variable) {
         try {
             return Optional.ofNullable(file.isPresent() ? Files.readString(file.get()) : System.getenv(variable))
@@ -157,7 +160,7 @@ public final class ServeCommand implements Callable<Integer> {
         }
     }
 
-    private void announce(Settings settings, String url) {
+    private void announce(ServiceSettings settings, String url) {
         String local = "local, in " + settings.folder().path();
         String ledger = settings.jdbcUrl().isPresent() ? "external" : local;
         PrintWriter out = spec.commandLine().getOut();

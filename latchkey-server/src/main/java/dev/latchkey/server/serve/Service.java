@@ -2,11 +2,11 @@ package dev.latchkey.server.serve;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.LatchkeyException;
-import dev.latchkey.server.api.ApiSetup;
-import dev.latchkey.server.console.ConsoleData;
-import dev.latchkey.server.console.ConsoleFiles;
+import dev.latchkey.server.api.ApiConfiguration;
+import dev.latchkey.server.console.ConsoleDataController;
+import dev.latchkey.server.console.ConsolePageController;
 import dev.latchkey.server.http.Access;
-import dev.latchkey.server.http.HttpSetup;
+import dev.latchkey.server.http.HttpConfiguration;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -41,7 +41,7 @@ public final class Service implements AutoCloseable {
 
     @Configuration(proxyBeanMethods = false)
     @EnableAutoConfiguration(exclude = ErrorMvcAutoConfiguration.class)
-    @Import({HttpSetup.class, ApiSetup.class, ConsoleFiles.class, ConsoleData.class})
+    @Import({HttpConfiguration.class, ApiConfiguration.class, ConsolePageController.class, ConsoleDataController.class})
     static final class Application {}
 
     /**
@@ -49,7 +49,7 @@ public final class Service implements AutoCloseable {
      *
      * @param additions further Spring components
      */
-    public Service(Settings settings, List<Class<?>> additions) {
+    public Service(ServiceSettings settings, List<Class<?>> additions) {
         tryPort(settings.access());
         try {
             String redisUrl = settings.redisUrl().orElseGet(() -> startRedis(settings));
@@ -79,7 +79,7 @@ public final class Service implements AutoCloseable {
         }
     }
 
-    /** Fails before a large Redis has been loaded, and with the cause, which Tomcat only logs. */
+    /** Checks the port before a large Redis takes time to load, and reports the cause, which Tomcat would only log. */
     private static void tryPort(Access access) {
         try {
             new ServerSocket(access.port(), 1, access.address()).close();
@@ -92,13 +92,13 @@ public final class Service implements AutoCloseable {
         }
     }
 
-    private String startRedis(Settings settings) {
-        OwnRedis redis = new OwnRedis(settings.folder());
+    private String startRedis(ServiceSettings settings) {
+        SupervisedRedis redis = new SupervisedRedis(settings.folder());
         stops.push(redis::close);
         return redis.url();
     }
 
-    private HikariDataSource openDatabase(Settings settings) {
+    private HikariDataSource openDatabase(ServiceSettings settings) {
         String url =
                 settings.jdbcUrl().orElseGet(() -> settings.folder().create().jdbcUrl());
         try {
@@ -109,7 +109,7 @@ public final class Service implements AutoCloseable {
                             + " with jdbc:mysql.",
                     e);
         }
-        HikariDataSource pool = new TimedPool();
+        HikariDataSource pool = new TimeLimitedDataSource();
         stops.push(pool::close);
         pool.setJdbcUrl(url);
         pool.setMaximumPoolSize(CONNECTIONS);
@@ -118,7 +118,7 @@ public final class Service implements AutoCloseable {
     }
 
     private static ConfigurableApplicationContext startSpring(
-            Settings settings, String redisUrl, Optional<HikariDataSource> database, List<Class<?>> additions) {
+            ServiceSettings settings, String redisUrl, Optional<HikariDataSource> database, List<Class<?>> additions) {
         Map<String, Object> properties = new HashMap<>(settings.properties());
         // In place of the usual places, where another program's application.properties may lie.
         properties.put("spring.config.location", "classpath:dev/latchkey/server/serve/service.properties");

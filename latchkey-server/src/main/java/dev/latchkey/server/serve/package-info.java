@@ -1,4 +1,7 @@
-/** The {@code serve} command: its flags, its local stores, and starting and stopping the service. */
+/**
+ * The {@code serve} command: its flags, its local stores, and starting and stopping the service. Start at {@code
+ * Service}.
+ */
 @NullMarked
 package dev.latchkey.server.serve;
 

@@ -16,7 +16,7 @@ import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.ProxyReader;
 
-/** A text file split at one separator. Quoting is strict, because a lenient reading would join two rows unseen. */
+/** A text file split at one separator. Quoting is strict, because a lenient parser would silently join two rows. */
 record CsvTable(Path file, Charset encoding, char separator) implements Table {
     private static final int LONGEST_ROW = 4_000_000;
 

@@ -8,7 +8,9 @@ import dev.latchkey.server.Cli;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
+@ResourceLock(Cli.SIGNALS)
 class SafetyOptionsTest {
     @AutoClose
     private final LocalRedis redis = LocalRedis.start();

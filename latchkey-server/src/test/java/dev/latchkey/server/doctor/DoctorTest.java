@@ -141,13 +141,13 @@ class DoctorTest {
 
     @Test
     void clocksDifferOnlyBeyondWhatTheNetworkExplains() {
-        Clocks clocks = new Clocks();
-        assertThat(clocks.add(new Clocks.Offset("near", -1, 1)).level()).isEqualTo(Level.OK);
-        assertThat(clocks.add(new Clocks.Offset("distant", -2_000, 2_000)).level())
+        ClockCheck clocks = new ClockCheck();
+        assertThat(clocks.add(new ClockCheck.Offset("near", -1, 1)).level()).isEqualTo(Level.OK);
+        assertThat(clocks.add(new ClockCheck.Offset("distant", -2_000, 2_000)).level())
                 .isEqualTo(Level.OK);
         assertThat(clocks.amongServers().orElseThrow().level()).isEqualTo(Level.OK);
 
-        assertThat(clocks.add(new Clocks.Offset("slow", -5_002, -5_000)).detail())
+        assertThat(clocks.add(new ClockCheck.Offset("slow", -5_002, -5_000)).detail())
                 .contains("5,000 ms behind");
         assertThat(clocks.amongServers().orElseThrow().level()).isEqualTo(Level.DANGER);
         assertThat(clocks.amongServers().orElseThrow().detail()).contains("near is 4,999 ms ahead of slow");

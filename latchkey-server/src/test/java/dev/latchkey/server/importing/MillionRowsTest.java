@@ -10,11 +10,13 @@ import java.nio.file.Path;
 import java.util.List;
 import org.dhatim.fastexcel.Workbook;
 import org.dhatim.fastexcel.Worksheet;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Holds the bound on memory. The time that each import took is printed, and not judged. */
 @Tag("full")
+@Order(1)
 class MillionRowsTest extends ImportFixture {
     private static final int ROWS = 1_000_000;
 

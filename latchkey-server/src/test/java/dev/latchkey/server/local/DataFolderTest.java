@@ -9,7 +9,6 @@ import dev.latchkey.server.Cli;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -26,7 +25,7 @@ class DataFolderTest {
             assertThat(Files.getPosixFilePermissions(path.resolve("redis.url")))
                     .isEqualTo(PosixFilePermissions.fromString("rw-------"));
 
-            ProcessBuilder command = Cli.process(List.of(), "import", "--sample", "--json");
+            ProcessBuilder command = Cli.process(Cli.QUICK_START, "import", "--sample", "--json");
             command.environment().put("LATCHKEY_DATA", path.toString());
             Process process = command.start();
             String out = new String(process.getInputStream().readAllBytes(), UTF_8);

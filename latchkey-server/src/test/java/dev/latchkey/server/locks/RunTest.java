@@ -20,11 +20,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
+@Order(1)
 class RunTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
@@ -45,6 +48,7 @@ class RunTest {
     }
 
     @Test
+    @ResourceLock(Cli.SIGNALS)
     void theCommandWaitsItsTurnGetsALaterTokenAndGivesItsCode() throws Exception {
         Path seen = folder.resolve("seen");
         Path notFlags = Files.writeString(folder.resolve("arguments"), "expanded");
@@ -66,6 +70,7 @@ class RunTest {
     }
 
     @Test
+    @ResourceLock(Cli.SIGNALS)
     void itsOwnFailuresHaveCodesOfTheirOwn() {
         run("--", folder.resolve("missing")).exitsWith(127);
         run("--", folder).exitsWith(126);
@@ -87,7 +92,7 @@ class RunTest {
                 trap 'echo cleaning up; exit 0' TERM
                 echo $$
                 wait
-                """, "--lease", "3s", "--grace", "1s");
+                """, "--lease", "6s", "--grace", "3s");
         BufferedReader out = run.inputReader(UTF_8);
         List<Long> tree = List.of(pid(out), pid(out), pid(out), pid(out), pid(out));
 
@@ -179,7 +184,7 @@ class RunTest {
                 """);
         BufferedReader out = run.inputReader(UTF_8);
         long child = pid(out);
-        // The keeper passes signals on, so by then it has been told of the command.
+        // The guardian passes signals on, so by then it has been told of the command.
         new ProcessBuilder("sh", "-c", "kill -USR1 " + run.pid()).start().waitFor();
         assertThat(out.readLine()).isEqualTo("heard");
 
@@ -193,25 +198,25 @@ class RunTest {
     void whatAFinishedCommandLeavesInTheBackgroundRunsOn() throws Exception {
         Process run = start("sleep 300 & echo $!; read go; exit 0");
         long child = pid(run.inputReader(UTF_8));
-        List<Long> commandAndKeeper = run.children().map(ProcessHandle::pid).toList();
-        assertThat(commandAndKeeper).hasSize(2);
+        List<Long> commandAndGuardian = run.children().map(ProcessHandle::pid).toList();
+        assertThat(commandAndGuardian).hasSize(2);
 
         run.getOutputStream().close();
 
         assertThat(run.waitFor()).isZero();
-        await().atMost(PATIENCE).until(() -> commandAndKeeper.stream().noneMatch(RunTest::isRunning));
+        await().atMost(PATIENCE).until(() -> commandAndGuardian.stream().noneMatch(RunTest::isRunning));
         await().atMost(PATIENCE).until(() -> isRunning(child));
     }
 
     @Test
     @EnabledOnOs(OS.LINUX)
-    void anOuterRunCanFindANestedCommandButNotTheKeeperThatHasToEndIt() throws Exception {
-        String outerMark = Keeper.MARK_PREFIX + "outer";
+    void anOuterRunCanFindANestedCommandButNotTheGuardianThatHasToEndIt() throws Exception {
+        String outerMark = CommandGuardian.MARK_PREFIX + "outer";
         ProcessBuilder nested = command("echo $$; read go");
         nested.environment().put(outerMark, "1");
         Process run = start(nested);
         long command = pid(run.inputReader(UTF_8));
-        long keeper = run.children()
+        long guardian = run.children()
                 .map(ProcessHandle::pid)
                 .filter(pid -> pid != command)
                 .findAny()
@@ -219,7 +224,7 @@ class RunTest {
 
         assertThat(variablesOf(command)).contains(outerMark);
         // A process that is just starting a program shows no environment for a moment.
-        assertThat(await().atMost(PATIENCE).until(() -> variablesOf(keeper), names -> names.contains("PATH")))
+        assertThat(await().atMost(PATIENCE).until(() -> variablesOf(guardian), names -> names.contains("PATH")))
                 .doesNotContain(outerMark);
     }
 
@@ -229,8 +234,7 @@ class RunTest {
 
     /** Without a terminal, as under cron, wherever the tests were started. */
     private ProcessBuilder command(String script, String... flags) {
-        ProcessBuilder command = Cli.process(
-                List.of("-XX:TieredStopAtLevel=1"), "run", "--lock", "job", flags, "--", "sh", "-c", script);
+        ProcessBuilder command = Cli.process(Cli.QUICK_START, "run", "--lock", "job", flags, "--", "sh", "-c", script);
         command.command().add(0, "setsid");
         command.environment().put("LATCHKEY_REDIS_URL", redis.url());
         return command;

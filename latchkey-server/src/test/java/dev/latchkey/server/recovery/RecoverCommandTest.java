@@ -200,8 +200,8 @@ class RecoverCommandTest {
         record("drop", sale -> {});
         redis.call("FLUSHALL");
         for (Object[] command : new Object[][] {{"rebuild"}, {"import", "--sample"}, {"recover"}}) {
-            RecoveryTest.execute(database, "DROP TABLE IF EXISTS latchkey_displaced_orders");
-            RecoveryTest.execute(database, "DELETE FROM latchkey_schema WHERE version = 3");
+            ReconcileAndRebuildTest.execute(database, "DROP TABLE IF EXISTS latchkey_displaced_orders");
+            ReconcileAndRebuildTest.execute(database, "DELETE FROM latchkey_schema WHERE version = 3");
             Cli.run(command, "--sale", "drop", "--data", data).exitsWith(0);
         }
     }
@@ -220,7 +220,7 @@ class RecoverCommandTest {
     @Test
     void theAdvisedCommandNamesAnySale() throws IOException {
         String name = "-it's $HOME; 双十一";
-        String words = Losses.command(name).replace("latchkey recover", "printf %s");
+        String words = LossChecks.command(name).replace("latchkey recover", "printf %s");
         Process shell = new ProcessBuilder(
                         "sh", Files.writeString(data.resolve("advice"), words).toString())
                 .start();

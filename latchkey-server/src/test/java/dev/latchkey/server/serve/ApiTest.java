@@ -29,6 +29,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The service as it is with no flags. */
+@StartsService
 class ApiTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 

@@ -40,6 +40,7 @@ import org.openqa.selenium.logging.LogType;
 
 /** The console in Chromium. It leaves screenshots in {@code target/screenshots}. */
 @Tag("full")
+@StartsService
 class ConsoleTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final String MARKUP = "<img src=x onerror=document.title=1><b>靴</b>";

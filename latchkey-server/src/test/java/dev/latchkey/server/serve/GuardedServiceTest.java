@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The service as in production: with tokens, on a Redis at the other end of a network. */
+@StartsService
 class GuardedServiceTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final int MAX_CALLS = 4;
@@ -48,11 +50,11 @@ class GuardedServiceTest {
     static void start() {
         redis = LocalRedis.start();
         network = FaultProxy.to(redis.port());
-        service = instance();
+        service = instance(Map.of());
     }
 
-    private static Service instance() {
-        return Services.start(folder, Services.TOKENS, MAX_CALLS, Optional.of(network.url()), false);
+    private static Service instance(Map<String, Object> properties) {
+        return Services.start(folder, Services.TOKENS, MAX_CALLS, Optional.of(network.url()), false, properties);
     }
 
     @AfterAll
@@ -177,7 +179,8 @@ class GuardedServiceTest {
 
     @Test
     void aSecondInstanceSharesTheSaleAndAnswersItsCallsBeforeItStops() throws InterruptedException {
-        try (Service second = instance()) {
+        // The held order must not time out, however long the stop takes to begin.
+        try (Service second = instance(Map.of("latchkey.timeout", "30s"))) {
             Client other = new Client(second.url()).bearing(ORDER_TOKEN);
             other.put(sale + "/orders/first", order("ann", "A", 1)).ok();
             Interception held = network.holdRequest("last-order");

@@ -25,6 +25,7 @@ import tools.jackson.databind.JsonNode;
 
 /** The service with its default settings, on a Redis that loses data. */
 @Tag("full")
+@StartsService
 class LossTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final String SALE = "/v1/sales/drop";

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 import picocli.CommandLine;
 
 /** Holds the README and the service's pages to what the service does. */
+@StartsService
 class ManualTest {
     private static final Pattern CURL_BLOCK = Pattern.compile("```sh\\R([^`]*curl [^`]*)```");
 

@@ -3,6 +3,7 @@ package dev.latchkey.server.serve;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.latchkey.localredis.ChildProcess;
+import dev.latchkey.server.Cli;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -21,7 +22,7 @@ class RunnableJarIT {
         Files.writeString(folder.resolve("application.properties"), "server.servlet.context-path=/another-programs");
 
         try (ChildProcess service = jar("serve", "--port", "0")) {
-            Client api = ServeCommandTest.clientOf(service);
+            Client api = KilledServiceTest.clientOf(service);
             api.put("/v1/sales/drop", "{'stock': {'BOOT-42': 3}}").ok();
             api.put("/v1/sales/drop/orders/1", Client.order("ann", "BOOT-42", 1))
                     .ok();
@@ -43,9 +44,9 @@ class RunnableJarIT {
                 "-c",
                 "cd \"$0\" && mkdir -p bin && ln -sf $(command -v mkdir) $(command -v rm) bin && PATH=\"$0/bin\" HOME=\"$0\" exec \"$@\"",
                 folder.toString(),
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-jar",
-                "latchkey.jar"));
+                Path.of(System.getProperty("java.home"), "bin", "java").toString()));
+        command.addAll(Cli.QUICK_START);
+        command.addAll(List.of("-jar", "latchkey.jar"));
         command.addAll(List.of(arguments));
         return ChildProcess.start(command);
     }

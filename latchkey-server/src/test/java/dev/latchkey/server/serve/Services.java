@@ -23,8 +23,19 @@ final class Services {
     }
 
     static Service start(Path folder, Tokens tokens, int maxCalls, Optional<String> redisUrl, boolean ledger) {
+        return start(folder, tokens, maxCalls, redisUrl, ledger, Map.of());
+    }
+
+    static Service start(
+            Path folder,
+            Tokens tokens,
+            int maxCalls,
+            Optional<String> redisUrl,
+            boolean ledger,
+            Map<String, Object> properties) {
         Access access = new Access(InetAddress.getLoopbackAddress(), 0, tokens, maxCalls);
         return new Service(
-                new Settings(access, new DataFolder(folder), redisUrl, Optional.empty(), ledger, Map.of()), List.of());
+                new ServiceSettings(access, new DataFolder(folder), redisUrl, Optional.empty(), ledger, properties),
+                List.of());
     }
 }

@@ -30,6 +30,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Two instances with {@code --redis} and {@code --jdbc}, on the PostgreSQL of {@code .ci/with-databases}. */
 @Tag("full")
+@StartsService
 class SharedLedgerTest {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
     private static final String SALE = "/v1/sales/drop";
@@ -79,7 +80,7 @@ class SharedLedgerTest {
                 LocalRedis redis = LocalRedis.start();
                 FaultProxy network = FaultProxy.to(port)) {
             sql.execute("CREATE SCHEMA " + schema);
-            Limits brief = new Limits(Duration.ofSeconds(4), 100, 100, 1 << 20);
+            Limits brief = new Limits(Duration.ofSeconds(6), 100, 100, 1 << 20);
             try (Service service = instance(redis, through(network), brief)) {
                 Client api = new Client(service.url());
                 Interception frozen = network.holdRequest("asked-of-a-frozen-database");
@@ -101,13 +102,13 @@ class SharedLedgerTest {
     }
 
     private Service instance(LocalRedis redis, String jdbcUrl) {
-        return instance(redis, jdbcUrl, Limits.USUAL);
+        return instance(redis, jdbcUrl, Limits.DEFAULT);
     }
 
     private Service instance(LocalRedis redis, String jdbcUrl, Limits limits) {
         Access access = new Access(InetAddress.getLoopbackAddress(), 0, Tokens.NONE, 4, limits);
         return new Service(
-                new Settings(
+                new ServiceSettings(
                         access, new DataFolder(folder), Optional.of(redis.url()), Optional.of(jdbcUrl), true, Map.of()),
                 List.of());
     }

@@ -10,8 +10,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.server.http.Access;
-import dev.latchkey.server.http.Lengthy;
 import dev.latchkey.server.http.Limits;
+import dev.latchkey.server.http.LongRunning;
 import dev.latchkey.server.http.OpenTo;
 import dev.latchkey.server.http.Role;
 import dev.latchkey.server.local.DataFolder;
@@ -47,6 +47,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
 /** Callers that stop half way through a request, or do not read their answers. */
+@StartsService
 class SlowCallersTest {
     /** Below the ten seconds of silence after which Tomcat would end the wait by itself. */
     private static final ConditionFactory SOON = await().pollDelay(Duration.ZERO)
@@ -96,10 +97,10 @@ class SlowCallersTest {
             return new Text("thawed");
         }
 
-        @Lengthy
+        @LongRunning
         @OpenTo(Role.SHOP)
-        @GetMapping("/lengthy")
-        Text lengthy() throws InterruptedException {
+        @GetMapping("/long-running")
+        Text longRunning() throws InterruptedException {
             return frozen();
         }
     }
@@ -118,7 +119,7 @@ class SlowCallersTest {
         Limits limits = new Limits(timeLimit, CONNECTIONS, UNFINISHED, 2L * LARGE);
         Access access = new Access(InetAddress.getLoopbackAddress(), 0, Services.TOKENS, MAX_CALLS, limits);
         return new Service(
-                new Settings(
+                new ServiceSettings(
                         access, new DataFolder(folder), Optional.of(redis.url()), Optional.empty(), false, Map.of()),
                 List.of(Extras.class));
     }
@@ -283,9 +284,9 @@ class SlowCallersTest {
     @Test
     @Tag("full")
     void theTimeLimitCoversTheWholeRequestButNotThePauseBetweenTwo() throws IOException {
-        try (Service brief = instance(Duration.ofSeconds(2))) {
+        try (Service brief = instance(Duration.ofSeconds(4))) {
             Socket idle = open(brief, "GET /nowhere" + HOST + "\r\n");
-            Socket lengthy = open(brief, "GET /lengthy" + SHOP + "Connection: close\r\n\r\n");
+            Socket longRunning = open(brief, "GET /long-running" + SHOP + "Connection: close\r\n\r\n");
             Socket frozen = open(brief, "GET /frozen" + SHOP + "\r\n");
             Socket reader = open(brief, "GET /large" + SHOP + "\r\n");
             Map<Socket, String> senders = Map.of(
@@ -309,7 +310,7 @@ class SlowCallersTest {
                 Extras.THAWED.countDown();
             }
 
-            assertThat(rest(lengthy)).contains("thawed");
+            assertThat(rest(longRunning)).contains("thawed");
             send(idle, "GET /nowhere" + HOST + "Connection: close\r\n\r\n");
             assertThat(rest(idle)).containsSubsequence("HTTP/1.1 404", "HTTP/1.1 404");
         }

@@ -1,0 +1,87 @@
+package dev.latchkey.server.api;
+
+import dev.latchkey.server.http.OpenTo;
+import dev.latchkey.server.http.Problem;
+import dev.latchkey.stock.Outcome;
+import io.swagger.v3.core.converter.ModelConverters;
+import io.swagger.v3.oas.models.Components;
+import io.swagger.v3.oas.models.OpenAPI;
+import io.swagger.v3.oas.models.info.Info;
+import io.swagger.v3.oas.models.media.Content;
+import io.swagger.v3.oas.models.media.MediaType;
+import io.swagger.v3.oas.models.media.Schema;
+import io.swagger.v3.oas.models.responses.ApiResponse;
+import io.swagger.v3.oas.models.security.SecurityRequirement;
+import io.swagger.v3.oas.models.security.SecurityScheme;
+import io.swagger.v3.oas.models.servers.Server;
+import org.springdoc.core.customizers.OpenApiCustomizer;
+import org.springdoc.core.customizers.OperationCustomizer;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+
+/** Registers the controllers, and adds to the OpenAPI description what it cannot learn from their signatures. */
+@Configuration(proxyBeanMethods = false)
+@Import({
+    SaleController.class,
+    StockController.class,
+    OrderController.class,
+    HistoryController.class,
+    RefusalCounter.class,
+    OptionalLedger.class
+})
+public final class ApiConfiguration {
+    private static final String ORDER_TOKEN = "orderToken";
+    private static final String ADMIN_TOKEN = "adminToken";
+
+    ApiConfiguration() {}
+
+    @Bean
+    OpenAPI description() {
+        SecurityScheme bearer =
+                new SecurityScheme().type(SecurityScheme.Type.HTTP).scheme("bearer");
+        return new OpenAPI()
+                .info(new Info()
+                        .title("Latchkey")
+                        .version("1")
+                        .description("Sales that cannot oversell. Every call is safe to repeat."))
+                .addServersItem(new Server().url("/"))
+                .components(new Components()
+                        .addSecuritySchemes(ORDER_TOKEN, bearer)
+                        .addSecuritySchemes(ADMIN_TOKEN, bearer));
+    }
+
+    @Bean
+    OpenApiCustomizer problemSchema() {
+        return api -> ModelConverters.getInstance(true).read(Problem.class).forEach(api.getComponents()::addSchemas);
+    }
+
+    @Bean
+    OperationCustomizer tokensAndProblems() {
+        return (operation, handler) -> {
+            if (handler.hasMethodAnnotation(OpenTo.class)) {
+                operation.addSecurityItem(new SecurityRequirement().addList(ORDER_TOKEN));
+            }
+            operation.addSecurityItem(new SecurityRequirement().addList(ADMIN_TOKEN));
+            if (handler.getMethod().getReturnType() == Outcome.class) {
+                operation
+                        .getResponses()
+                        .addApiResponse("409", problem("Refused, and nothing changed. The code gives the reason."))
+                        .addApiResponse("503", problem("The sale is suspended, or Redis refused. Nothing changed."))
+                        .addApiResponse("504", problem("The outcome is unknown. Repeat the same call."));
+            }
+            operation
+                    .getResponses()
+                    .addApiResponse("429", problem("Overloaded, and nothing changed. Repeat after Retry-After."))
+                    .addApiResponse("default", problem("Any other problem."));
+            return operation;
+        };
+    }
+
+    private static ApiResponse problem(String description) {
+        MediaType body = new MediaType().schema(new Schema<>().$ref("Problem"));
+        return new ApiResponse()
+                .description(description)
+                .content(new Content().addMediaType("application/problem+json", body));
+    }
+}

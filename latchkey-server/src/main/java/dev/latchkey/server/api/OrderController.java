@@ -1,0 +1,99 @@
+package dev.latchkey.server.api;
+
+import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.server.http.OpenTo;
+import dev.latchkey.server.http.Problem.Code;
+import dev.latchkey.server.http.Role;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Outcome;
+import dev.latchkey.stock.Page;
+import dev.latchkey.stock.Sale;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import java.time.Duration;
+import java.util.Optional;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.PutMapping;
+import org.springframework.web.bind.annotation.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+
+/** Placing, settling and reading orders. */
+@RestController
+@Tag(name = "Orders")
+@RequestMapping(path = "/v1/sales/{sale}", produces = APPLICATION_JSON_VALUE)
+final class OrderController {
+    private final Latchkey latchkey;
+    private final RefusalCounter refusals;
+
+    OrderController(Latchkey latchkey, RefusalCounter refusals) {
+        this.latchkey = latchkey;
+        this.refusals = refusals;
+    }
+
+    @Operation(summary = "Buys or holds. The same order again changes nothing.")
+    @OpenTo(Role.SHOP)
+    @PutMapping(path = "/orders/{orderId}", consumes = APPLICATION_JSON_VALUE)
+    Outcome placeOrder(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.NewOrder body) {
+        Sale target = latchkey.sale(sale);
+        Order order = body.toOrder(orderId);
+        Long hold = body.holdSeconds();
+        return refusals.requireAccepted(
+                sale, hold == null ? target.buy(order) : target.reserve(order, Duration.ofSeconds(hold)));
+    }
+
+    @Operation(summary = "Sells a held order.")
+    @OpenTo(Role.SHOP)
+    @PostMapping("/orders/{orderId}/confirm")
+    Outcome confirmOrder(@PathVariable String sale, @PathVariable String orderId) {
+        return refusals.requireAccepted(sale, latchkey.sale(sale).confirm(orderId));
+    }
+
+    @Operation(summary = "Returns a held order's units, or bars an id that has not arrived.")
+    @OpenTo(Role.SHOP)
+    @PostMapping("/orders/{orderId}/cancel")
+    Outcome cancelOrder(@PathVariable String sale, @PathVariable String orderId) {
+        return refusals.requireAccepted(sale, latchkey.sale(sale).cancel(orderId));
+    }
+
+    @Operation(summary = "Returns a sold order's units.")
+    @OpenTo(Role.SHOP)
+    @PostMapping("/orders/{orderId}/refund")
+    Outcome refundOrder(@PathVariable String sale, @PathVariable String orderId) {
+        return refusals.requireAccepted(sale, latchkey.sale(sale).refund(orderId));
+    }
+
+    @Operation(summary = "Reads an order.")
+    @OpenTo(Role.SHOP)
+    @GetMapping("/orders/{orderId}")
+    OrderView getOrder(@PathVariable String sale, @PathVariable String orderId) {
+        return latchkey.sale(sale)
+                .order(orderId)
+                .map(OrderView::of)
+                .orElseThrow(() -> Code.NO_SUCH_ORDER
+                        .because("The sale has no order of this id. Refused orders are not stored.")
+                        .raise());
+    }
+
+    @Operation(summary = "Lists orders, oldest first.")
+    @GetMapping("/orders")
+    Page<OrderView> listOrders(
+            @PathVariable String sale,
+            @RequestParam(defaultValue = Page.FIRST) String cursor,
+            @RequestParam(defaultValue = Paging.DEFAULT_LIMIT) int limit) {
+        return Paging.map(latchkey.sale(sale).orders(cursor, Paging.checked(limit)), OrderView::of);
+    }
+
+    @Operation(summary = "Lists the newest orders, newest first, on one page.")
+    @GetMapping("/recent-orders")
+    Page<OrderView> listRecentOrders(
+            @PathVariable String sale, @RequestParam(defaultValue = Paging.DEFAULT_LIMIT) int limit) {
+        return Paging.map(
+                new Page<>(latchkey.sale(sale).recentOrders(Paging.checked(limit)), Optional.empty()), OrderView::of);
+    }
+}

@@ -1,0 +1,90 @@
+package dev.latchkey.server.http;
+
+import dev.latchkey.server.http.Problem.Code;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.HandlerMapping;
+
+/**
+ * Admits a call if its caller has the role, it has no unknown input, and a permit is free.
+ *
+ * <p>The role needed comes from the handler that Spring has chosen, never from the text of the path, so no spelling of
+ * a path gets round it. Each role has a semaphore of its own: in a rush of orders, an operator can still pause the sale
+ * and a load balancer still gets its health check. A call holds a permit and a thread only while it runs; see {@link
+ * BufferedExchange}. There are more threads than permits, so a call that gets no permit is refused at once and not
+ * queued.
+ */
+final class AdmissionInterceptor implements HandlerInterceptor {
+    private static final int OTHER_PERMITS = 32;
+    private static final int THREADS_FOR_REFUSING = 16;
+    private static final String PERMIT = AdmissionInterceptor.class.getName();
+
+    /** The roles for the routes of the actuator and springdoc, which cannot carry {@link OpenTo}. */
+    private static final Map<String, Role> LIBRARY_CALLS = Map.of(
+            "/actuator/health", Role.ANYONE,
+            "/actuator/health/**", Role.ANYONE,
+            "/actuator/prometheus", Role.SHOP,
+            "/v1/openapi.json", Role.ANYONE);
+
+    private static final Problem NO_TOKEN =
+            Code.TOKEN_REQUIRED.because("Send one of this service's tokens, as 'Authorization: Bearer TOKEN'.");
+    private static final Problem WRONG_TOKEN =
+            Code.ADMIN_ONLY.because("This call needs the admin token, not the order token.");
+    private static final Problem FULL =
+            Code.OVERLOADED.because("The service has too many calls in flight. Nothing was done; try again later.");
+
+    private final Tokens tokens;
+    private final Map<Role, Semaphore> permits;
+
+    AdmissionInterceptor(Tokens tokens, int maxCalls) {
+        this.tokens = tokens;
+        this.permits = Map.of(
+                Role.ANYONE, new Semaphore(OTHER_PERMITS),
+                Role.SHOP, new Semaphore(maxCalls),
+                Role.ADMIN, new Semaphore(OTHER_PERMITS));
+    }
+
+    static int threadsFor(int maxCalls) {
+        return maxCalls + 2 * OTHER_PERMITS + THREADS_FOR_REFUSING;
+    }
+
+    @Override
+    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler)
+            throws IOException {
+        OpenTo open = handler instanceof HandlerMethod method ? method.getMethodAnnotation(OpenTo.class) : null;
+        String pattern = String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE));
+        Role needed = open != null ? open.value() : LIBRARY_CALLS.getOrDefault(pattern, Role.ADMIN);
+        Role caller = tokens.roleOf(request.getHeader(HttpHeaders.AUTHORIZATION));
+        if (caller.compareTo(needed) < 0) {
+            (caller == Role.ANYONE ? NO_TOKEN : WRONG_TOKEN).send(response);
+            return false;
+        }
+        UnknownInputCheck.require(request, handler, pattern);
+        // The metrics take an operator's permit, so that they can be scraped while the shops' permits are all in use.
+        Semaphore permit =
+                Objects.requireNonNull(permits.get(open == null && needed == Role.SHOP ? Role.ADMIN : needed));
+        if (!permit.tryAcquire()) {
+            FULL.send(response);
+            return false;
+        }
+        request.setAttribute(PERMIT, permit);
+        if (handler instanceof HandlerMethod method && method.hasMethodAnnotation(LongRunning.class)) {
+            TimeLimit.extendForLongRunning(request);
+        }
+        return true;
+    }
+
+    @Override
+    public void afterCompletion(
+            HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable Exception failure) {
+        ((Semaphore) request.getAttribute(PERMIT)).release();
+    }
+}

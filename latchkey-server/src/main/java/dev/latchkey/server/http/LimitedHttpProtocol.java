@@ -1,0 +1,159 @@
+package dev.latchkey.server.http;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.catalina.connector.Connector;
+import org.apache.catalina.connector.CoyoteAdapter;
+import org.apache.coyote.ActionCode;
+import org.apache.coyote.Adapter;
+import org.apache.coyote.ContinueResponseTiming;
+import org.apache.coyote.Processor;
+import org.apache.coyote.Request;
+import org.apache.coyote.Response;
+import org.apache.coyote.http11.Http11NioProtocol;
+import org.apache.coyote.http11.Http11Processor;
+import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
+import org.apache.tomcat.util.net.NioChannel;
+import org.apache.tomcat.util.net.NioEndpoint;
+import org.apache.tomcat.util.net.SocketBufferHandler;
+import org.apache.tomcat.util.net.SocketWrapperBase;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tomcat's HTTP/1.1, with two limits that neither its settings nor the servlet API offer. First, each socket has a
+ * {@link ClientConnection}, whose time limit runs from a request's first byte; Tomcat limits only the silence between
+ * bytes. Second, a request that Tomcat answers itself, such as {@code TRACE} or {@code OPTIONS *}, never makes a thread
+ * wait for its caller.
+ */
+public final class LimitedHttpProtocol extends Http11NioProtocol {
+    /** Tomcat keeps the notes up to 8 for itself. */
+    private static final int SOCKET_NOTE = 12;
+
+    private static final long NO_WAIT_MILLIS = 1;
+    private static final long NO_TIMEOUT = -1;
+
+    private @Nullable Adapter nonWaitingAdapter;
+
+    /** Tomcat creates it by name. */
+    public LimitedHttpProtocol() {
+        super(new Endpoint());
+    }
+
+    /** Must be called before the connector starts. */
+    void limitBy(Connector connector, ConnectionLimiter limiter) {
+        nonWaitingAdapter = new NonWaitingAdapter(connector);
+        ((Endpoint) getEndpoint()).limiter = limiter;
+        setMaxConnections(limiter.limits().connections());
+        setContinueResponseTiming(ContinueResponseTiming.ON_REQUEST_BODY_READ.toString());
+    }
+
+    static ClientConnection connectionOf(Request request) throws IOException {
+        if (socketOf(request).getSocket() instanceof Channel channel && channel.connection != null) {
+            return channel.connection;
+        }
+        throw new IOException("The connection is closed.");
+    }
+
+    /** Turns off Tomcat's write timeout for a non-blocking write, which the request's time limit covers. */
+    static void allowSlowWrite(Request request) {
+        socketOf(request).setWriteTimeout(NO_TIMEOUT);
+    }
+
+    private static SocketWrapperBase<?> socketOf(Request request) {
+        return (SocketWrapperBase<?>) request.getNote(SOCKET_NOTE);
+    }
+
+    @Override
+    protected Processor createProcessor() {
+        return new Http11Processor(this, Objects.requireNonNull(nonWaitingAdapter)) {
+            @Override
+            public SocketState service(SocketWrapperBase<?> socket) throws IOException {
+                getRequest().setNote(SOCKET_NOTE, socket);
+                SocketState next = super.service(socket);
+                if (next == SocketState.LONG && !isAsync()) {
+                    // Part of a request is waiting for the endRequest, and may have been read along with the one before
+                    // it.
+                    connectionOf(getRequest()).beginRequest();
+                }
+                return next;
+            }
+        };
+    }
+
+    private static final class NonWaitingAdapter extends CoyoteAdapter {
+        NonWaitingAdapter(Connector connector) {
+            super(connector);
+        }
+
+        @Override
+        public void service(Request request, Response response) throws Exception {
+            ClientConnection connection = connectionOf(request);
+            // A pipelined request was read along with the one before it.
+            connection.beginRequest();
+            socketOf(request).setWriteTimeout(NO_WAIT_MILLIS);
+            super.service(request, response);
+            AtomicBoolean goesOn = new AtomicBoolean();
+            request.action(ActionCode.ASYNC_IS_ASYNC, goesOn);
+            if (!goesOn.get()) {
+                connection.endRequest();
+                if (!request.isFinished()) {
+                    request.action(ActionCode.DISABLE_SWALLOW_INPUT, null);
+                }
+            }
+        }
+    }
+
+    private static final class Endpoint extends NioEndpoint {
+        private @Nullable ConnectionLimiter limiter;
+
+        @Override
+        protected NioChannel createChannel(SocketBufferHandler buffers) {
+            return new Channel(buffers, Objects.requireNonNull(limiter));
+        }
+    }
+
+    /** Tomcat uses a channel for one socket after another, and resets it to null in between. */
+    private static final class Channel extends NioChannel {
+        private final ConnectionLimiter limiter;
+        private volatile @Nullable ClientConnection connection;
+
+        Channel(SocketBufferHandler buffers, ConnectionLimiter limiter) {
+            super(buffers);
+            this.limiter = limiter;
+        }
+
+        @Override
+        public void reset(@Nullable SocketChannel socket, NioEndpoint.@Nullable NioSocketWrapper wrapper)
+                throws IOException {
+            super.reset(socket, wrapper);
+            forget();
+            connection = socket == null ? null : limiter.accept(socket);
+        }
+
+        @Override
+        public int read(ByteBuffer into) throws IOException {
+            int count = super.read(into);
+            ClientConnection present = connection;
+            if (count > 0 && present != null) {
+                present.beginRequest();
+            }
+            return count;
+        }
+
+        @Override
+        public void close() throws IOException {
+            forget();
+            super.close();
+        }
+
+        private void forget() {
+            ClientConnection present = connection;
+            if (present != null) {
+                present.closed();
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.latchkey.server.recovery;
+
+import dev.latchkey.server.cli.Output;
+import dev.latchkey.server.cli.SaleLostException;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleSuspendedException;
+import java.util.regex.Pattern;
+
+/** Keeps stock from being loaded into a sale that is lost or suspended, and tells the user how to recover it. */
+public final class LossChecks {
+    private static final Pattern SHELL_WORD = Pattern.compile("\\w[\\w.:/@+-]*");
+
+    private LossChecks() {}
+
+    /** Returns the command that recovers a sale, fit to paste into a shell. */
+    public static String command(String sale) {
+        return command("recover", sale);
+    }
+
+    private static String command(String verb, String sale) {
+        return "latchkey " + verb + " --sale"
+                + (SHELL_WORD.matcher(sale).matches() ? " " + sale : "='" + sale.replace("'", "'\\''") + "'");
+    }
+
+    /** Returns the refusal to create or load a sale that a ledger, such as "the ledger in /data", knows as lost. */
+    public static SaleLostException refusal(String sale, String ledger) {
+        return new SaleLostException("Sale '" + sale + "' is lost or suspended in Redis, and " + ledger
+                + " has it. Nothing was loaded, since that could put sold units on sale again. Bring it back with: "
+                + command(sale));
+    }
+
+    /** Refuses a sale that the ledger takes for purged, unless Redis remembers the purge. */
+    public static void requireKnownPurge(Sale sale, String ledger) {
+        if (sale.purgedAt().isEmpty()) {
+            throw new SaleLostException(
+                    "Sale '" + sale.name() + "' had ended, and " + ledger + " has it. Redis has lost"
+                            + " it, or purged it long ago. Nothing was loaded, since that could put sold units on sale again."
+                            + " Choose another name, or bring it back with: " + command("rebuild", sale.name()));
+        }
+    }
+
+    /** Refuses to load a suspended sale: its stock would go on sale again if the suspension were simply lifted. */
+    public static void requireNotSuspended(Sale sale) {
+        sale.overview().info().suspensionReason().ifPresent(reason -> {
+            throw new SaleSuspendedException("Nothing was loaded. " + suspension(sale.name(), reason));
+        });
+    }
+
+    /** Tells the reader of a listing if it comes from a suspended sale, and so may lack orders. */
+    public static void noteIfSuspended(Sale sale, Output output) {
+        sale.overview().info().suspensionReason().ifPresent(reason -> output.note(suspension(sale.name(), reason)));
+    }
+
+    private static String suspension(String sale, String reason) {
+        return "Sale '" + sale + "' is suspended because " + reason + ". Bring it back with: " + command(sale);
+    }
+}
