@@ -29,7 +29,7 @@ public final class AnnotationReader<T> {
         return read.apply(method);
     }
 
-    /** Skips Spring's own classes, which cannot have the annotation and whose methods may name absent libraries. */
+    /** Skips Spring's own classes, which never have the annotation. */
     public Map<Method, T> methodsOf(Class<?> type) {
         if (!AnnotationUtils.isCandidateClass(type, annotation)
                 || type.getName().startsWith("org.springframework.")) {

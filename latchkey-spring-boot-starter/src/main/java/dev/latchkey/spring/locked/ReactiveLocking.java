@@ -40,7 +40,7 @@ final class ReactiveLocking {
     /** What one subscription keeps in its context. */
     private record Scope(LockedCall call, ReentryTable table, Executor releases) {}
 
-    /** What all subscriptions to one returned publisher share. They exclude each other, so the last one granted has the locks. */
+    /** Shared by all subscriptions to one publisher. They exclude each other, so the last one granted has the locks. */
     private record Assembly(LockedMethod method, AtomicReference<Scope> granted) {
         Scope lastGranted() {
             return Objects.requireNonNull(granted.get());
@@ -153,7 +153,7 @@ final class ReactiveLocking {
         var unused = reference.release(scope.releases());
     }
 
-    /** Each subscription runs the remaining advice on a clone of the invocation, exposed on this thread for AspectJ advice. */
+    /** Runs the remaining advice on a clone of the invocation, which AspectJ advice must find on this thread. */
     private static Publisher<?> proceed(MethodInvocation invocation, LockedCall call) {
         try {
             MethodInvocation again = ((ProxyMethodInvocation) invocation).invocableClone();

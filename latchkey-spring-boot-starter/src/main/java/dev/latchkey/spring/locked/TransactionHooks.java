@@ -13,8 +13,8 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 
 /**
  * Ties locked calls to the transactions of their thread, in two ways. A transaction that is open when a locked method
- * starts keeps the call's locks until it has ended. And any transaction that is about to commit is rolled back if a call of
- * its thread has lost a lease, even one that began deep inside the method.
+ * starts keeps the call's locks until it has ended. And if a call has lost a lease, any transaction on its thread rolls
+ * back instead of committing, however deep inside the method that transaction began.
  */
 public final class TransactionHooks implements BeanPostProcessor, TransactionExecutionListener {
     @Override
