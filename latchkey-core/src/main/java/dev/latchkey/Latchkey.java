@@ -6,9 +6,11 @@ import dev.latchkey.internal.lock.Layout;
 import dev.latchkey.internal.lock.LockClient;
 import dev.latchkey.internal.lock.LockSettings;
 import dev.latchkey.internal.lock.RedisFencedValue;
-import dev.latchkey.internal.redis.Deployment;
 import dev.latchkey.internal.redis.Redis;
-import dev.latchkey.internal.redis.Safeguards;
+import dev.latchkey.internal.redis.deployment.Safeguards;
+import dev.latchkey.internal.redis.lettuce.LettuceEndpoints;
+import dev.latchkey.internal.redis.lettuce.RedisUrl;
+import dev.latchkey.internal.redis.topology.Endpoints;
 import dev.latchkey.internal.stock.StockClient;
 import dev.latchkey.internal.threads.Callbacks;
 import dev.latchkey.internal.threads.TimerThread;
@@ -21,9 +23,11 @@ import dev.latchkey.lock.MultiLock;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.StockListener;
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -32,6 +36,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A client of one Redis: a single server, a Sentinel group or a cluster. It is safe for many threads, and follows
@@ -60,8 +66,8 @@ public final class Latchkey implements Locks {
         Safeguards safeguards = new Safeguards(options.replicas, options.allowEviction);
         try {
             redis = lazily
-                    ? Redis.connectLazily(options.deployment, scheduler, timeout, safeguards)
-                    : Redis.connect(options.deployment, scheduler, timeout, safeguards);
+                    ? Redis.connectLazily(options.endpoints.get(), scheduler, timeout, safeguards)
+                    : Redis.connect(options.endpoints.get(), scheduler, timeout, safeguards);
         } catch (RuntimeException e) {
             scheduler.close();
             throw e;
@@ -83,7 +89,7 @@ public final class Latchkey implements Locks {
      * @throws IllegalArgumentException if the URL is malformed
      */
     public static Builder builder(String url) {
-        return new Builder(Deployment.at(url));
+        return new Builder(LettuceEndpoints.at(url));
     }
 
     /**
@@ -94,7 +100,7 @@ public final class Latchkey implements Locks {
      *     the methods below: Lettuce does not reveal a client's address, so Latchkey cannot watch for failover here
      */
     public static Builder builder(RedisClient client) {
-        return new Builder(Deployment.through(Objects.requireNonNull(client, "The Lettuce client is null.")));
+        return new Builder(LettuceEndpoints.through(Objects.requireNonNull(client, "The Lettuce client is null.")));
     }
 
     /**
@@ -109,12 +115,36 @@ public final class Latchkey implements Locks {
     public static Builder builder(RedisClient client, List<RedisURI> addresses) {
         Require.between("The number of addresses", addresses.size(), 1, MAX_ADDRESSES);
         return new Builder(
-                Deployment.through(Objects.requireNonNull(client, "The Lettuce client is null."), addresses));
+                LettuceEndpoints.through(Objects.requireNonNull(client, "The Lettuce client is null."), addresses));
     }
 
     /** As {@link #builder(RedisClient, RedisURI)}, for a cluster. */
     public static Builder builder(RedisClusterClient client) {
-        return new Builder(Deployment.through(Objects.requireNonNull(client, "The Lettuce client is null.")));
+        return new Builder(LettuceEndpoints.through(Objects.requireNonNull(client, "The Lettuce client is null.")));
+    }
+
+    /**
+     * Starts to set up a client with threads of its own, so that code which blocks your event loops cannot hold up
+     * renewals, and your Lettuce client may be shut down first.
+     *
+     * @param addresses a single server, a Sentinel group, or 1 to 1,000 nodes of one cluster
+     * @param options such as TLS, the protocol and re-authentication
+     * @param network resources whose address resolvers and Netty customizer to use, or null for Lettuce's defaults
+     */
+    public static Builder builder(List<RedisURI> addresses, ClientOptions options, @Nullable ClientResources network) {
+        Require.between("The number of addresses", addresses.size(), 1, MAX_ADDRESSES);
+        return new Builder(
+                LettuceEndpoints.at(addresses, Objects.requireNonNull(options, "The options are null."), network));
+    }
+
+    /**
+     * Reads a URL as {@link #builder(String)} does. Unlike {@code RedisURI.create}, it finds the port after a host name
+     * with an underscore, and never quotes the URL, which may hold a password.
+     *
+     * @throws IllegalArgumentException if the URL is malformed
+     */
+    public static RedisURI parseUrl(String url) {
+        return RedisUrl.parse(url);
     }
 
     @Override
@@ -180,7 +210,7 @@ public final class Latchkey implements Locks {
      * examine the servers. It is empty for {@link #builder(RedisClient)}, whose address Lettuce does not reveal.
      */
     public List<RedisURI> primaries() {
-        return redis.primaries();
+        return LettuceEndpoints.urisOf(redis.primaries());
     }
 
     /** Returns which protections this client is working without, for a health check. It does not call Redis. */
@@ -231,14 +261,14 @@ public final class Latchkey implements Locks {
     public static final class Builder {
         private static final int MAX_REPLICAS = 64;
 
-        private final Deployment deployment;
+        private final Supplier<Endpoints> endpoints;
         private LockSettings settings = LockSettings.DEFAULTS;
         private OptionalInt replicas = OptionalInt.empty();
         private boolean allowEviction;
         private Optional<StockListener> stockListener = Optional.empty();
 
-        private Builder(Deployment deployment) {
-            this.deployment = deployment;
+        private Builder(Supplier<Endpoints> endpoints) {
+            this.endpoints = endpoints;
         }
 
         /**

@@ -4,6 +4,8 @@ import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.lock.LockClient;
 import dev.latchkey.internal.lock.LockSettings;
 import dev.latchkey.internal.redis.IndependentServers;
+import dev.latchkey.internal.redis.lettuce.LettuceEndpoints;
+import dev.latchkey.internal.redis.topology.Endpoints;
 import dev.latchkey.internal.threads.Callbacks;
 import dev.latchkey.internal.threads.TimerThread;
 import dev.latchkey.lock.DistributedLock;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 
 /**
  * Locks that live on a majority of independent Redis servers, and so survive the loss of any minority: Redlock, with
@@ -35,13 +38,13 @@ public final class QuorumLocks implements Locks {
     private final LockClient locks;
 
     private QuorumLocks(
-            IndependentServers.Urls urls,
+            Supplier<Endpoints> endpoints,
             LockSettings settings,
             Duration maxLease,
             boolean guard,
             boolean allowEviction) {
         servers = new IndependentServers(
-                urls, scheduler, guard ? Optional.of(maxLease) : Optional.empty(), allowEviction);
+                endpoints.get(), scheduler, guard ? Optional.of(maxLease) : Optional.empty(), allowEviction);
         locks = LockClient.onQuorum(servers, settings, maxLease, scheduler, callbacks);
     }
 
@@ -59,7 +62,7 @@ public final class QuorumLocks implements Locks {
     public static Builder builder(List<String> urls) {
         Objects.requireNonNull(urls, "The URLs are null.");
         Require.between("The number of servers in a quorum", urls.size(), MIN_SERVERS, MAX_SERVERS);
-        return new Builder(new IndependentServers.Urls(urls));
+        return new Builder(LettuceEndpoints.ofQuorum(urls));
     }
 
     @Override
@@ -89,14 +92,14 @@ public final class QuorumLocks implements Locks {
 
     /** The options of a client. Not safe for several threads. */
     public static final class Builder {
-        private final IndependentServers.Urls urls;
+        private final Supplier<Endpoints> endpoints;
         private LockSettings settings = LockSettings.DEFAULTS;
         private Optional<Duration> maxLease = Optional.empty();
         private boolean restartGuard = true;
         private boolean allowEviction;
 
-        private Builder(IndependentServers.Urls urls) {
-            this.urls = urls;
+        private Builder(Supplier<Endpoints> endpoints) {
+            this.endpoints = endpoints;
         }
 
         /** As {@link Latchkey.Builder#lease}. */
@@ -191,7 +194,7 @@ public final class QuorumLocks implements Locks {
                 throw new IllegalArgumentException("The lease of " + Require.spell(settings.lease())
                         + " is longer than maxLease, " + Require.spell(longest) + ". Shorten one or raise the other.");
             }
-            return new QuorumLocks(urls, settings, longest, restartGuard, allowEviction);
+            return new QuorumLocks(endpoints, settings, longest, restartGuard, allowEviction);
         }
     }
 }

@@ -2,7 +2,6 @@ package dev.latchkey.sql;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.stock.LedgerLink;
 import dev.latchkey.internal.stock.Moments;
 import dev.latchkey.internal.stock.SaleChanges;
@@ -11,6 +10,7 @@ import dev.latchkey.stock.OrderRecord;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.stock.Subscription;
 import java.time.Duration;
 import java.util.List;

@@ -94,7 +94,9 @@ public final class Batcher<K extends BatchKey> {
 
     /** Queues a request, which leaves with its lane's next flush or reply. */
     public synchronized void add(K lane, Request request) {
-        lanes.computeIfAbsent(lane, unused -> new Lane()).queue.add(new Queued(request, runner.scheduler.nowNanos()));
+        lanes.computeIfAbsent(lane, unused -> new Lane())
+                .queue
+                .add(new Queued(request, runner.scheduler().nowNanos()));
         if (lane.isProvisional()) {
             flushSoon(); // The caller may flush another lane, if Redis answers first.
         }
@@ -110,7 +112,7 @@ public final class Batcher<K extends BatchKey> {
     /** Flushes every lane once the timer has dealt with all that is due now, so that what it adds shares calls. */
     public void flushSoon() {
         if (flushDue.compareAndSet(false, true)) {
-            runner.scheduler.after(0, this::flushAll);
+            runner.scheduler().after(0, this::flushAll);
         }
     }
 
@@ -177,7 +179,9 @@ public final class Batcher<K extends BatchKey> {
     }
 
     private long leftNanos(List<Queued> batch) {
-        return batch.get(0).addedNanos() + runner.timeout().toNanos() - runner.scheduler.nowNanos();
+        return batch.get(0).addedNanos()
+                + runner.timeout().toNanos()
+                - runner.scheduler().nowNanos();
     }
 
     /** The flag says whether this request was sent before in a larger batch, which was rejected but may have run. */

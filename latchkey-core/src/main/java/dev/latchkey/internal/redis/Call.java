@@ -2,16 +2,14 @@ package dev.latchkey.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.protocol.CommandArgs;
+import dev.latchkey.internal.redis.connection.Command;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a script, with its keys and arguments. One thread fills it, and it does not change once sent. */
 public final class Call {
-    final int slot;
-
+    private final int slot;
     private final Script script;
     private final List<byte[]> keys = new ArrayList<>();
     private final List<byte[]> arguments = new ArrayList<>();
@@ -20,7 +18,7 @@ public final class Call {
     private boolean waitsForGrace;
     private boolean refusesEviction;
     private boolean takesBackup;
-    private @Nullable LateArguments postscript;
+    private @Nullable LateArguments late;
 
     /** Starts a call with no keys and no arguments. All its keys must be in this slot, if Redis is a cluster. */
     public Call(Script script, int slot) {
@@ -69,7 +67,7 @@ public final class Call {
 
     /**
      * Ends {@code ARGV} with whether the server evicts keys that have a TTL, and if so ends {@code KEYS} with the hash in
-     * which held locks are backed up. See {@code lock/backup.lua}.
+     * which held locks are backed up. See {@code backup.lua}.
      */
     public Call withBackup() {
         takesBackup = true;
@@ -77,8 +75,8 @@ public final class Call {
     }
 
     /** Adds arguments to each copy as it leaves. They come after the others, and before that of {@link #withBackup}. */
-    public Call lateArguments(LateArguments last) {
-        postscript = last;
+    public Call lateArguments(LateArguments late) {
+        this.late = late;
         return this;
     }
 
@@ -102,6 +100,10 @@ public final class Call {
         return alwaysWrites && keys.size() > 1;
     }
 
+    int slot() {
+        return slot;
+    }
+
     boolean needsReplicas() {
         return needsReplicas;
     }
@@ -114,42 +116,43 @@ public final class Call {
         return refusesEviction;
     }
 
-    LateArguments.Written writePostscript(Incarnation server, long nowNanos) {
-        return postscript == null ? LateArguments.Written.NOTHING : postscript.write(server, nowNanos);
+    LateArguments.Written writeLateArguments(Incarnation server, long nowNanos) {
+        return late == null ? LateArguments.Written.NOTHING : late.write(server, nowNanos);
     }
 
-    /** Returns the arguments of {@code EVAL}, or else of {@code EVALSHA}. See {@code envelope.lua} for the guard. */
-    CommandArgs<byte[], byte[]> encode(
-            boolean withSource, ScriptRunner runner, Incarnation server, boolean awaitsReplicas, List<String> last) {
+    /** Returns the {@code EVAL}, or else the {@code EVALSHA}, of one copy. {@code envelope.lua} explains the guard. */
+    Command toCommand(
+            boolean withSource, Sharding sharding, Incarnation server, boolean awaitsReplicas, List<String> last) {
         boolean backup = takesBackup && server.evictsLeases();
         int keyCount = keys.size() + (backup ? 1 : 0);
-        Guard guard = guard(runner, awaitsReplicas, keyCount);
-        CommandArgs<byte[], byte[]> encoded = new CommandArgs<>(ByteArrayCodec.INSTANCE)
-                .add(withSource ? script.source() : script.digest())
-                .add(keyCount + guard.keys);
-        keys.forEach(encoded::add);
+        Guard guard = guard(sharding, awaitsReplicas, keyCount);
+        List<byte[]> all = new ArrayList<>(keyCount + guard.keys + arguments.size() + last.size() + 4);
+        all.add(withSource ? script.source() : script.digest());
+        all.add(Integer.toString(keyCount + guard.keys).getBytes(UTF_8));
+        all.addAll(keys);
         if (backup) {
-            encoded.add(ServerKeys.backup(runner.topology.sharding().checksSlots() ? slot : 0));
+            all.add(ServerKeys.backup(sharding.checksSlots() ? slot : 0));
         }
         if (guard == Guard.MARK) {
-            encoded.add(ServerKeys.witness(slot));
+            all.add(ServerKeys.witness(slot));
         }
         if (guard != Guard.NONE) {
-            encoded.add(ServerKeys.absent(slot));
+            all.add(ServerKeys.absent(slot));
         }
-        arguments.forEach(encoded::add);
-        last.forEach(encoded::add);
+        all.addAll(arguments);
+        last.forEach(argument -> all.add(argument.getBytes(UTF_8)));
         if (takesBackup) {
-            encoded.add(backup ? 1 : 0);
+            all.add((backup ? "1" : "0").getBytes(UTF_8));
         }
-        return encoded.add(guard.name());
+        all.add(guard.name().getBytes(UTF_8));
+        return new Command(withSource ? Command.Name.EVAL : Command.Name.EVALSHA, all);
     }
 
-    private Guard guard(ScriptRunner runner, boolean awaitsReplicas, int keyCount) {
+    private Guard guard(Sharding sharding, boolean awaitsReplicas, int keyCount) {
         if (awaitsReplicas && !alwaysWrites) {
             return Guard.MARK;
-        } else if (!runner.topology.isCluster()) {
-            return Guard.PROBE; // A cluster's replicas redirect every call.
+        } else if (!sharding.isCluster()) {
+            return Guard.PROBE; // A cluster needs no probe, since its replicas redirect every call.
         }
         return (alwaysWrites && keyCount == keys.size()) || keyCount < 2 ? Guard.NONE : Guard.WHOLE;
     }

@@ -37,7 +37,7 @@ public record Failure(
     }
 
     /** Returns one of several servers' failures. One that refuses says more than one that is down. */
-    static Failure mostTelling(List<Failure> failures) {
+    public static Failure mostTelling(List<Failure> failures) {
         return Collections.max(failures, Comparator.comparing(failure -> failure.kind == Kind.REJECTED));
     }
 

@@ -1,21 +1,17 @@
 package dev.latchkey.internal.redis;
 
+import dev.latchkey.internal.redis.connection.Server;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * One server process in one role, from a start or a promotion until the next. A connection is examined before its first
  * call and belongs to one incarnation for life, so no call reaches a server that has lost data unnoticed.
  */
 public final class Incarnation {
-    private static final Logger LOG = LoggerFactory.getLogger(Incarnation.class);
-
-    final Server server;
-    final ReplicaPolicy replicas;
-
+    private final Server server;
+    private final ReplicaPolicy replicas;
     private final String id;
     private final GracePeriod grace;
     private volatile ServerInfo info;
@@ -24,7 +20,8 @@ public final class Incarnation {
     private final boolean allowEviction;
     private final boolean startedFromSnapshot;
 
-    Incarnation(
+    /** Describes the server as it was first found. The node id is empty unless in a cluster. */
+    public Incarnation(
             Server server,
             String nodeId,
             ServerInfo info,
@@ -56,12 +53,23 @@ public final class Incarnation {
         return grace;
     }
 
-    ServerInfo info() {
+    /** Returns its address. */
+    public Server server() {
+        return server;
+    }
+
+    /** Returns how many of its replicas a write must reach. */
+    public ReplicaPolicy replicas() {
+        return replicas;
+    }
+
+    /** Returns what it last said about itself. */
+    public ServerInfo info() {
         return info;
     }
 
-    /** Takes a later look at the same incarnation. Returns whether it has just begun to evict keys that have a TTL. */
-    boolean update(ServerInfo later) {
+    /** Takes a later {@code INFO} of the same incarnation. Returns whether it has just begun to evict keys that have a TTL. */
+    public boolean update(ServerInfo later) {
         boolean before = evictsLeases;
         info = later;
         noteEviction();
@@ -95,7 +103,7 @@ public final class Incarnation {
     }
 
     /** Returns a sentence for each protection that this server rules out. */
-    List<String> missingProtections() {
+    public List<String> missingProtections() {
         List<String> missing = new ArrayList<>();
         if (info.isOfSeveral()) {
             missing.add(server + " is a proxy for several servers, whose restarts and promotions it hides. So there is"
@@ -113,9 +121,5 @@ public final class Incarnation {
         }
         replicas.missingProtection().ifPresent(missing::add);
         return missing;
-    }
-
-    void warnOfMissingProtections() {
-        missingProtections().forEach(LOG::warn);
     }
 }

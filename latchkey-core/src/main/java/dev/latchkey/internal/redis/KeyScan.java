@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.latchkey.LatchkeyException;
-import io.lettuce.core.KeyScanCursor;
-import io.lettuce.core.ScanArgs;
-import io.lettuce.core.ScanCursor;
+import dev.latchkey.internal.redis.connection.Command;
+import dev.latchkey.internal.redis.connection.Connection;
+import dev.latchkey.internal.redis.connection.ErrorReply;
+import dev.latchkey.internal.redis.connection.Server;
+import dev.latchkey.internal.redis.topology.ProxyProbe;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -28,33 +30,35 @@ public final class KeyScan {
 
     private final ScriptRunner runner;
     private final Server server;
-    private final CompletableFuture<Wire> wire;
-    private final ScanArgs match;
-    private ScanCursor cursor = ScanCursor.INITIAL;
+    private final CompletableFuture<Connection> connection;
+    private final String pattern;
+    private String cursor = "0";
+    private boolean finished;
 
     private KeyScan(ScriptRunner runner, int slot, String pattern) {
         this.runner = runner;
-        this.server = runner.topology.primaryOf(slot);
-        this.wire = runner.routeTo(server).link.connection();
-        this.match = new ScanArgs().match(pattern.getBytes(UTF_8)).limit(KEYS_PER_STEP);
+        this.server = runner.routes().router().primaryOf(slot);
+        this.connection = runner.routes().connectionTo(server).get().thenApply(ExaminedConnection::connection);
+        this.pattern = pattern;
     }
 
     /** Starts on the keys with this prefix. It first waits for the slot's primary as any call does, or throws. */
     public static KeyScan start(ScriptRunner runner, int slot, String prefix) {
         var unused = runner.await(new Call(PING, slot).key(ServerKeys.witness(slot)));
         KeyScan scan = new KeyScan(runner, slot, prefix.replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*");
-        if (runner.isSharded() && !runner.topology.isCluster() && !scan.reachesOneServer()) {
+        if (runner.isSharded() && !runner.routes().router().sharding().isCluster() && !scan.reachesOneServer()) {
             requireAllServers(runner, slot);
         }
         return scan;
     }
 
-    /** Returns whether one server names itself for every landmark's slot. That spares the writes and a second walk. */
+    /** Returns whether scripts for many slots all report one run id. If so, no landmarks are needed. */
     private boolean reachesOneServer() {
-        return wire.thenCompose(open -> {
-                    Probe probe = new Probe(open.connection());
-                    return Probe.spreadSlots()
-                            .mapToObj(probe::serverOf)
+        return connection
+                .thenCompose(open -> {
+                    ProxyProbe probe = new ProxyProbe(open);
+                    return ProxyProbe.spreadSlots()
+                            .mapToObj(probe::runIdOf)
                             .reduce((a, b) -> a.thenCombine(b, (one, other) -> one.equals(other) ? one : ""))
                             .orElseThrow();
                 })
@@ -67,7 +71,7 @@ public final class KeyScan {
     private static void requireAllServers(ScriptRunner runner, int slot) {
         List<Call> calls = new ArrayList<>();
         Set<String> unseen = new HashSet<>();
-        for (int each : Probe.spreadSlots().toArray()) {
+        for (int each : ProxyProbe.spreadSlots().toArray()) {
             calls.add(new Call(LANDMARK, each).key(ServerKeys.landmark(each)));
             unseen.add(new String(ServerKeys.landmark(each), UTF_8));
         }
@@ -85,33 +89,35 @@ public final class KeyScan {
 
     /** Returns whether steps are left. */
     public boolean hasNext() {
-        return !cursor.isFinished();
+        return !finished;
     }
 
-    /** Takes a step within the session's timeout. It may find no key, or one that an earlier step found. */
+    /** Takes a step within the runner's timeout. It may find no key, or one that an earlier step found. */
     public List<String> next() {
-        ScanCursor from = cursor;
+        Command scan = Command.of(Command.Name.SCAN, cursor, "MATCH", pattern, "COUNT", KEYS_PER_STEP);
         try {
-            KeyScanCursor<byte[]> step = wire.thenCompose(
-                            open -> open.connection().async().scan(from, match))
+            List<Object> step = connection
+                    .thenCompose(open -> open.send(scan))
                     .orTimeout(runner.timeout().toNanos(), NANOSECONDS)
                     .join();
-            cursor = step;
-            return step.getKeys().stream().map(key -> new String(key, UTF_8)).toList();
+            cursor = new String((byte[]) step.get(0), UTF_8);
+            finished = cursor.equals("0");
+            return ((List<?>) step.get(1))
+                    .stream().map(key -> new String((byte[]) key, UTF_8)).toList();
         } catch (CompletionException e) {
             throw explain(e);
         }
     }
 
     private RuntimeException explain(Throwable error) {
-        ErrorReply reply = ErrorTranslator.errorReply(error);
-        if (reply == null || reply.isPassing()) {
+        ErrorReply reply = ErrorReply.of(error);
+        if (reply == null || reply.isTransient()) {
             return Failure.unavailable(server + " stopped answering SCAN, so the list would be incomplete. Try again.")
                     .toException();
         }
         return cannotList(
                 "refused SCAN (" + reply.text() + ")",
-                ErrorTranslator.isDenied(error)
+                ErrorReply.isDenied(error)
                         ? "Give the ACL user +scan"
                         : "If it is a proxy, connect to each server behind it");
     }

@@ -8,7 +8,7 @@ public interface LateArguments {
     /** Returns the arguments for a copy that leaves now. It must not block. */
     Written write(Incarnation server, long nowNanos);
 
-    /** Hears what a script says about its postscript, in one more string at the end of its reply. */
+    /** Receives what a script says about these arguments, in one more string at the end of its reply. */
     interface Listener {
         /**
          * Takes that string, before the rest of the reply is delivered.

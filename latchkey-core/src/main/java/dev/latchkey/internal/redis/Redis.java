@@ -2,9 +2,17 @@ package dev.latchkey.internal.redis;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.latchkey.internal.redis.connection.ReconnectingConnection;
+import dev.latchkey.internal.redis.connection.Server;
+import dev.latchkey.internal.redis.deployment.PrimaryMonitor;
+import dev.latchkey.internal.redis.deployment.Safeguards;
+import dev.latchkey.internal.redis.deployment.ServerExaminer;
+import dev.latchkey.internal.redis.topology.Discovery;
+import dev.latchkey.internal.redis.topology.Endpoints;
+import dev.latchkey.internal.redis.topology.LazyDiscovery;
+import dev.latchkey.internal.redis.topology.Topology;
+import dev.latchkey.internal.redis.topology.TopologySource;
 import dev.latchkey.internal.threads.Scheduler;
-import io.lettuce.core.RedisURI;
-import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,45 +27,48 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** One client's connections to one Redis deployment. They follow its primaries, and closing it closes them all. */
 public final class Redis implements AutoCloseable {
     private static final Script PING = Script.beside(Redis.class, "ping.lua");
 
-    private final Dialer dialer;
-    private final Topology topology;
+    private final TopologySource topology;
+    private final Runnable closeDriver;
     private final Scheduler scheduler;
-    private final Examiner examiner;
+    private final ServerExaminer examiner;
     private final ScriptRunner main;
     private final List<ScriptRunner> runners = new CopyOnWriteArrayList<>();
     private final List<Subscriber> subscribers = new CopyOnWriteArrayList<>();
 
-    private final Map<Server, Watch> watches = new ConcurrentHashMap<>();
+    private final Map<Server, PrimaryMonitor> monitors = new ConcurrentHashMap<>();
     private final List<Runnable> changeListeners = new CopyOnWriteArrayList<>();
     private final AtomicBoolean announcementDue = new AtomicBoolean();
     private final CompletableFuture<Set<Server>> firstPrimaries = new CompletableFuture<>();
     private volatile boolean closed;
 
-    private Redis(Dialer dialer, Topology topology, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
-        this.dialer = dialer;
+    private Redis(
+            TopologySource topology,
+            Runnable closeDriver,
+            Scheduler scheduler,
+            Duration timeout,
+            Safeguards safeguards) {
         this.topology = topology;
+        this.closeDriver = closeDriver;
         this.scheduler = scheduler;
-        this.examiner = new Examiner(dialer, topology, scheduler, safeguards, this::met);
+        this.examiner = new ServerExaminer(topology, scheduler, safeguards, this::onNewIncarnation);
         this.main = newRunner(timeout);
     }
 
-    /** Connects, or throws an exception that names the cause. A cluster may have a shard down. */
-    public static Redis connect(Deployment deployment, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
-        Dialer dialer = deployment.dialer.get();
-        Topology topology;
+    /** Connects, or closes the endpoints and throws an exception that names the cause. A cluster may have a shard down. */
+    public static Redis connect(Endpoints endpoints, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
+        Topology found;
         try {
-            topology = new Discovery(deployment, dialer, scheduler, timeout).discover();
+            found = new Discovery(endpoints, scheduler, timeout).discover();
         } catch (RuntimeException e) {
-            dialer.close();
+            endpoints.close();
             throw e;
         }
-        Redis redis = new Redis(dialer, topology, scheduler, timeout, safeguards).started();
+        Redis redis = start(() -> found, endpoints::close, scheduler, timeout, safeguards);
         try {
             redis.awaitConnection();
             return redis;
@@ -69,27 +80,33 @@ public final class Redis implements AutoCloseable {
 
     /** Returns at once, and connects in the background. Until that has worked, calls fail as they do in an outage. */
     public static Redis connectLazily(
-            Deployment deployment, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
-        Dialer dialer = deployment.dialer.get();
-        Topology topology = new LateTopology(new Discovery(deployment, dialer, scheduler, timeout));
-        return new Redis(dialer, topology, scheduler, timeout, safeguards).started();
+            Endpoints endpoints, Scheduler scheduler, Duration timeout, Safeguards safeguards) {
+        TopologySource topology = new LazyDiscovery(new Discovery(endpoints, scheduler, timeout));
+        return start(topology, endpoints::close, scheduler, timeout, safeguards);
     }
 
-    private Redis started() {
-        follow();
-        topology.watch(this::follow);
-        return this;
+    /** Starts to connect to the primaries and to follow them, without blocking. The task is the last step of closing. */
+    public static Redis start(
+            TopologySource topology,
+            Runnable closeDriver,
+            Scheduler scheduler,
+            Duration timeout,
+            Safeguards safeguards) {
+        Redis redis = new Redis(topology, closeDriver, scheduler, timeout, safeguards);
+        redis.followPrimaries();
+        topology.watch(redis::followPrimaries);
+        return redis;
     }
 
     /** Waits for the first primary to be connected or to refuse. In a cluster, all may be out of reach for now. */
     private void awaitConnection() {
         CompletableFuture<Optional<Failure>> first = new CompletableFuture<>();
         CompletableFuture<?>[] dials = firstPrimaries.getNow(Set.of()).stream()
-                .map(primary -> main.routeTo(primary).link.connection().handle((wire, error) -> {
+                .map(primary -> main.routes().connectionTo(primary).get().handle((open, error) -> {
                     Optional<Failure> failure =
                             Optional.ofNullable(error).map(e -> ErrorTranslator.ofDial(primary.name(), e));
                     boolean down = failure.isPresent() && failure.get().kind() == Failure.Kind.UNAVAILABLE;
-                    return !(down && topology.isCluster()) && first.complete(failure);
+                    return !(down && topology.get().sharding().isCluster()) && first.complete(failure);
                 }))
                 .toArray(CompletableFuture<?>[]::new);
         var unused = CompletableFuture.allOf(dials).thenRun(() -> first.complete(Optional.empty()));
@@ -98,24 +115,22 @@ public final class Redis implements AutoCloseable {
         });
     }
 
-    /** Lets what concerns every primary wait, for the timeout of a call, until it is known which there are. */
+    /** Waits, for the timeout of a call at most, until the primaries are known. */
     private void awaitDiscovery() {
         var unused = firstPrimaries
                 .copy()
                 .completeOnTimeout(Set.of(), main.timeout().toNanos(), NANOSECONDS)
                 .join();
-        topology.undiscovered().ifPresent(failure -> {
+        topology.get().undiscovered().ifPresent(failure -> {
             throw (closed ? Failure.CLOSED : failure).toException();
         });
     }
 
-    /** Returns the address of each primary, with the client's credentials, database and TLS. */
-    public List<RedisURI> primaries() {
+    /** Returns the present primaries, sorted by name. */
+    public List<Server> primaries() {
         awaitDiscovery();
-        return topology.primaries().stream()
+        return topology.get().primaries().stream()
                 .sorted(Comparator.comparing(Server::name))
-                .flatMap(primary -> Stream.ofNullable(primary.uri()))
-                .map(uri -> RedisURI.builder(uri).build())
                 .toList();
     }
 
@@ -131,30 +146,30 @@ public final class Redis implements AutoCloseable {
     public List<Integer> slotOfEachPrimary() {
         awaitDiscovery();
         Set<Server> seen = new HashSet<>();
-        return IntStream.range(0, SlotHash.SLOT_COUNT)
-                .filter(slot -> seen.add(topology.primaryOf(slot)))
+        return IntStream.range(0, Slots.COUNT)
+                .filter(slot -> seen.add(topology.get().primaryOf(slot)))
                 .boxed()
                 .toList();
     }
 
-    /** Returns the session for ordinary calls. */
+    /** Returns the runner for ordinary calls. */
     public ScriptRunner main() {
         return main;
     }
 
-    /** Opens a further session, in the background. */
+    /** Returns a further runner, whose connections open in the background. */
     public ScriptRunner newRunner(Duration timeout) {
-        ScriptRunner runner = new ScriptRunner(examiner::open, topology, scheduler, timeout);
+        ScriptRunner runner = new ScriptRunner(new Routes(examiner, topology, scheduler, timeout));
         runners.add(runner);
-        runner.follow();
+        runner.routes().followPrimaries();
         return runner;
     }
 
     /** Subscribes to a channel, in the background. */
     public Subscriber subscribe(String channel, Consumer<String> listener) {
-        Subscriber subscriber = new Subscriber(dialer, topology, scheduler, main.timeout(), channel, listener);
+        Subscriber subscriber = new Subscriber(topology, scheduler, main.timeout(), channel, listener);
         subscribers.add(subscriber);
-        subscriber.link.start();
+        subscriber.start();
         return subscriber;
     }
 
@@ -169,8 +184,8 @@ public final class Redis implements AutoCloseable {
     /** Returns the primaries whose writes count without replicas, although they have had some. */
     public List<String> unreplicated() {
         return examiner.primaries().stream()
-                .filter(primary -> primary.replicas.isUnreplicated())
-                .map(primary -> primary.server.name())
+                .filter(primary -> primary.replicas().isUnreplicated())
+                .map(primary -> primary.server().name())
                 .sorted()
                 .toList();
     }
@@ -183,15 +198,14 @@ public final class Redis implements AutoCloseable {
                 .toList();
     }
 
-    private void met(Incarnation incarnation, boolean atSameAddress) {
+    private void onNewIncarnation(Incarnation incarnation, boolean atSameAddress) {
         if (atSameAddress) {
-            runners.forEach(runner -> runner.leaveFor(incarnation));
-            Optional.ofNullable(watches.get(incarnation.server))
-                    .ifPresent(watch ->
-                            watch.link.leaveIf(wire -> !wire.incarnation().equals(incarnation)));
+            runners.forEach(runner -> runner.routes().dropPredecessorOf(incarnation));
+            Optional.ofNullable(monitors.get(incarnation.server()))
+                    .ifPresent(monitor -> monitor.dropPredecessorOf(incarnation));
         }
         if (!incarnation.info().isReplica()
-                && (atSameAddress || !firstPrimaries.getNow(Set.of()).contains(incarnation.server))) {
+                && (atSameAddress || !firstPrimaries.getNow(Set.of()).contains(incarnation.server()))) {
             announceChange();
         }
     }
@@ -205,27 +219,28 @@ public final class Redis implements AutoCloseable {
         }
     }
 
-    private void follow() {
-        if (topology.undiscovered().isEmpty()) {
-            firstPrimaries.complete(topology.primaries());
+    private void followPrimaries() {
+        Topology present = topology.get();
+        if (present.undiscovered().isEmpty()) {
+            firstPrimaries.complete(present.primaries());
         }
-        runners.forEach(ScriptRunner::follow);
-        subscribers.forEach(Subscriber::follow);
-        Set<Server> primaries = topology.primaries();
-        for (Server watched : List.copyOf(watches.keySet())) {
-            Watch former = primaries.contains(watched) ? null : watches.remove(watched);
+        runners.forEach(runner -> runner.routes().followPrimaries());
+        subscribers.forEach(Subscriber::followPrimaries);
+        Set<Server> primaries = topology.get().primaries();
+        for (Server monitored : List.copyOf(monitors.keySet())) {
+            PrimaryMonitor former = primaries.contains(monitored) ? null : monitors.remove(monitored);
             if (former != null) {
-                var unused = former.link.shut();
+                var unused = former.close();
                 announceChange();
             }
         }
-        primaries.stream().filter(primary -> !watches.containsKey(primary)).forEach(this::watch);
+        primaries.stream().filter(primary -> !monitors.containsKey(primary)).forEach(this::monitor);
     }
 
-    private void watch(Server primary) {
-        Watch watch = new Watch(primary, examiner, topology, scheduler, this::announceChange);
-        if (watches.putIfAbsent(primary, watch) == null && !closed) {
-            watch.link.start();
+    private void monitor(Server primary) {
+        PrimaryMonitor monitor = new PrimaryMonitor(primary, examiner, topology.get(), scheduler, this::announceChange);
+        if (monitors.putIfAbsent(primary, monitor) == null && !closed) {
+            monitor.start();
         }
     }
 
@@ -235,10 +250,10 @@ public final class Redis implements AutoCloseable {
         firstPrimaries.complete(Set.of());
         topology.close();
         List<CompletableFuture<?>> closing = new ArrayList<>();
-        runners.forEach(runner -> closing.add(runner.shut()));
-        subscribers.forEach(subscriber -> closing.add(subscriber.link.shut()));
-        watches.values().forEach(watch -> closing.add(watch.link.shut()));
+        runners.forEach(runner -> closing.add(runner.close()));
+        subscribers.forEach(subscriber -> closing.add(subscriber.close()));
+        monitors.values().forEach(monitor -> closing.add(monitor.close()));
         ReconnectingConnection.awaitClosed(closing);
-        dialer.close();
+        closeDriver.run();
     }
 }

@@ -3,7 +3,7 @@ package dev.latchkey.internal.redis;
 import java.util.Optional;
 
 /** Decides how many of one primary's replicas must have a write before it counts. Safe for many threads. */
-interface ReplicaPolicy {
+public interface ReplicaPolicy {
     /** Returns whether a write may have to wait at all. */
     boolean applies();
 
@@ -16,7 +16,7 @@ interface ReplicaPolicy {
     }
 
     /** Returns how long the next {@code WAIT} may block before this policy has to decide again. */
-    default long patienceMillis() {
+    default long maxWaitMillis() {
         return Long.MAX_VALUE;
     }
 
@@ -36,6 +36,7 @@ interface ReplicaPolicy {
         return false;
     }
 
+    /** Returns which protection the primary rules out, with the cure. */
     default Optional<String> missingProtection() {
         return Optional.empty();
     }

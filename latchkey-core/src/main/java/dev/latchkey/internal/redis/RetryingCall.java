@@ -5,15 +5,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.redis.connection.Command;
+import dev.latchkey.internal.redis.connection.ErrorReply;
+import dev.latchkey.internal.redis.connection.Server;
 import dev.latchkey.internal.threads.Scheduler;
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.output.ArrayOutput;
-import io.lettuce.core.protocol.AsyncCommand;
-import io.lettuce.core.protocol.Command;
-import io.lettuce.core.protocol.CommandType;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,22 +19,25 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>One copy of the call is out at a time. A copy whose connection closes is sent again on the next one, and so is a
  * copy that Redis redirects or answers with "not now". Where the call needs replicas, a reply counts only once they have
- * acknowledged it on the same socket. The exchange counts the copies that were never answered, since those may have run.
+ * acknowledged it on the same socket. This class counts the copies that were never answered, since those may have run.
  * So may one that was answered with an error, unless Redis is known to give that error before a script writes.
  * The count and the end share a monitor, so a call that is reported as never sent is never sent afterwards.
  *
  * <p>A call that must wait out its server's {@link GracePeriod} is held back here, unsent, and the wait counts to its deadline.
+ * Its steps run on the thread that causes them: the caller's, an I/O thread, or the timer.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // Each callback ends the exchange or starts its next step.
+@SuppressWarnings("FutureReturnValueIgnored") // Each callback ends the call or starts its next step.
 final class RetryingCall {
     private static final int REDIRECTIONS_IN_A_ROW = 4;
 
-    /** A call that waits out a grace looks this often whether its server is still the primary. */
+    /** A call that waits out a grace period checks this often whether its server is still the primary. */
     private static final long GRACE_POLL_NANOS = MILLISECONDS.toNanos(250);
 
-    private final ScriptRunner runner;
     private final Call call;
     private final Receiver receiver;
+    private final Routes routes;
+    private final Scheduler scheduler;
+    private final Owner owner;
 
     private boolean ended;
     private int unansweredCopies;
@@ -45,15 +46,26 @@ final class RetryingCall {
     private @Nullable Failure lastSetback;
     private long lastSetbackNanos;
 
-    RetryingCall(ScriptRunner runner, Call call, Receiver receiver) {
-        this.runner = runner;
+    /** Keeps track of all calls in progress. No method may block, since some are called under the call's monitor. */
+    interface Owner {
+        long retryDelayNanos();
+
+        void heldUp(Failure setback);
+
+        void ended(RetryingCall call, boolean succeeded);
+    }
+
+    RetryingCall(Call call, Receiver receiver, Routes routes, Owner owner) {
         this.call = call;
         this.receiver = receiver;
+        this.routes = routes;
+        this.scheduler = routes.scheduler();
+        this.owner = owner;
     }
 
     void start(long timeLeftNanos) {
         synchronized (this) {
-            deadline = runner.scheduler.after(timeLeftNanos, this::timeOut);
+            deadline = scheduler.after(timeLeftNanos, this::timeOut);
         }
         if (timeLeftNanos > 0) {
             attempt();
@@ -61,20 +73,21 @@ final class RetryingCall {
     }
 
     private void attempt() {
-        Optional<Failure> undiscovered = runner.topology.undiscovered();
+        Router router = routes.router();
+        Optional<Failure> undiscovered = router.undiscovered();
         if (undiscovered.isPresent()) {
             retry(undiscovered.get());
         } else {
-            attempt(runner.topology.primaryOf(call.slot), false);
+            attempt(router.primaryOf(call.slot()), false);
         }
     }
 
     /** A copy is "asking" if it goes to the node that is importing the slot. */
     private void attempt(Server server, boolean asking) {
-        Route route = runner.routeTo(server);
-        route.link.connection().whenComplete((wire, error) -> {
+        Route route = routes.to(server);
+        route.connection().get().whenComplete((open, error) -> {
             if (error == null) {
-                new Copy(route, wire, asking).send(false);
+                new Copy(route, open, asking).send(false);
             } else {
                 retry(ErrorTranslator.ofDial(server.name(), error));
             }
@@ -82,75 +95,70 @@ final class RetryingCall {
     }
 
     /** One sending of the call over one connection. */
-    private final class Copy implements Acknowledger.Pending {
+    private final class Copy implements ReplicaWait.Pending {
         private final Route route;
-        private final Wire wire;
+        private final ExaminedConnection open;
         private final boolean asking;
 
         private long sentNanos;
         private LateArguments.@Nullable Listener listener;
         private List<Object> values = List.of();
 
-        Copy(Route route, Wire wire, boolean asking) {
+        Copy(Route route, ExaminedConnection open, boolean asking) {
             this.route = route;
-            this.wire = wire;
+            this.open = open;
             this.asking = asking;
         }
 
         void send(boolean withSource) {
-            sentNanos = runner.scheduler.nowNanos();
+            sentNanos = scheduler.nowNanos();
             if (!mayLeave() || !countCopies(1)) {
                 return;
             }
-            Incarnation server = wire.incarnation();
-            StatefulRedisConnection<byte[], byte[]> connection = wire.connection();
-            boolean replicated = server.replicas.applies();
+            Incarnation server = open.incarnation();
+            boolean replicated = server.replicas().applies();
             boolean awaitsReplicas = replicated && call.needsReplicas();
-            LateArguments.Written postscript = call.writePostscript(server, sentNanos);
-            listener = postscript.listener();
-            AsyncCommand<byte[], byte[], List<Object>> command = new AsyncCommand<>(new Command<>(
-                    withSource ? CommandType.EVAL : CommandType.EVALSHA,
-                    new ArrayOutput<>(ByteArrayCodec.INSTANCE),
-                    call.encode(withSource, runner, server, awaitsReplicas, postscript.arguments())));
-            command.whenComplete((reply, error) -> {
+            LateArguments.Written late = call.writeLateArguments(server, sentNanos);
+            listener = late.listener();
+            Command command =
+                    call.toCommand(withSource, routes.router().sharding(), server, awaitsReplicas, late.arguments());
+            CompletableFuture<List<Object>> answer = new CompletableFuture<>();
+            answer.whenComplete((reply, error) -> {
                 if (error != null) {
                     recover(error);
                     return;
                 }
                 values = reply;
                 if (awaitsReplicas) {
-                    route.acknowledger(wire, runner).add(this);
+                    route.replicaWaitOn(open).add(this);
                 } else {
                     deliver(!replicated);
                 }
             });
-            try {
-                if (asking) {
-                    connection.async().asking();
-                }
-                connection.dispatch(command);
-            } catch (RuntimeException e) {
-                command.completeExceptionally(e);
+            if (asking) {
+                open.connection().send(Command.of(Command.Name.ASKING));
             }
+            open.connection().send(command, answer);
         }
 
-        /** Returns true, or else sees to what becomes of the call. */
+        /** Returns whether the copy may be sent now. If not, the call has been failed or its next attempt scheduled. */
         private boolean mayLeave() {
-            Incarnation server = wire.incarnation();
+            Incarnation server = open.incarnation();
             Failure evicting = call.refusesEviction() ? server.evictionRefusal() : null;
             long graceNanos = call.waitsForGrace() ? server.grace().endNanos() - sentNanos : 0;
             if (server.info().isReplica()) {
-                // If it has been promoted since, only a new connection learns of its grace.
+                // If it has been promoted since, only a new connection learns of its grace period.
                 refused(new ErrorReply("READONLY It is a replica."));
-            } else if (!wire.connection().isOpen()) {
+            } else if (!open.connection().isOpen()) {
                 reconnect();
             } else if (evicting != null) {
                 fail(evicting);
             } else if (graceNanos <= 0) {
                 return true;
-            } else if (note(Failure.unavailable(route.server + " has just started or been promoted, and is in its grace"
-                    + " period for another " + (NANOSECONDS.toMillis(graceNanos) + 1) + " ms. Try again."))) {
-                runner.scheduler.after(Math.min(graceNanos, GRACE_POLL_NANOS), RetryingCall.this::attempt);
+            } else if (heldUp(
+                    Failure.unavailable(route.server() + " has just started or been promoted, and is in its grace"
+                            + " period for another " + (NANOSECONDS.toMillis(graceNanos) + 1) + " ms. Try again."))) {
+                scheduler.after(Math.min(graceNanos, GRACE_POLL_NANOS), RetryingCall.this::attempt);
             }
             return false;
         }
@@ -160,11 +168,11 @@ final class RetryingCall {
                 listener.answered(new String((byte[]) values.get(values.size() - 1), UTF_8), settled);
                 values = values.subList(0, values.size() - 1);
             }
-            succeed(values, sentNanos, wire.incarnation().grace().covers(sentNanos));
+            succeed(values, sentNanos, open.incarnation().grace().covers(sentNanos));
         }
 
         private void recover(Throwable error) {
-            ErrorReply errorReply = ErrorTranslator.errorReply(error);
+            ErrorReply errorReply = ErrorReply.of(error);
             if (errorReply == null) {
                 reconnect();
                 return;
@@ -174,28 +182,28 @@ final class RetryingCall {
             }
             String code = errorReply.code();
             Optional<Server> elsewhere = code.equals("MOVED") || code.equals("ASK")
-                    ? runner.topology.redirect(route.server, errorReply.text())
+                    ? routes.router().redirect(route.server(), errorReply.text())
                     : Optional.empty();
             if (code.equals("NOSCRIPT")) {
                 send(true);
             } else if (code.equals("TRYAGAIN") && call.isDivisible()) {
-                // The batcher takes it apart.
+                // The batcher will resend its requests one by one, which a migrating slot can serve.
                 fail(new Failure(Failure.Kind.REJECTED, errorReply.text(), false, null));
             } else if (elsewhere.isEmpty()) {
                 refused(errorReply);
             } else if (++redirections % REDIRECTIONS_IN_A_ROW != 0) {
                 attempt(elsewhere.get(), code.equals("ASK"));
             } else {
-                retry(Failure.unavailable("The cluster's nodes disagree about who has slot " + call.slot + "."));
+                retry(Failure.unavailable("The cluster's nodes disagree about who has slot " + call.slot() + "."));
             }
         }
 
         @Override
         public void refused(ErrorReply errorReply) {
             if (errorReply.code().equals("READONLY")) {
-                route.link.drop(wire); // A demoted primary. Its address may lead to the new one.
+                route.connection().drop(open); // A demoted primary. Its address may lead to the new one.
             }
-            Failure failure = ErrorTranslator.ofErrorReply(route.server.name(), errorReply);
+            Failure failure = ErrorTranslator.ofErrorReply(route.server().name(), errorReply);
             if (failure.kind() == Failure.Kind.UNAVAILABLE) {
                 retry(failure);
             } else {
@@ -204,10 +212,10 @@ final class RetryingCall {
         }
 
         private void reconnect() {
-            route.link.drop(wire);
-            // After a refusal, it was this client that hung up.
-            retry(standingSetback()
-                    .orElseGet(() -> Failure.unavailable("The connection to " + route.server + " was lost.")));
+            route.connection().drop(open);
+            // If this client hung up because of a refusal, the refusal is the better explanation.
+            retry(relevantSetback()
+                    .orElseGet(() -> Failure.unavailable("The connection to " + route.server() + " was lost.")));
         }
 
         @Override
@@ -217,7 +225,7 @@ final class RetryingCall {
 
         @Override
         public boolean heldUpBy(Failure setback) {
-            return note(setback);
+            return heldUp(setback);
         }
 
         @Override
@@ -226,7 +234,7 @@ final class RetryingCall {
         }
     }
 
-    /** Returns false, and counts nothing, once the exchange has ended. */
+    /** Returns false, and counts nothing, once the call has ended. */
     private synchronized boolean countCopies(int change) {
         if (!ended) {
             unansweredCopies += change;
@@ -234,54 +242,53 @@ final class RetryingCall {
         return !ended;
     }
 
-    /** Returns whether the exchange goes on. */
-    private synchronized boolean note(Failure setback) {
+    /** Records why the call is held up, and returns whether it goes on. */
+    private synchronized boolean heldUp(Failure setback) {
         if (!ended) {
             lastSetback = setback;
-            lastSetbackNanos = runner.scheduler.nowNanos();
-            runner.obstacle = setback;
+            lastSetbackNanos = scheduler.nowNanos();
+            owner.heldUp(setback);
         }
         return !ended;
     }
 
-    /** A setback explains the call's end unless a later copy has been met with silence for long. */
-    private synchronized Optional<Failure> standingSetback() {
-        long ageNanos = runner.scheduler.nowNanos() - lastSetbackNanos;
-        boolean outdated = unansweredCopies > 0 && ageNanos > runner.timeout().toNanos() / 2;
+    /** Returns the last setback, unless a later copy has gone unanswered for long, which is then the better explanation. */
+    private synchronized Optional<Failure> relevantSetback() {
+        long ageNanos = scheduler.nowNanos() - lastSetbackNanos;
+        boolean outdated = unansweredCopies > 0 && ageNanos > routes.timeout().toNanos() / 2;
         return outdated ? Optional.empty() : Optional.ofNullable(lastSetback);
     }
 
     private void retry(Failure setback) {
-        if (note(setback)) {
-            runner.topology.suspect();
-            runner.scheduler.after(runner.retryNanos(), this::attempt);
+        if (heldUp(setback)) {
+            routes.router().suspect();
+            scheduler.after(owner.retryDelayNanos(), this::attempt);
         }
     }
 
     private void timeOut() {
-        runner.topology.suspect();
-        fail(standingSetback()
-                .or(runner.topology::undiscovered)
-                .orElseGet(() -> Failure.unavailable(runner.topology.primaryOf(call.slot) + " did not answer within "
-                        + Require.spell(runner.timeout()) + ".")));
+        routes.router().suspect();
+        fail(relevantSetback()
+                .or(() -> routes.router().undiscovered())
+                .orElseGet(() -> Failure.unavailable(routes.router().primaryOf(call.slot()) + " did not answer within "
+                        + Require.spell(routes.timeout()) + ".")));
     }
 
     private void succeed(List<Object> values, long sentNanos, boolean inGrace) {
         boolean resent;
         synchronized (this) {
-            if (!end()) {
+            if (!end(true)) {
                 return;
             }
             resent = unansweredCopies > 1;
         }
-        runner.obstacle = null;
         receiver.replied(new Reply(values, resent, sentNanos, inGrace));
     }
 
     void fail(Failure failure) {
         boolean unanswered;
         synchronized (this) {
-            if (!end()) {
+            if (!end(false)) {
                 return;
             }
             unanswered = unansweredCopies > 0;
@@ -289,7 +296,7 @@ final class RetryingCall {
         receiver.failed(failure.afterUnansweredCopy(unanswered));
     }
 
-    private boolean end() {
+    private boolean end(boolean succeeded) {
         if (ended) {
             return false;
         }
@@ -297,7 +304,7 @@ final class RetryingCall {
         if (deadline != null) {
             deadline.cancel();
         }
-        runner.forget(this);
+        owner.ended(this, succeeded);
         return true;
     }
 }

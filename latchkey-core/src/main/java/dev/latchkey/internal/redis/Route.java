@@ -1,24 +1,45 @@
 package dev.latchkey.internal.redis;
 
+import dev.latchkey.internal.redis.connection.ReconnectingConnection;
+import dev.latchkey.internal.redis.connection.Server;
+import dev.latchkey.internal.threads.Scheduler;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** One session's way to one server. */
+/** One {@link ScriptRunner}'s connection to one server. */
 final class Route {
-    final Server server;
-    final ReconnectingConnection<Wire> link;
+    private final Server server;
+    private final ReconnectingConnection<ExaminedConnection> connection;
+    private final Scheduler scheduler;
+    private final Duration timeout;
 
-    private @Nullable Acknowledger acknowledger;
+    private @Nullable ReplicaWait replicaWait;
 
-    Route(Server server, ReconnectingConnection<Wire> link) {
+    Route(Server server, ExaminedConnection.Opener opener, Scheduler scheduler, Duration timeout, Runnable onTrouble) {
         this.server = server;
-        this.link = link;
+        this.scheduler = scheduler;
+        this.timeout = timeout;
+        this.connection = ReconnectingConnection.pinging(
+                dialTimeout -> opener.open(server, dialTimeout),
+                ExaminedConnection::connection,
+                scheduler,
+                timeout,
+                onTrouble);
     }
 
-    /** {@code WAIT} speaks only for its own socket, so each connection has an acknowledger of its own. */
-    synchronized Acknowledger acknowledger(Wire wire, ScriptRunner runner) {
-        if (acknowledger == null || !acknowledger.serves(wire)) {
-            acknowledger = new Acknowledger(wire, runner.scheduler, runner.timeout());
+    Server server() {
+        return server;
+    }
+
+    ReconnectingConnection<ExaminedConnection> connection() {
+        return connection;
+    }
+
+    /** {@code WAIT} covers only the writes of its own socket, so each new connection gets a new one. */
+    synchronized ReplicaWait replicaWaitOn(ExaminedConnection open) {
+        if (replicaWait == null || !replicaWait.serves(open)) {
+            replicaWait = new ReplicaWait(open, scheduler, timeout);
         }
-        return acknowledger;
+        return replicaWait;
     }
 }

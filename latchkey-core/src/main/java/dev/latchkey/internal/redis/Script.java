@@ -2,14 +2,17 @@ package dev.latchkey.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.latchkey.internal.redis.connection.Command;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -62,6 +65,15 @@ public final class Script {
 
     private Script define(String constant, String literal) {
         return new Script("local " + constant + " = " + literal + "\n" + new String(source, UTF_8));
+    }
+
+    /** Returns a plain {@code EVAL} with no guard, for use while a connection is being examined. */
+    public Command eval(List<byte[]> keys, Object... arguments) {
+        List<Object> all = new ArrayList<>(List.of(source, keys.size()));
+        all.addAll(keys);
+        all.addAll(List.of(arguments));
+        all.add("NONE");
+        return Command.of(Command.Name.EVAL, all.toArray());
     }
 
     byte[] source() {

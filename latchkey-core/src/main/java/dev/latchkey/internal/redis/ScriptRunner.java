@@ -6,9 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.internal.threads.Spinner;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -18,35 +16,56 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs scripts, each within one timeout, over a connection of its own to each primary. Work that must not queue behind
- * other work, such as renewal, gets a session to itself.
+ * other work, such as renewal, gets a runner to itself. Each call is a {@link RetryingCall}. Safe for many threads.
  */
-@SuppressWarnings("FutureReturnValueIgnored") // Links dial and close in the background.
 public final class ScriptRunner {
     private static final long MIN_RETRY_NANOS = MILLISECONDS.toNanos(20);
     private static final long RETRY_NANOS_PER_CALL = MICROSECONDS.toNanos(50);
 
-    final Topology topology;
-    final Scheduler scheduler;
-
-    /** What last made a call try again, until a call next succeeds. */
-    volatile @Nullable Failure obstacle;
-
-    private final Dial dial;
+    private final Routes routes;
     private final Duration timeout;
     private final Spinner spinner = new Spinner();
-    private final Map<Server, Route> routes = new ConcurrentHashMap<>();
     private final Set<RetryingCall> unfinished = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
-    interface Dial {
-        CompletableFuture<Wire> open(Server server, Duration timeout);
+    /** What last made a call try again, until a call next succeeds. */
+    private volatile @Nullable Failure obstacle;
+
+    private final RetryingCall.Owner owner = new RetryingCall.Owner() {
+        /** The delay grows with the backlog, so that the calls to a dead shard cannot swamp the timer. */
+        @Override
+        public long retryDelayNanos() {
+            return Math.max(MIN_RETRY_NANOS, unfinished.size() * RETRY_NANOS_PER_CALL);
+        }
+
+        @Override
+        public void heldUp(Failure setback) {
+            obstacle = setback;
+        }
+
+        @Override
+        public void ended(RetryingCall call, boolean succeeded) {
+            unfinished.remove(call);
+            if (succeeded) {
+                obstacle = null;
+            }
+        }
+    };
+
+    /** Creates a runner that owns these connections, and has their timeout. */
+    public ScriptRunner(Routes routes) {
+        this.routes = routes;
+        this.timeout = routes.timeout();
     }
 
-    ScriptRunner(Dial dial, Topology topology, Scheduler scheduler, Duration timeout) {
-        this.dial = dial;
-        this.topology = topology;
-        this.scheduler = scheduler;
-        this.timeout = timeout;
+    /** Returns the connections, for the code that follows the primaries and for commands that are not scripts. */
+    public Routes routes() {
+        return routes;
+    }
+
+    /** Returns the clock by which calls time out. */
+    public Scheduler scheduler() {
+        return routes.scheduler();
     }
 
     /** Returns the time that one call may take, resends included. */
@@ -56,12 +75,12 @@ public final class ScriptRunner {
 
     /** Returns whether keys of different slots may be on different servers, and so be lost apart. */
     public boolean isSharded() {
-        return topology.sharding().kind() != Sharding.Kind.NONE;
+        return routes.router().sharding().kind() != Sharding.Kind.NONE;
     }
 
     /** Returns the lane of a request whose keys are in this slot, and start with this one. */
     public Lane laneOf(int slot, byte[] firstKey) {
-        return topology.sharding().laneOf(slot, firstKey);
+        return routes.router().sharding().laneOf(slot, firstKey);
     }
 
     /** Returns why calls are not getting through, if that is known. */
@@ -76,12 +95,12 @@ public final class ScriptRunner {
 
     /** As {@link #run(Call, Receiver)}, for a call that has only part of a timeout left. */
     public void run(Call call, long timeLeftNanos, Receiver receiver) {
-        RetryingCall exchange = new RetryingCall(this, call, receiver);
-        unfinished.add(exchange);
+        RetryingCall running = new RetryingCall(call, receiver, routes, owner);
+        unfinished.add(running);
         if (closed) {
-            exchange.fail(Failure.CLOSED);
+            running.fail(Failure.CLOSED);
         } else {
-            exchange.start(timeLeftNanos);
+            running.start(timeLeftNanos);
         }
     }
 
@@ -121,65 +140,10 @@ public final class ScriptRunner {
         return (Reply) result;
     }
 
-    /** Returns the pause before a resend. It grows with the backlog, so a dead shard's calls cannot swamp the timer. */
-    long retryNanos() {
-        return Math.max(MIN_RETRY_NANOS, unfinished.size() * RETRY_NANOS_PER_CALL);
-    }
-
-    void forget(RetryingCall exchange) {
-        unfinished.remove(exchange);
-    }
-
-    Route routeTo(Server server) {
-        Route route = routes.get(server);
-        if (route != null) {
-            return route;
-        }
-        Route made = new Route(
-                server,
-                ReconnectingConnection.pinging(
-                        patience -> dial.open(server, patience),
-                        Wire::connection,
-                        scheduler,
-                        timeout,
-                        topology::suspect));
-        Route raced = routes.putIfAbsent(server, made);
-        if (raced != null) {
-            return raced;
-        }
-        if (closed) {
-            made.link.shut();
-        } else {
-            made.link.start();
-        }
-        return made;
-    }
-
-    /** Connects to new primaries. Hanging up on former ones makes their unanswered calls go to the successors. */
-    void follow() {
-        Set<Server> primaries = topology.primaries();
-        for (Route route : List.copyOf(routes.values())) {
-            if (!primaries.contains(route.server) && routes.remove(route.server, route)) {
-                route.link.shut();
-            }
-        }
-        primaries.forEach(this::routeTo);
-    }
-
-    /** Leaves whatever had this incarnation's address before it, so that unanswered calls are sent again. */
-    void leaveFor(Incarnation successor) {
-        Route route = routes.get(successor.server);
-        if (route != null) {
-            route.link.leaveIf(wire -> !wire.incarnation().equals(successor));
-        }
-    }
-
     /** Fails the calls in progress and all later ones. The future completes when the connections have closed. */
-    CompletableFuture<?> shut() {
+    public CompletableFuture<?> close() {
         closed = true;
-        unfinished.forEach(exchange -> exchange.fail(Failure.CLOSED));
-        List<CompletableFuture<?>> closing = new ArrayList<>();
-        routes.values().forEach(route -> closing.add(route.link.shut()));
-        return CompletableFuture.allOf(closing.toArray(CompletableFuture<?>[]::new));
+        unfinished.forEach(call -> call.fail(Failure.CLOSED));
+        return routes.close();
     }
 }

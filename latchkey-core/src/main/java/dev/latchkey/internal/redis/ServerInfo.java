@@ -9,9 +9,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What a server's {@code INFO} says about how it may lose data. */
-record ServerInfo(Map<String, String> fields) {
+public record ServerInfo(Map<String, String> fields) {
     /** Stands for a server that refuses {@code INFO}. */
-    static final ServerInfo DENIED = new ServerInfo(Map.of());
+    public static final ServerInfo DENIED = new ServerInfo(Map.of());
 
     private static final Pattern ONLINE_REPLICA = Pattern.compile("state=online,offset=(\\d+)");
 
@@ -21,12 +21,12 @@ record ServerInfo(Map<String, String> fields) {
     /** No line of {@code INFO} has a colon in its name. */
     private static final String SEVERAL = ":several";
 
-    static ServerInfo parse(String text) {
+    public static ServerInfo parse(String text) {
         return DENIED.updatedBy(text);
     }
 
     /** Returns this with the sections that the text has replaced, and with only the replicas that it lists. */
-    ServerInfo updatedBy(String text) {
+    public ServerInfo updatedBy(String text) {
         Map<String, String> updated = new HashMap<>(fields);
         updated.keySet().removeIf(name -> name.startsWith("slave"));
         text.lines().forEach(line -> {
@@ -39,62 +39,62 @@ record ServerInfo(Map<String, String> fields) {
     }
 
     /** Returns the id that the process chose when it started, or "" if the server does not tell. */
-    String runId() {
+    public String runId() {
         return text("run_id");
     }
 
     /** Returns only what can be taken to hold for all the servers behind a proxy, of which one has said this. */
-    ServerInfo ofSeveral() {
+    public ServerInfo ofSeveral() {
         Map<String, String> common = new HashMap<>(fields);
         common.keySet().retainAll(Set.of("redis_version", "maxmemory", "maxmemory_policy"));
         common.put(SEVERAL, "1");
         return new ServerInfo(common);
     }
 
-    boolean isOfSeveral() {
+    public boolean isOfSeveral() {
         return fields.containsKey(SEVERAL);
     }
 
     /** Returns "" if the server does not tell. */
-    String version() {
+    public String version() {
         return text("redis_version");
     }
 
-    boolean isReplica() {
+    public boolean isReplica() {
         return text("role").equals("slave");
     }
 
-    boolean isLoading() {
+    public boolean isLoading() {
         return text("loading").equals("1");
     }
 
-    boolean isClusterNode() {
+    public boolean isClusterNode() {
         return text("cluster_enabled").equals("1");
     }
 
     /** Returns a lower bound. Redis subtracts whole seconds, so the true uptime can be almost a second less. */
-    long uptimeNanos() {
+    public long uptimeNanos() {
         return SECONDS.toNanos(Math.max(0, number("uptime_in_seconds") - 1));
     }
 
-    boolean isKnownToBeNew() {
+    public boolean isKnownToBeNew() {
         return text("config_file").endsWith(NEW_SERVERS_CONFIG);
     }
 
     /** Returns the id of the history that this server took over, or "-". Redis drops it after an hour without replicas. */
-    String promotionId() {
+    public String promotionId() {
         return text("master_replid2").matches("0*") ? "-" : text("master_replid2");
     }
 
     /** Returns whether this describes the same process, with no promotion in between. */
-    boolean continues(ServerInfo earlier) {
+    public boolean continues(ServerInfo earlier) {
         return runId().equals(earlier.runId())
                 && isReplica() == earlier.isReplica()
                 && (promotionId().equals("-") || promotionId().equals(earlier.promotionId()));
     }
 
     /** Returns whether the server started as a primary without an append-only file, so from a snapshot at best. */
-    boolean startedFromSnapshot() {
+    public boolean startedFromSnapshot() {
         // Since Redis 7 a snapshot sets the promotion id too, but only a former replica has received a stream.
         boolean wasReplica = fields.containsKey("total_net_repl_input_bytes")
                 ? number("total_net_repl_input_bytes") > 0
@@ -103,21 +103,21 @@ record ServerInfo(Map<String, String> fields) {
     }
 
     /** Returns the {@code maxmemory-policy}, or {@code noeviction} if there is no limit to reach. */
-    String evictionPolicy() {
+    public String evictionPolicy() {
         return number("maxmemory") == 0 ? "noeviction" : text("maxmemory_policy");
     }
 
     /** Returns whether the server has had a replica, or been one, within about an hour. */
-    boolean hasReplicated() {
+    public boolean hasReplicated() {
         return text("repl_backlog_active").equals("1");
     }
 
-    long replicationOffset() {
+    public long replicationOffset() {
         return number("master_repl_offset");
     }
 
     /** Returns how many replicas are attached and have acknowledged this offset. */
-    int replicasAt(long offset) {
+    public int replicasAt(long offset) {
         int count = 0;
         for (int i = 0; fields.containsKey("slave" + i); i++) {
             Matcher replica = ONLINE_REPLICA.matcher(text("slave" + i));

@@ -1,31 +1,31 @@
 package dev.latchkey.internal.redis;
 
 /** The keys that belong to a server or a slot, and to no lock or sale. */
-final class ServerKeys {
+public final class ServerKeys {
     private ServerKeys() {}
 
     /** Returns the key that {@code envelope.lua} writes to, so that {@code WAIT} has a write to confirm. */
-    static byte[] witness(int slot) {
+    public static byte[] witness(int slot) {
         return Keys.inSlot(slot, "witness");
     }
 
     /** Returns a key that never exists, for {@code envelope.lua}. */
-    static byte[] absent(int slot) {
+    public static byte[] absent(int slot) {
         return Keys.inSlot(slot, "absent");
     }
 
     /** Returns the key by which clients agree on a server's grace period. The node's id is empty unless in a cluster. */
-    static byte[] marker(int slot, String nodeId) {
+    public static byte[] marker(int slot, String nodeId) {
         return Keys.inSlot(slot, nodeId.isEmpty() ? "server" : "server:" + nodeId);
     }
 
     /** Returns the hash in which {@code backup.lua} records held locks. */
-    static byte[] backup(int slot) {
+    public static byte[] backup(int slot) {
         return Keys.inSlot(slot, "held");
     }
 
     /** Returns a key by which a listing learns whether {@code SCAN} reaches this slot's server. */
-    static byte[] landmark(int slot) {
+    public static byte[] landmark(int slot) {
         return Keys.inSlot(slot, "landmark");
     }
 }

@@ -2,36 +2,38 @@ package dev.latchkey.internal.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.cluster.SlotHash;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 /**
  * How a deployment spreads its keys over servers, which decides whose keys may share a call.
  *
  * @param checksSlots whether it refuses a script with keys of two slots. Unlike the kind, this is the same for all users
  */
-record Sharding(Kind kind, boolean checksSlots) {
-    static final Sharding UNDISCOVERED = new Sharding(Kind.UNDISCOVERED, true);
-    static final Sharding NONE = new Sharding(Kind.NONE, false);
-    static final Sharding CLUSTER = new Sharding(Kind.CLUSTER, true);
+public record Sharding(Kind kind, boolean checksSlots) {
+    /** Before Redis has answered. */
+    public static final Sharding UNDISCOVERED = new Sharding(Kind.UNDISCOVERED, true);
 
-    private static final Logger LOG = LoggerFactory.getLogger(Sharding.class);
+    /** One primary that has all keys. */
+    public static final Sharding NONE = new Sharding(Kind.NONE, false);
 
-    enum Kind {
-        /** Nobody has answered yet. */
+    /** A Redis Cluster. */
+    public static final Sharding CLUSTER = new Sharding(Kind.CLUSTER, true);
+
+    /** What is known to stand behind the address. */
+    public enum Kind {
+        /** Redis has not answered yet. */
         UNDISCOVERED,
         /** One server, which says that it has no cluster support. */
         NONE,
         /** A Redis Cluster. */
         CLUSTER,
         /** One address that does not say. It may be a proxy that sends a call to the server of its first key. */
-        UNTOLD,
+        UNKNOWN,
         /** One address behind which several servers have answered. */
         PROXIED
+    }
+
+    /** Returns whether the client routes by slot itself. */
+    public boolean isCluster() {
+        return kind == Kind.CLUSTER;
     }
 
     /** A proxy may hash keys in its own way, so even two of one slot can be on different servers there. */
@@ -41,39 +43,5 @@ record Sharding(Kind kind, boolean checksSlots) {
             case CLUSTER -> new Lane(slot, "", false);
             default -> new Lane(slot, new String(firstKey, UTF_8), kind == Kind.UNDISCOVERED);
         };
-    }
-
-    /** Asks whatever this connection has reached. */
-    static CompletableFuture<Sharding> of(StatefulRedisConnection<byte[], byte[]> connection) {
-        Probe probe = new Probe(connection);
-        return probe.insist(() -> connection.async().clusterSlots())
-                .thenApply(slots -> CLUSTER)
-                .exceptionallyCompose(refusal -> behind(probe, ErrorReply.lasting(refusal)));
-    }
-
-    /**
-     * Examines an address that has answered {@code CLUSTER SLOTS} with this error. A proxy may have passed that answer on
-     * from one of its servers, so scripts for several slots are asked where they ran.
-     */
-    private static CompletableFuture<Sharding> behind(Probe probe, ErrorReply refusal) {
-        if (refusal.code().equals("NOPERM")) {
-            LOG.info("Redis denies CLUSTER SLOTS, so each lock gets calls of its own, which is slower."
-                    + " Give the ACL user +cluster|slots to cure this.");
-        }
-        List<CompletableFuture<String>> runIds =
-                Probe.spreadSlots().mapToObj(probe::serverOf).toList();
-        return CompletableFuture.allOf(runIds.toArray(CompletableFuture<?>[]::new))
-                .thenCombine(probe.keepsApart(0, SlotHash.SLOT_COUNT - 1), (all, checksSlots) -> {
-                    long servers = runIds.stream()
-                            .map(CompletableFuture::join)
-                            .filter(id -> !id.isEmpty())
-                            .distinct()
-                            .count();
-                    if (servers > 1) {
-                        return new Sharding(Kind.PROXIED, checksSlots);
-                    }
-                    boolean saysNone = refusal.text().contains("cluster support disabled");
-                    return saysNone && !checksSlots ? NONE : new Sharding(Kind.UNTOLD, checksSlots);
-                });
     }
 }

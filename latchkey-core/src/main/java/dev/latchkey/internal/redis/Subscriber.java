@@ -1,17 +1,17 @@
 package dev.latchkey.internal.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.latchkey.internal.redis.connection.Connection;
+import dev.latchkey.internal.redis.connection.ErrorReply;
+import dev.latchkey.internal.redis.connection.ReconnectingConnection;
+import dev.latchkey.internal.redis.connection.Server;
 import dev.latchkey.internal.threads.Scheduler;
-import io.lettuce.core.cluster.SlotHash;
-import io.lettuce.core.pubsub.RedisPubSubAdapter;
-import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,54 +21,59 @@ import org.slf4j.LoggerFactory;
 public final class Subscriber {
     private static final Logger LOG = LoggerFactory.getLogger(Subscriber.class);
 
-    private final Topology topology;
+    private final Supplier<? extends Router> router;
     private final String channel;
     private final Consumer<String> listener;
+    private final ReconnectingConnection<Connection.PubSub> connection;
     private final AtomicBoolean warned = new AtomicBoolean();
     private volatile boolean refused;
     private volatile Runnable onListening = () -> {};
     private volatile @Nullable Server server;
-    private volatile @Nullable StatefulRedisPubSubConnection<byte[], byte[]> confirmed;
+    private volatile @Nullable Connection confirmed;
 
-    final ReconnectingConnection<StatefulRedisPubSubConnection<byte[], byte[]>> link;
-
-    Subscriber(
-            Dialer dialer,
-            Topology topology,
+    /** Opens nothing until {@link #start}. */
+    public Subscriber(
+            Supplier<? extends Router> router,
             Scheduler scheduler,
-            Duration patience,
+            Duration timeout,
             String channel,
             Consumer<String> listener) {
-        this.topology = topology;
+        this.router = router;
         this.channel = channel;
         this.listener = listener;
-        this.link = ReconnectingConnection.pinging(
-                timeout -> dial(dialer, timeout), connection -> connection, scheduler, patience, topology::suspect);
+        this.connection = ReconnectingConnection.pinging(
+                this::dial, open -> open, scheduler, timeout, () -> router.get().suspect());
+    }
+
+    /** Connects and subscribes in the background. */
+    public void start() {
+        connection.start();
     }
 
     /** A cluster passes each message to all its nodes, so any primary will do. */
-    private CompletableFuture<StatefulRedisPubSubConnection<byte[], byte[]>> dial(Dialer dialer, Duration timeout) {
-        Optional<Failure> undiscovered = topology.undiscovered();
+    private CompletableFuture<Connection.PubSub> dial(Duration timeout) {
+        Router present = router.get();
+        Optional<Failure> undiscovered = present.undiscovered();
         if (undiscovered.isPresent()) {
             return CompletableFuture.failedFuture(undiscovered.get().toException());
         }
-        Server chosen = topology.primaryOf(ThreadLocalRandom.current().nextInt(SlotHash.SLOT_COUNT));
+        Server chosen = present.primaryOf(ThreadLocalRandom.current().nextInt(Slots.COUNT));
         server = chosen;
-        return dialer.dialSubscriber(chosen, timeout).thenApply(this::subscribe);
+        return chosen.dialPubSub(timeout).thenApply(this::subscribe);
     }
 
     /** Leaves a server that is no longer a primary, and may be cut off from those that are. */
-    void follow() {
+    public void followPrimaries() {
         Server chosen = server;
-        if (chosen != null && !topology.primaries().contains(chosen)) {
-            link.hangUp();
+        if (chosen != null && !router.get().primaries().contains(chosen)) {
+            connection.dropCurrent();
         }
     }
 
     /** Returns whether a message published now can be expected to arrive. */
     public boolean isListening() {
-        StatefulRedisPubSubConnection<byte[], byte[]> connection = confirmed;
-        return connection != null && connection.isOpen();
+        Connection open = confirmed;
+        return open != null && open.isOpen();
     }
 
     /** Runs the task, which must not block, whenever the subscription begins, and now if it has. */
@@ -80,28 +85,26 @@ public final class Subscriber {
     }
 
     /** Returns whether the user lacks the right to subscribe. */
-    boolean wasRefused() {
+    public boolean wasRefused() {
         return refused;
     }
 
-    private StatefulRedisPubSubConnection<byte[], byte[]> subscribe(
-            StatefulRedisPubSubConnection<byte[], byte[]> connection) {
-        connection.addListener(new RedisPubSubAdapter<byte[], byte[]>() {
-            @Override
-            public void message(byte[] from, byte[] message) {
-                listener.accept(new String(message, UTF_8));
-            }
-        });
-        connection.async().subscribe(channel.getBytes(UTF_8)).whenComplete((done, error) -> {
-            refused = error != null && ErrorTranslator.isDenied(error);
+    private Connection.PubSub subscribe(Connection.PubSub open) {
+        open.subscribe(channel, listener).whenComplete((done, error) -> {
+            refused = error != null && ErrorReply.isDenied(error);
             if (error == null) {
-                confirmed = connection;
+                confirmed = open;
                 onListening.run();
-            } else if (ErrorTranslator.errorReply(error) != null && !warned.getAndSet(true)) {
+            } else if (ErrorReply.of(error) != null && !warned.getAndSet(true)) {
                 LOG.warn("Redis refused a subscription, so waiters, consumers and ledgers will poll, which is slower."
                         + " Allow the ACL user the channels &latchkey:* to cure this.");
             }
         });
-        return connection;
+        return open;
+    }
+
+    /** Stops listening. The future completes when the connection has closed. */
+    public CompletableFuture<?> close() {
+        return connection.close();
     }
 }

@@ -1,4 +1,8 @@
-/** The only code that talks to Lettuce: connections, scripts, slots, retries and timeouts. Not public API. */
+/**
+ * Runs scripts on Redis: batching, resending, redirections, timeouts and waiting for replicas. A request goes from {@link
+ * dev.latchkey.internal.redis.Batcher} to {@link dev.latchkey.internal.redis.ScriptRunner} to {@code RetryingCall}. The
+ * clock and the connections are passed in. Not public API.
+ */
 @NullMarked
 package dev.latchkey.internal.redis;
 

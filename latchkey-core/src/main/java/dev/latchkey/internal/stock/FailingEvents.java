@@ -1,10 +1,10 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.stock.FailingEvent;
+import dev.latchkey.stock.StockLimits;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,7 +1,6 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
@@ -11,6 +10,7 @@ import dev.latchkey.stock.Page;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleSuspendedException;
 import dev.latchkey.stock.StockLevel;
+import dev.latchkey.stock.StockLimits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -27,8 +27,8 @@ record Listings(SaleCalls calls) {
 
     /** A suspended sale may have lost the SKU, and loading it afresh would sell its units again. */
     StockLevel stock(String sku) {
-        Reply reply =
-                calls.read(calls.call(LEVELS).arg(StockLimits.checkId("A SKU", sku)).arg(1));
+        Reply reply = calls.read(
+                calls.call(LEVELS).arg(StockLimits.checkId("A SKU", sku)).arg(1));
         String suspension = reply.nextText();
         return levels(reply).page().items().stream()
                 .filter(level -> level.sku().equals(sku))

@@ -1,12 +1,12 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.stock.LoadResult;
 import dev.latchkey.stock.SaleConflictException;
+import dev.latchkey.stock.StockLimits;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

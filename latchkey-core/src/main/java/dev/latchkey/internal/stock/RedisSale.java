@@ -1,7 +1,6 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.stock.OrderRequest.Message;
 import dev.latchkey.stock.FailingEvent;
@@ -18,6 +17,7 @@ import dev.latchkey.stock.SaleOverview;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.StockLevel;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.stock.Subscription;
 import java.time.Duration;
 import java.time.Instant;

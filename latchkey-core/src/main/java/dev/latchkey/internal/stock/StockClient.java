@@ -1,7 +1,6 @@
 package dev.latchkey.internal.stock;
 
 import dev.latchkey.OverloadedException;
-import dev.latchkey.stock.StockLimits;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Receiver;
 import dev.latchkey.internal.redis.Redis;
@@ -14,6 +13,7 @@ import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.StockLimits;
 import dev.latchkey.stock.StockListener;
 import dev.latchkey.stock.Subscription;
 import java.util.List;

@@ -1,5 +1,7 @@
 package dev.latchkey.internal.threads;
 
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -29,6 +31,12 @@ public final class TimerThread implements Scheduler, AutoCloseable {
     public Alarm after(long delayNanos, Runnable task) {
         Future<?> future = executor.schedule(() -> runLogged(task), delayNanos, TimeUnit.NANOSECONDS);
         return () -> future.cancel(false);
+    }
+
+    /** Uses the JDK's timer, since this one stops with the client and a dial in progress must still end. */
+    @Override
+    public <T> CompletableFuture<T> orTimeout(CompletableFuture<T> future, Duration timeout) {
+        return future.orTimeout(timeout.toNanos(), TimeUnit.NANOSECONDS);
     }
 
     private static void runLogged(Runnable task) {

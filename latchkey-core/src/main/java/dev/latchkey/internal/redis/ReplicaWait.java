@@ -1,0 +1,147 @@
+package dev.latchkey.internal.redis;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.redis.connection.Command;
+import dev.latchkey.internal.redis.connection.ErrorReply;
+import dev.latchkey.internal.threads.Scheduler;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets the calls on one socket share a {@code WAIT}, which covers only the writes of its own socket.
+ *
+ * <p>A call joins once its reply is in, so every {@code WAIT} sent from then on comes after its writes. One is out at a
+ * time, and the calls that join meanwhile share the next. A {@code WAIT} blocks its socket, so each is given only part of the
+ * timeout and is repeated for the calls that still have time, which lets reads, releases and heartbeats through.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // The callback tells every call.
+final class ReplicaWait {
+    private static final int WAITS_PER_TIMEOUT = 4;
+    private static final long CONFIRMATION_POLL_NANOS = MILLISECONDS.toNanos(20);
+
+    private final ExaminedConnection open;
+    private final ReplicaPolicy policy;
+    private final Scheduler scheduler;
+    private final Duration timeout;
+
+    private List<Pending> next = new ArrayList<>();
+    private boolean waiting;
+
+    /** A call that has its reply and needs the replicas. */
+    interface Pending {
+        /** Enough replicas have the call's writes. */
+        void acknowledged();
+
+        /** Learns why it is still waiting, and returns whether to go on. */
+        boolean heldUpBy(Failure setback);
+
+        /** The server refuses {@code WAIT}, and the policy cannot do without. */
+        void refused(ErrorReply errorReply);
+
+        /** The socket closed, or the server is no longer a primary. */
+        void broken();
+    }
+
+    ReplicaWait(ExaminedConnection open, Scheduler scheduler, Duration timeout) {
+        this.open = open;
+        this.policy = open.incarnation().replicas();
+        this.scheduler = scheduler;
+        this.timeout = timeout;
+    }
+
+    boolean serves(ExaminedConnection other) {
+        return open.equals(other);
+    }
+
+    void add(Pending pending) {
+        synchronized (this) {
+            next.add(pending);
+            if (waiting) {
+                return;
+            }
+            waiting = true;
+        }
+        proceed(List.of());
+    }
+
+    private void proceed(List<Pending> stillWaiting) {
+        for (List<Pending> calls = take(stillWaiting); !calls.isEmpty(); calls = take(List.of())) {
+            int wanted = policy.required();
+            if (wanted > 0) {
+                sendWait(calls, wanted);
+                return;
+            } else if (!open.connection().isOpen()) {
+                calls.forEach(Pending::broken);
+            } else if (!settle(calls, 0)) {
+                return;
+            }
+        }
+    }
+
+    /** Reports the calls as acknowledged and returns true, or else checks again after a delay and returns false. */
+    private boolean settle(List<Pending> calls, long acknowledging) {
+        if (policy.mayCount(acknowledging)) {
+            calls.forEach(Pending::acknowledged);
+            return true;
+        }
+        List<Pending> left = holdUp(
+                calls,
+                "Not all replicas of " + open.incarnation().server() + " answer, and no majority of the Sentinels or of"
+                        + " the cluster's primaries confirms it as the primary. It may be cut off.");
+        scheduler.after(CONFIRMATION_POLL_NANOS, () -> proceed(left));
+        return false;
+    }
+
+    private synchronized List<Pending> take(List<Pending> stillWaiting) {
+        List<Pending> calls = next;
+        calls.addAll(stillWaiting);
+        next = new ArrayList<>();
+        waiting = !calls.isEmpty();
+        return calls;
+    }
+
+    private void sendWait(List<Pending> calls, int wanted) {
+        long sentNanos = scheduler.nowNanos();
+        long millis = Math.min(Math.max(1, timeout.toMillis() / WAITS_PER_TIMEOUT), policy.maxWaitMillis());
+        open.connection().send(Command.of(Command.Name.WAIT, wanted, millis)).whenComplete((reply, error) -> {
+            if (error != null) {
+                proceed(failed(calls, ErrorReply.of(error)));
+                return;
+            }
+            long count = (Long) reply.get(0);
+            if (policy.isEnough(wanted, count, sentNanos)) {
+                if (settle(calls, count)) {
+                    proceed(List.of());
+                }
+            } else {
+                proceed(holdUp(
+                        calls,
+                        "Only " + count + " of the " + wanted + " required replicas of "
+                                + open.incarnation().server()
+                                + " acknowledged within " + Require.spell(timeout)
+                                + ". Check that they are running and attached."));
+            }
+        });
+    }
+
+    /** Handles a {@code WAIT} that failed, and returns the calls that go on waiting. */
+    private List<Pending> failed(List<Pending> calls, @Nullable ErrorReply errorReply) {
+        if (errorReply == null || !errorReply.deniesCommand()) {
+            calls.forEach(Pending::broken);
+        } else if (policy.worksWithoutWait()) {
+            return calls;
+        } else {
+            calls.forEach(pending -> pending.refused(errorReply));
+        }
+        return List.of();
+    }
+
+    private static List<Pending> holdUp(List<Pending> calls, String reason) {
+        Failure setback = Failure.unavailable(reason);
+        return calls.stream().filter(pending -> pending.heldUpBy(setback)).toList();
+    }
+}
