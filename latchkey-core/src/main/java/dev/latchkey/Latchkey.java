@@ -1,11 +1,10 @@
 package dev.latchkey;
 
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.lock.Census;
-import dev.latchkey.internal.lock.Layout;
 import dev.latchkey.internal.lock.LockClient;
+import dev.latchkey.internal.lock.LockOptions;
 import dev.latchkey.internal.lock.LockSettings;
-import dev.latchkey.internal.lock.RedisFencedValue;
+import dev.latchkey.internal.lock.fence.RedisFencedValue;
 import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.deployment.Safeguards;
 import dev.latchkey.internal.redis.lettuce.LettuceEndpoints;
@@ -62,7 +61,8 @@ public final class Latchkey implements Locks {
     private final StockClient stock;
 
     private Latchkey(Builder options, boolean lazily) {
-        Duration timeout = options.settings.timeout();
+        LockSettings settings = options.lockOptions.forPrimary();
+        Duration timeout = settings.leases().timeout();
         Safeguards safeguards = new Safeguards(options.replicas, options.allowEviction);
         try {
             redis = lazily
@@ -72,7 +72,7 @@ public final class Latchkey implements Locks {
             scheduler.close();
             throw e;
         }
-        locks = LockClient.onPrimary(redis, options.settings, scheduler, callbacks);
+        locks = LockClient.onPrimary(redis, settings, scheduler, callbacks);
         stock = new StockClient(redis, scheduler, callbacks, options.stockListener);
     }
 
@@ -167,12 +167,12 @@ public final class Latchkey implements Locks {
      * @param limit from 1 to 1,000,000. If more are held, the result is any that many
      */
     public List<HeldLock> heldLocks(int limit) {
-        return new Census(redis, locks).list(limit);
+        return locks.inspector(redis).list(limit);
     }
 
     /** Returns who holds this lock and who waits for it, or nothing if it is free. */
     public Optional<HeldLock> heldLock(String name) {
-        return new Census(redis, locks).find(name);
+        return locks.inspector(redis).find(name);
     }
 
     /**
@@ -262,7 +262,7 @@ public final class Latchkey implements Locks {
         private static final int MAX_REPLICAS = 64;
 
         private final Supplier<Endpoints> endpoints;
-        private LockSettings settings = LockSettings.DEFAULTS;
+        private final LockOptions lockOptions = new LockOptions();
         private OptionalInt replicas = OptionalInt.empty();
         private boolean allowEviction;
         private Optional<StockListener> stockListener = Optional.empty();
@@ -277,7 +277,7 @@ public final class Latchkey implements Locks {
          * @param lease from 100 ms to 30 days; 30 s by default
          */
         public Builder lease(Duration lease) {
-            settings = settings.withLease(lease);
+            lockOptions.lease(lease);
             return this;
         }
 
@@ -288,7 +288,7 @@ public final class Latchkey implements Locks {
          * @param keyPrefix up to 1,024 characters, or empty; {@code lock:} by default
          */
         public Builder keyPrefix(String keyPrefix) {
-            settings = settings.withKeyPrefix(keyPrefix);
+            lockOptions.keyPrefix(keyPrefix);
             return this;
         }
 
@@ -299,7 +299,7 @@ public final class Latchkey implements Locks {
          * @param maxHold from 10 ms to 3,650 days
          */
         public Builder maxHold(Duration maxHold) {
-            settings = settings.withMaxHold(maxHold);
+            lockOptions.maxHold(maxHold);
             return this;
         }
 
@@ -309,7 +309,7 @@ public final class Latchkey implements Locks {
          * @param timeout from 10 ms to 1 hour; 3 s by default
          */
         public Builder timeout(Duration timeout) {
-            settings = settings.withTimeout(timeout);
+            lockOptions.timeout(timeout);
             return this;
         }
 
@@ -330,7 +330,7 @@ public final class Latchkey implements Locks {
          * is then the bare name, unless a key prefix is set. Off by default.
          */
         public Builder redissonCompatible(boolean compatible) {
-            settings = settings.withLayout(compatible ? Layout.REDISSON : Layout.STRING);
+            lockOptions.redissonCompatible(compatible);
             return this;
         }
 
@@ -349,13 +349,13 @@ public final class Latchkey implements Locks {
          * @param wait from zero to 1 day; 30 s by default
          */
         public Builder shutdownWait(Duration wait) {
-            settings = settings.withShutdownWait(wait);
+            lockOptions.shutdownWait(wait);
             return this;
         }
 
         /** Sets the listener that hears of waits, holds and losses. */
         public Builder lockListener(LockListener listener) {
-            settings = settings.withListener(listener);
+            lockOptions.lockListener(listener);
             return this;
         }
 

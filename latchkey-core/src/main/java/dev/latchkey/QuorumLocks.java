@@ -2,7 +2,9 @@ package dev.latchkey;
 
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.lock.LockClient;
+import dev.latchkey.internal.lock.LockOptions;
 import dev.latchkey.internal.lock.LockSettings;
+import dev.latchkey.internal.lock.quorum.QuorumStore;
 import dev.latchkey.internal.redis.IndependentServers;
 import dev.latchkey.internal.redis.lettuce.LettuceEndpoints;
 import dev.latchkey.internal.redis.topology.Endpoints;
@@ -40,12 +42,11 @@ public final class QuorumLocks implements Locks {
     private QuorumLocks(
             Supplier<Endpoints> endpoints,
             LockSettings settings,
-            Duration maxLease,
             boolean guard,
             boolean allowEviction) {
         servers = new IndependentServers(
-                endpoints.get(), scheduler, guard ? Optional.of(maxLease) : Optional.empty(), allowEviction);
-        locks = LockClient.onQuorum(servers, settings, maxLease, scheduler, callbacks);
+                endpoints.get(), scheduler, guard ? Optional.of(settings.leases().maxLease()) : Optional.empty(), allowEviction);
+        locks = new LockClient(settings, scheduler, callbacks, QuorumStore.on(servers, settings, scheduler));
     }
 
     /** Connects with the default options. See {@link #builder} and {@link Builder#connect()}. */
@@ -93,8 +94,7 @@ public final class QuorumLocks implements Locks {
     /** The options of a client. Not safe for several threads. */
     public static final class Builder {
         private final Supplier<Endpoints> endpoints;
-        private LockSettings settings = LockSettings.DEFAULTS;
-        private Optional<Duration> maxLease = Optional.empty();
+        private final LockOptions lockOptions = new LockOptions();
         private boolean restartGuard = true;
         private boolean allowEviction;
 
@@ -104,7 +104,7 @@ public final class QuorumLocks implements Locks {
 
         /** As {@link Latchkey.Builder#lease}. */
         public Builder lease(Duration lease) {
-            settings = settings.withLease(lease);
+            lockOptions.lease(lease);
             return this;
         }
 
@@ -115,7 +115,7 @@ public final class QuorumLocks implements Locks {
          * @param maxLease from the lease, which is the default, to 30 days
          */
         public Builder maxLease(Duration maxLease) {
-            this.maxLease = Optional.of(LockSettings.checkedLease("maxLease", maxLease));
+            lockOptions.maxLease(maxLease);
             return this;
         }
 
@@ -131,19 +131,19 @@ public final class QuorumLocks implements Locks {
 
         /** As {@link Latchkey.Builder#keyPrefix}. */
         public Builder keyPrefix(String keyPrefix) {
-            settings = settings.withKeyPrefix(keyPrefix);
+            lockOptions.keyPrefix(keyPrefix);
             return this;
         }
 
         /** As {@link Latchkey.Builder#maxHold}. */
         public Builder maxHold(Duration maxHold) {
-            settings = settings.withMaxHold(maxHold);
+            lockOptions.maxHold(maxHold);
             return this;
         }
 
         /** As {@link Latchkey.Builder#timeout}. */
         public Builder timeout(Duration timeout) {
-            settings = settings.withTimeout(timeout);
+            lockOptions.timeout(timeout);
             return this;
         }
 
@@ -155,13 +155,13 @@ public final class QuorumLocks implements Locks {
 
         /** As {@link Latchkey.Builder#shutdownWait}. */
         public Builder shutdownWait(Duration wait) {
-            settings = settings.withShutdownWait(wait);
+            lockOptions.shutdownWait(wait);
             return this;
         }
 
         /** As {@link Latchkey.Builder#lockListener}. */
         public Builder lockListener(LockListener listener) {
-            settings = settings.withListener(listener);
+            lockOptions.lockListener(listener);
             return this;
         }
 
@@ -189,12 +189,7 @@ public final class QuorumLocks implements Locks {
          * @throws IllegalArgumentException if the lease is longer than the maximum lease
          */
         public QuorumLocks connectLazily() {
-            Duration longest = maxLease.orElse(settings.lease());
-            if (longest.compareTo(settings.lease()) < 0) {
-                throw new IllegalArgumentException("The lease of " + Require.spell(settings.lease())
-                        + " is longer than maxLease, " + Require.spell(longest) + ". Shorten one or raise the other.");
-            }
-            return new QuorumLocks(endpoints, settings, longest, restartGuard, allowEviction);
+            return new QuorumLocks(endpoints, lockOptions.forQuorum(), restartGuard, allowEviction);
         }
     }
 }

@@ -2,16 +2,19 @@ package dev.latchkey.internal.lock;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.latchkey.internal.lease.OwnerIds;
+import dev.latchkey.internal.lock.interop.KeyLayout;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Subscriber;
+import dev.latchkey.internal.waiting.Claim;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
-/** Packs a claim for {@code turns.lua}, reads its answer, and works out when to ask again. */
+/** Packs a claim for {@code claim-release.lua}, reads its answer, and works out when to ask again. */
 record ClaimRequest(
         LockKeys keys,
         Claim claim,
@@ -20,17 +23,25 @@ record ClaimRequest(
         Consumer<Failure> onFailure)
         implements Batcher.Request {
 
-    /** How long a place in the queue lasts without a claim, as in {@code queue.lua}. */
-    static final long QUEUE_ENTRY_MILLIS = 2_500;
-
-    /** Keeps the place in the queue even if two polls are late, and bounds the cost of a lost wake-up. */
+    /** Under a third of {@link LockScript#PLACE_MILLIS}, so two late polls cost no place. It also bounds a lost wake-up. */
     private static final long POLL_MILLIS = 800;
 
     /** The mean pause when no wake-up can be expected. */
     private static final long BLIND_POLL_MILLIS = 30;
 
+    private static final long HELD = 0;
     private static final long GRANTED = 1;
     private static final long RESERVED = 2;
+
+    private static final LockScript SCRIPT = LockScript.beside(
+            ClaimRequest.class,
+            "claim-release.lua",
+            script -> script.with("HELD", HELD).with("GRANTED", GRANTED).with("RESERVED", RESERVED));
+
+    /** Starts a call for any number of claims and releases. */
+    static Call newCall(KeyLayout layout, int slot, String registryKey) {
+        return SCRIPT.newCall(layout, slot).arg(registryKey);
+    }
 
     @Override
     public void writeTo(Call call) {
@@ -50,17 +61,17 @@ record ClaimRequest(
     }
 
     private Claim.Refused refusal(boolean reserved, String owner, long millisLeft) {
-        long pauseMillis = Owners.isLatchkey(owner) && subscriber.isListening()
+        long pauseMillis = OwnerIds.isLatchkey(owner) && subscriber.isListening()
                 ? POLL_MILLIS
                 : ThreadLocalRandom.current().nextLong(BLIND_POLL_MILLIS / 2, BLIND_POLL_MILLIS * 3 / 2);
         if (millisLeft >= 0) {
             pauseMillis = Math.min(pauseMillis, millisLeft + 1);
         }
-        String holder = Owners.describe(owner);
+        String holder = OwnerIds.describe(owner);
         return new Claim.Refused(
                 reserved ? holder + ", whose turn it is" : holder,
                 MILLISECONDS.toNanos(pauseMillis),
-                Owners.isLatchkey(owner) ? Claim.Rival.QUEUED : Claim.Rival.FOREIGN,
+                OwnerIds.isLatchkey(owner) ? Claim.Rival.QUEUED : Claim.Rival.FOREIGN,
                 millisLeft);
     }
 

@@ -1,5 +1,11 @@
 package dev.latchkey.internal.lock;
 
+import dev.latchkey.internal.lease.LeaseTerms;
+import dev.latchkey.internal.waiting.Acquisition;
+import dev.latchkey.internal.waiting.DriverTable;
+import dev.latchkey.internal.waiting.SingleAcquisition;
+import dev.latchkey.internal.waiting.Waiter;
+import dev.latchkey.internal.waiting.Waits;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.Lease;
 import java.time.Duration;
@@ -9,8 +15,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import org.jspecify.annotations.Nullable;
 
-/** Maps the many ways of asking for a lock onto one {@link Attempt}. It has no state of its own. */
-record LockHandle(LockClient client, String name, Terms terms) implements DistributedLock {
+/** The lock that a user gets. It maps the many ways of asking onto one {@link Acquisition}, and has no state of its own. */
+record LockHandle(DriverTable<LockDriver> drivers, ThreadHolds holds, HolderRemover remover, String name, LeaseTerms terms) implements DistributedLock {
     /** Redisson's way to ask for a renewed lease. */
     private static final long USUAL_LEASE = -1;
 
@@ -33,12 +39,12 @@ record LockHandle(LockClient client, String name, Terms terms) implements Distri
 
     @Override
     public CompletableFuture<Lease> acquireAsync(Duration wait) {
-        return Pursuit.toFuture(forLease(wait, null));
+        return Acquisition.toFuture(forLease(wait, null));
     }
 
     @Override
     public DistributedLock withFixedLease(Duration lease) {
-        return new LockHandle(client, name, client.fixedTerms(lease));
+        return new LockHandle(drivers, holds, remover, name, drivers.context().settings().fixedTerms(lease));
     }
 
     @Override
@@ -64,8 +70,8 @@ record LockHandle(LockClient client, String name, Terms terms) implements Distri
     @Override
     public boolean tryLock(long wait, TimeUnit unit) throws InterruptedException {
         Waits.checkInterrupt();
-        return client.threadHolds.reenter(name)
-                || client.threadHolds.enter(
+        return holds.reenter(name)
+                || holds.enter(
                         name, forThread(unit.toNanos(wait)).awaitEnd().leaseIfAny());
     }
 
@@ -76,12 +82,12 @@ record LockHandle(LockClient client, String name, Terms terms) implements Distri
 
     @Override
     public void unlock() {
-        client.threadHolds.exit(name);
+        holds.exit(name);
     }
 
     @Override
     public boolean isLocked() {
-        return client.isLocked(name);
+        return remover.look(name).isPresent();
     }
 
     @Override
@@ -91,17 +97,17 @@ record LockHandle(LockClient client, String name, Terms terms) implements Distri
 
     @Override
     public int getHoldCount() {
-        return client.threadHolds.count(name);
+        return holds.count(name);
     }
 
     @Override
     public Optional<Lease> currentLease() {
-        return client.threadHolds.lease(name).map(Lease.class::cast);
+        return holds.lease(name).map(Lease.class::cast);
     }
 
     @Override
     public boolean forceUnlock() {
-        return client.forceUnlock(name);
+        return remover.removeCurrent(name);
     }
 
     @Override
@@ -115,8 +121,8 @@ record LockHandle(LockClient client, String name, Terms terms) implements Distri
     }
 
     private boolean holdUninterruptibly(long waitNanos) {
-        return client.threadHolds.reenter(name)
-                || client.threadHolds.enter(
+        return holds.reenter(name)
+                || holds.enter(
                         name, forThread(waitNanos).awaitEndUninterruptibly().leaseIfAny());
     }
 
@@ -124,19 +130,16 @@ record LockHandle(LockClient client, String name, Terms terms) implements Distri
         return lease == USUAL_LEASE ? this : withFixedLease(Duration.ofNanos(unit.toNanos(lease)));
     }
 
-    private Attempt forLease(Duration wait) {
+    private SingleAcquisition forLease(Duration wait) {
         return forLease(wait, Thread.currentThread());
     }
 
-    private Attempt forLease(Duration wait, @Nullable Thread taker) {
-        return client.start(
-                name,
-                new Waiter(terms, Waits.nanos(wait), Thread.currentThread().getName(), taker, () -> false));
+    private SingleAcquisition forLease(Duration wait, @Nullable Thread blockedThread) {
+        return drivers.acquire(
+                name, Waiter.forLease(terms, Waits.nanos(wait), Thread.currentThread().getName(), blockedThread));
     }
 
-    private Attempt forThread(long waitNanos) {
-        Thread thread = Thread.currentThread();
-        return client.start(
-                name, new Waiter(terms, Waits.clamp(waitNanos), thread.getName(), thread, () -> !thread.isAlive()));
+    private SingleAcquisition forThread(long waitNanos) {
+        return drivers.acquire(name, Waiter.forCurrentThread(terms, Waits.clamp(waitNanos)));
     }
 }

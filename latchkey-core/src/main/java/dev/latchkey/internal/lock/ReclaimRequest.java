@@ -2,6 +2,9 @@ package dev.latchkey.internal.lock;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.latchkey.internal.lease.Reclaim;
+import dev.latchkey.internal.lease.Renewal;
+import dev.latchkey.internal.lock.interop.KeyLayout;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
@@ -11,18 +14,13 @@ import dev.latchkey.internal.redis.Reply;
 import java.util.List;
 import java.util.function.Consumer;
 
-/**
- * Packs a request for {@code reclaim.lua}, which puts a held lock's key back on a server that has lost it.
- *
- * @param millis for how long the key must live at least
- * @param renewed whether the lease is, so that a key which is there may lack its latest renewals
- * @param seenNanos when Redis was last known to have the key
- */
-record ReclaimRequest(
-        LockKeys keys, String owner, long millis, boolean renewed, long seenNanos, Consumer<Renewal> onEnd)
-        implements Batcher.Request {
-    static Call newCall(Layout layout, int slot) {
-        return new Call(layout.reclaim, slot).withBackup().lateArguments((server, nowNanos) -> {
+/** Packs a reclaim for {@code reclaim.lua} and reads its result. */
+record ReclaimRequest(LockKeys keys, Reclaim reclaim, Consumer<Renewal> onEnd) implements Batcher.Request {
+    private static final LockScript SCRIPT = LockScript.beside(ReclaimRequest.class, "reclaim.lua");
+
+    /** Starts a call. Its last arguments describe the server, so they are written only when it is known which one gets it. */
+    static Call newCall(KeyLayout layout, int slot) {
+        return SCRIPT.newCall(layout, slot).lateArguments((server, nowNanos) -> {
             GracePeriod grace = server.grace();
             List<String> arguments = List.of(
                     Long.toString(NANOSECONDS.toMicros(grace.noticedNanos())),
@@ -34,7 +32,8 @@ record ReclaimRequest(
     @Override
     public void writeTo(Call call) {
         call.key(keys.lock()).key(keys.deadlines());
-        call.arg(owner).arg(millis).arg(renewed).arg(NANOSECONDS.toMicros(seenNanos));
+        call.arg(reclaim.owner()).arg(reclaim.millis()).arg(reclaim.renewed());
+        call.arg(NANOSECONDS.toMicros(reclaim.seenNanos()));
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.latchkey.internal.lock;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.latchkey.internal.lease.Release;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
@@ -21,7 +22,7 @@ record ReleaseRequest(LockKeys keys, Release release, Consumer<Boolean> onEnd) i
     @Override
     public void writeTo(Call call) {
         call.key(keys.lock()).key(keys.queue()).key(keys.deadlines());
-        call.arg("release").arg(release.owner()).arg(release.bury());
+        call.arg("release").arg(release.owner()).arg(release.tombstone());
     }
 
     @Override

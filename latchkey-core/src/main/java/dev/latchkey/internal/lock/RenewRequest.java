@@ -1,5 +1,8 @@
 package dev.latchkey.internal.lock;
 
+import dev.latchkey.internal.lease.LeaseTerms;
+import dev.latchkey.internal.lease.Renewal;
+import dev.latchkey.internal.lock.interop.KeyLayout;
 import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
@@ -7,7 +10,13 @@ import dev.latchkey.internal.redis.Reply;
 import java.util.function.Consumer;
 
 /** Packs a renewal for {@code renew.lua} and reads its result. */
-record RenewRequest(LockKeys keys, String owner, Terms terms, Consumer<Renewal> onEnd) implements Batcher.Request {
+record RenewRequest(LockKeys keys, String owner, LeaseTerms terms, Consumer<Renewal> onEnd) implements Batcher.Request {
+    private static final LockScript SCRIPT = LockScript.beside(RenewRequest.class, "renew.lua");
+
+    static Call newCall(KeyLayout layout, int slot) {
+        return SCRIPT.newCall(layout, slot).acknowledgedAsWritten();
+    }
+
     @Override
     public void writeTo(Call call) {
         call.key(keys.lock()).arg(owner).arg(terms.leaseMillis());

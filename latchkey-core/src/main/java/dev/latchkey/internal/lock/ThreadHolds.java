@@ -1,17 +1,18 @@
 package dev.latchkey.internal.lock;
 
+import dev.latchkey.internal.lease.LeaseHandle;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** Counts the current thread's reentrant holds on one client's locks. A thread's counts die with it. */
+/** Re-entry: counts how often the current thread has locked each name, on top of one lease. The counts die with the thread. */
 final class ThreadHolds {
     private static final int MAX_DEPTH = 65_535;
 
     @SuppressWarnings("ThreadLocalUsage") // Holds belong to one client, so the table cannot be static.
     private final ThreadLocal<Map<String, Entry>> byName = ThreadLocal.withInitial(HashMap::new);
 
-    private record Entry(HeldLease lease, int count) {}
+    private record Entry(LeaseHandle lease, int count) {}
 
     /** Counts one more hold if the thread has one, and returns whether it had. */
     boolean reenter(String name) {
@@ -19,10 +20,10 @@ final class ThreadHolds {
         if (entry == null) {
             return false;
         }
-        HeldLease lease = entry.lease();
+        LeaseHandle lease = entry.lease();
         if (!lease.isValid()) {
-            throw lease.hold().isLost()
-                    ? lease.driver().lostException(lease.hold())
+            throw lease.isLost()
+                    ? lease.lostException()
                     : new IllegalMonitorStateException(
                             "The lease behind this hold on lock '" + name + "' was closed. Call unlock() first.");
         }
@@ -35,7 +36,7 @@ final class ThreadHolds {
     }
 
     /** Counts the first hold if there is a lease, and returns whether there is. */
-    boolean enter(String name, Optional<HeldLease> lease) {
+    boolean enter(String name, Optional<LeaseHandle> lease) {
         lease.ifPresent(held -> byName.get().put(name, new Entry(held, 1)));
         return lease.isPresent();
     }
@@ -61,7 +62,7 @@ final class ThreadHolds {
         return entry == null ? 0 : entry.count();
     }
 
-    Optional<HeldLease> lease(String name) {
+    Optional<LeaseHandle> lease(String name) {
         return Optional.ofNullable(byName.get().get(name)).map(Entry::lease);
     }
 }

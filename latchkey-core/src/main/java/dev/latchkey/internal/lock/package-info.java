@@ -1,4 +1,10 @@
-/** The lock's implementation. Start with {@code LockState}. Not public API. */
+/**
+ * The exclusive lock, built on {@code lease} and {@code waiting}: its state machine, its re-entry, and its scripts on a primary.
+ * Start with {@code LockState} and {@code claim-release.lua}. {@code LockClient} puts the parts together.
+ *
+ * <p>It uses the subpackages {@code multi} and {@code interop}, which do not use it. {@code quorum} implements its
+ * {@code LockStore}, and {@code fence} stands alone. Not public API.
+ */
 @NullMarked
 package dev.latchkey.internal.lock;
 

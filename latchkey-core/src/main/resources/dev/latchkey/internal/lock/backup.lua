@@ -1,6 +1,6 @@
 -- Keeps locks exclusive on a server that evicts keys with a TTL. There, each held lock is also recorded
 -- in a hash that has no TTL, and a key that is missing before its time is put back by whoever looks.
--- Needs clock.lua and key.lua, whose functions it wraps.
+-- Needs clock.lua and key-layout.lua, whose functions it wraps.
 --
 -- KEYS  ends with the hash, if ARGV ends with 1: lock -> "DEADLINE OWNER"
 local BACKUP = table.remove(ARGV) == '1' and table.remove(KEYS)
@@ -19,7 +19,8 @@ if BACKUP then
     return owner, deadline - now_millis()
   end
 
-  -- Removes what dead holders have left, as Redis expires keys: by samples, while they find some.
+  -- Removes the entries of dead holders, once per call. As Redis does for expired keys, it takes random
+  -- samples until one has none.
   local function sweep()
     for _ = 1, swept and 0 or MAX_SAMPLES do
       local sample, expired = redis.call('HRANDFIELD', BACKUP, SAMPLE, 'WITHVALUES'), {}
@@ -45,7 +46,7 @@ if BACKUP then
     if backup then
       local owner, millis_left = parse(backup)
       if millis_left > 0 then
-        redis.call('DEL', lock) -- Lets the write through at maxmemory.
+        redis.call('DEL', lock) -- At maxmemory, only a script that has begun to write may add data.
         put_key(lock, owner, digits(millis_left))
         return owner
       end

@@ -1,12 +1,12 @@
--- The queue of clients that wait for one lock. Needs clock.lua.
+-- The queue of clients that wait for one lock. Needs clock.lua. LockScript defines PLACE_MILLIS,
+-- OWNER_START and WAKE_CHANNEL.
 --
 -- queue      sorted set: owner id, scored by when it joined
--- deadlines  sorted set: owner id, scored by when its place lapses; also "ended:<owner id>" for
---            an owner whose claim may still be on its way
+-- deadlines  sorted set: owner id, scored by when its place lapses; also tombstones, "ended:<owner id>",
+--            for owners that have been released while a request of theirs may still be on its way
 --
 -- Each place has its own deadline, so dead clients lapse together and not one after another.
 
-local PLACE_MILLIS = 2500
 local KEY_MILLIS = 30000
 
 local function leave(queue, deadlines, owner)
@@ -38,9 +38,9 @@ end
 
 -- Sends a hint to an owner's client. The user may lack channel rights, hence pcall.
 local function tell_client(owner, message)
-  local client = owner and string.match(owner, '^latchkey:(%x+):')
+  local client = owner and string.match(owner, OWNER_START .. '(%x+):')
   if client then
-    redis.pcall('PUBLISH', 'latchkey:v1:wake:' .. client, message)
+    redis.pcall('PUBLISH', WAKE_CHANNEL .. client, message)
   end
 end
 
@@ -49,12 +49,12 @@ local function wake_first(lock, queue, deadlines)
   tell_client(first_waiter(queue, deadlines), lock)
 end
 
-local function bury(deadlines, owner)
+local function add_tombstone(deadlines, owner)
   redis.call('ZREMRANGEBYSCORE', deadlines, '-inf', digits(now_millis()))
   redis.call('ZADD', deadlines, digits(now_millis() + KEY_MILLIS), 'ended:' .. owner)
   redis.call('PEXPIRE', deadlines, KEY_MILLIS)
 end
 
-local function is_buried(deadlines, owner)
+local function has_tombstone(deadlines, owner)
   return redis.call('ZSCORE', deadlines, 'ended:' .. owner)
 end

@@ -1,12 +1,12 @@
 -- Ends an owner id: frees the lock if it is this owner's, or else takes the owner out of the queue.
--- Needs holder.lua and queue.lua.
+-- Needs lock-key.lua and queue.lua.
 --
 -- KEYS  lock, queue, deadlines
--- ARGV  "release", owner id, refuse this owner's late claims (1 or 0)
+-- ARGV  "release", owner id, leave a tombstone that refuses this owner's late requests (1 or 0)
 -- ->    nothing
 
 -- Returns whether it freed the lock.
-local function release(lock, queue, deadlines, owner, in_doubt)
+local function release(lock, queue, deadlines, owner, tombstone)
   local holder = holder_of(lock)
   if holder == owner then
     remove_key(lock)
@@ -15,8 +15,8 @@ local function release(lock, queue, deadlines, owner, in_doubt)
     forget_backup(lock, owner)
   end
   wrote = true
-  if in_doubt == '1' then
-    bury(deadlines, owner)
+  if tombstone == '1' then
+    add_tombstone(deadlines, owner)
   end
   if holder == owner or not holder then
     wake_first(lock, queue, deadlines)

@@ -4,7 +4,7 @@
 -- ARGV  for each lock: owner id, lease in ms
 -- ->    for each lock: 1 if renewed, 0 if it is gone or another's
 
--- include "holder.lua"
+-- include "lock-key.lua"
 
 local results = {}
 for i, lock in ipairs(KEYS) do

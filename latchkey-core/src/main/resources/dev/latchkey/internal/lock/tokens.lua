@@ -1,11 +1,10 @@
--- Fencing tokens. Needs clock.lua.
+-- Fencing tokens. Needs clock.lua. LockScript defines MAX_LEAD_MICROS.
 --
 -- The counter holds the last token given out in its slot. A token is never below the server's time
 -- in microseconds, so tokens go on rising when the counter is lost or out of date. That works only
 -- while the counter stays near the clock, so a counter that runs ahead gives out no blocks.
 
 local COUNTER_MILLIS = '86400000'
-local MAX_LEAD_MICROS = 1000
 
 -- Returns the first token and how many were reserved.
 local function reserve_tokens(counter, wanted)

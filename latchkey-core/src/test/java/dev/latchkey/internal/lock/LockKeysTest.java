@@ -35,7 +35,6 @@ class LockKeysTest {
     void namesStayAsReleased() {
         assertThat(new String(LockKeys.of("lock:x").tokenCounter(), UTF_8)).isEqualTo("latchkey:v1:{2Jo}:token");
         assertThat(new String(LockKeys.of("lock:x").queue(), UTF_8)).isEqualTo("latchkey:v1:{2Jo}:queue:lock:x");
-        assertThat(new String(FenceKeys.of("n").fence(), UTF_8)).isEqualTo("latchkey:v1:{0r5}:fence:n");
     }
 
     private static void assertSharesSlot(String key) {
@@ -43,8 +42,7 @@ class LockKeysTest {
         assertThat(Stream.of(
                                 lock.queue(),
                                 lock.deadlines(),
-                                lock.tokenCounter(),
-                                FenceKeys.of(key).fence())
+                                lock.tokenCounter())
                         .map(SlotHash::getSlot))
                 .containsOnly(SlotHash.getSlot(key.getBytes(UTF_8)));
     }

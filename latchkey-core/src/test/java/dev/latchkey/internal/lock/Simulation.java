@@ -3,7 +3,18 @@ package dev.latchkey.internal.lock;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.latchkey.internal.lease.Grant;
+import dev.latchkey.internal.lease.LeaseSettings;
+import dev.latchkey.internal.lease.LeaseState;
+import dev.latchkey.internal.lease.LeaseTerms;
+import dev.latchkey.internal.lease.Reclaim;
+import dev.latchkey.internal.lease.Release;
+import dev.latchkey.internal.lease.Renewal;
+import dev.latchkey.internal.lock.interop.ForeignHolderPolicy;
 import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.waiting.Claim;
+import dev.latchkey.internal.waiting.WaitState;
+import dev.latchkey.internal.waiting.Waiter;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,6 +23,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 
@@ -47,14 +59,14 @@ final class Simulation {
     private static final long[] PAUSES_MICROS = {1, 1, 50, 50, 500, 4_000, 40_000, 120_000};
 
     private static final Thread CLOSER = new Thread("closer");
-    private static final List<Thread> TAKERS = Arrays.asList(CLOSER, new Thread("worker"), null);
+    private static final List<Thread> BLOCKED_THREADS = Arrays.asList(CLOSER, new Thread("worker"), null);
 
     private final Random random;
     private final Claim.Rival rivals;
     private final List<Client> clients = new ArrayList<>();
     private final List<Runnable> network = new ArrayList<>();
-    private final List<Hold> holds = new ArrayList<>();
-    private final Set<Hold> seenInvalid = new HashSet<>();
+    private final List<LeaseState> leases = new ArrayList<>();
+    private final Set<LeaseState> seenInvalid = new HashSet<>();
     private final Set<Seen> seen = EnumSet.noneOf(Seen.class);
     private long now;
     private int owners;
@@ -65,7 +77,7 @@ final class Simulation {
     private long counter;
     private final Set<String> queue = new HashSet<>();
     private final Map<String, Long> firstWritten = new HashMap<>();
-    private final Set<String> buried = new HashSet<>();
+    private final Set<String> tombstones = new HashSet<>();
     private final Set<String> leftToExpire = new HashSet<>();
 
     private long serverStarted;
@@ -78,8 +90,8 @@ final class Simulation {
         this.random = random;
         this.rivals = pick(List.of(Claim.Rival.values()));
         for (int i = 0; i < clientCount; i++) {
-            LockSettings settings = LockSettings.DEFAULTS.withLease(LEASE).withTimeout(TIMEOUT);
-            clients.add(new Client(random.nextInt(4) == 0 ? settings.withMaxHold(LEASE) : settings));
+            Optional<Duration> maxHold = random.nextInt(4) == 0 ? Optional.of(LEASE) : Optional.empty();
+            clients.add(new Client(new LeaseSettings(LEASE, LeaseSettings.LONGEST, maxHold, TIMEOUT)));
         }
     }
 
@@ -152,17 +164,17 @@ final class Simulation {
 
     private void checkValidity() {
         int valid = 0;
-        for (Hold hold : holds) {
-            if (hold.isSurelyValid(now)) {
+        for (LeaseState lease : leases) {
+            if (lease.isSurelyValid(now)) {
                 valid++;
-                assertThat(seenInvalid.contains(hold))
+                assertThat(seenInvalid.contains(lease))
                         .as("an invalid lease turned valid")
                         .isFalse();
                 if (!inGrace) {
-                    assertThat(holder()).as("the key of a valid lease").isEqualTo(hold.grant.release.owner());
+                    assertThat(holder()).as("the key of a valid lease").isEqualTo(lease.grant().owner());
                 }
             } else {
-                seenInvalid.add(hold);
+                seenInvalid.add(lease);
             }
         }
         assertThat(valid).as("valid leases").isLessThanOrEqualTo(1);
@@ -182,11 +194,11 @@ final class Simulation {
         assertThat(clients).allMatch(client -> client.state.isIdle());
         assertThat(queue).as("places in the queue").isEmpty();
         if (holder() != null && !leftToExpire.contains(keyOwner)) {
-            assertThat(holds)
+            assertThat(leases)
                     .as("a key that is left belongs to a fixed lease that ran out")
-                    .anyMatch(hold -> hold.grant.release.owner().equals(keyOwner)
-                            && !hold.grant.terms.renewed()
-                            && hold.isLost());
+                    .anyMatch(lease -> lease.grant().owner().equals(keyOwner)
+                            && !lease.grant().terms().renewed()
+                            && lease.isLost());
         }
     }
 
@@ -196,7 +208,7 @@ final class Simulation {
 
     private Claim.Answer execute(Claim claim) {
         boolean repeat = claim.owner().equals(holder());
-        if (!repeat && buried.contains(claim.owner())) {
+        if (!repeat && tombstones.contains(claim.owner())) {
             seen.add(Seen.LATE_CLAIM_REFUSED);
             return new Claim.Refused("nobody", 0, Claim.Rival.QUEUED);
         }
@@ -217,13 +229,13 @@ final class Simulation {
         return new Claim.Refused(keyOwner, MILLISECONDS.toNanos(30), rivals);
     }
 
-    private boolean putBack(Grant grant, long millis, long seenNanos) {
-        String owner = grant.release.owner();
-        long expires = now + MILLISECONDS.toNanos(millis);
+    private boolean putBack(Reclaim reclaim) {
+        String owner = reclaim.owner();
+        long expires = now + MILLISECONDS.toNanos(reclaim.millis());
         if (owner.equals(holder())) {
-            keyExpires = Math.max(keyExpires, grant.terms.renewed() ? expires : 0);
-        } else if (holder() == null && inGrace && seenNanos < serverStarted) {
-            if (buried.contains(owner)) {
+            keyExpires = Math.max(keyExpires, reclaim.renewed() ? expires : 0);
+        } else if (holder() == null && inGrace && reclaim.seenNanos() < serverStarted) {
+            if (tombstones.contains(owner)) {
                 seen.add(Seen.LATE_PUT_BACK_REFUSED);
             } else {
                 keyOwner = owner;
@@ -238,11 +250,12 @@ final class Simulation {
         return choices.get(random.nextInt(choices.size()));
     }
 
-    private final class Client implements LockState.Effects {
+    private final class Client implements WaitState.Effects {
+        final LeaseSettings settings;
         final LockState state;
         final List<Waiter> waiting = new ArrayList<>();
-        final List<Hold> open = new ArrayList<>();
-        final Set<Hold> toldOfLoss = new HashSet<>();
+        final List<LeaseState> open = new ArrayList<>();
+        final Set<LeaseState> toldOfLoss = new HashSet<>();
         boolean claimInFlight;
         boolean closed;
         long claimSent;
@@ -251,20 +264,21 @@ final class Simulation {
         long refusedClaimSent = -1;
         Grant lastGrant;
 
-        Client(LockSettings settings) {
-            state = new LockState(settings, () -> "owner-" + owners++, new Outsiders(), this);
+        Client(LeaseSettings settings) {
+            this.settings = settings;
+            state = new LockState(settings, () -> "owner-" + owners++, new ForeignHolderPolicy(), this);
         }
 
         void arrive() {
             if (closed) {
                 return;
             }
-            Terms terms = random.nextInt(5) > 0
-                    ? Terms.renewed(LEASE)
-                    : Terms.fixed(Duration.ofMillis(random.nextBoolean() ? 20 : 500));
+            LeaseTerms terms = random.nextInt(5) > 0
+                    ? settings.renewedTerms()
+                    : settings.fixedTerms(Duration.ofMillis(random.nextBoolean() ? 20 : 500));
             long waitNanos = MILLISECONDS.toNanos(WAITS_MILLIS[random.nextInt(WAITS_MILLIS.length)]);
             boolean dies = random.nextInt(10) == 0;
-            Waiter waiter = new Waiter(terms, waitNanos, "thread", pick(TAKERS), () -> dies);
+            Waiter waiter = new Waiter(terms, waitNanos, "thread", pick(BLOCKED_THREADS), () -> dies);
             waiting.add(waiter);
             state.arrive(waiter, now);
         }
@@ -273,20 +287,20 @@ final class Simulation {
             if (open.isEmpty()) {
                 return;
             }
-            Hold hold = open.remove(random.nextInt(open.size()));
-            boolean wasValid = hold.isSurelyValid(now);
-            assertThat(state.close(hold, now)).as("close reports a loss").isEqualTo(!wasValid);
-            assertThat(toldOfLoss.contains(hold)).as("onLost ran").isEqualTo(!wasValid);
-            assertThat(state.close(hold, now))
+            LeaseState lease = open.remove(random.nextInt(open.size()));
+            boolean wasValid = lease.isSurelyValid(now);
+            assertThat(state.close(lease, now)).as("close reports a loss").isEqualTo(!wasValid);
+            assertThat(toldOfLoss.contains(lease)).as("onLost ran").isEqualTo(!wasValid);
+            assertThat(state.close(lease, now))
                     .as("a second close reports a loss")
                     .isFalse();
         }
 
         void abandonOne() {
             if (!open.isEmpty() && random.nextBoolean()) {
-                Hold hold = open.remove(open.size() - 1);
-                state.abandon(hold.waiter, now);
-                assertThat(hold.isSurelyValid(now)).isFalse();
+                LeaseState lease = open.remove(open.size() - 1);
+                state.abandon((Waiter) lease.holder(), now);
+                assertThat(lease.isSurelyValid(now)).isFalse();
                 seen.add(Seen.ABANDONED_AFTER_ADMISSION);
             } else if (!waiting.isEmpty()) {
                 abandon(pick(waiting));
@@ -310,12 +324,12 @@ final class Simulation {
 
         void shutDown() {
             closed = true;
-            List<Hold> valid = validHolds();
+            List<LeaseState> valid = validLeases();
             state.shutDown(CLOSER);
             assertThat(waiting).isEmpty();
-            for (Hold hold : valid) {
-                boolean idle = CLOSER.equals(hold.waiter.taker) || hold.waiter.orphaned.getAsBoolean();
-                assertThat(hold.isSurelyValid(now))
+            for (LeaseState lease : valid) {
+                boolean idle = lease.holder().blockedOn(CLOSER) || lease.holder().hasDied();
+                assertThat(lease.isSurelyValid(now))
                         .as("a lease goes on at shutdown")
                         .isEqualTo(!idle);
                 if (idle) {
@@ -326,19 +340,19 @@ final class Simulation {
         }
 
         void stopWaiting() {
-            for (Hold hold : open) {
-                if (!hold.isLost()) {
-                    leftToExpire.add(hold.grant.release.owner());
+            for (LeaseState lease : open) {
+                if (!lease.isLost()) {
+                    leftToExpire.add(lease.grant().owner());
                     seen.add(Seen.LEFT_TO_EXPIRE);
                 }
             }
-            state.stopWaitingForHolder();
+            state.openLeases().forEach(LeaseState::stopWaitingForHolder);
             assertThat(open).as("the leases that outlast the wait").allMatch(toldOfLoss::contains);
-            assertThat(validHolds()).isEmpty();
+            assertThat(validLeases()).isEmpty();
         }
 
-        List<Hold> validHolds() {
-            return open.stream().filter(hold -> hold.isSurelyValid(now)).toList();
+        List<LeaseState> validLeases() {
+            return open.stream().filter(lease -> lease.isSurelyValid(now)).toList();
         }
 
         @Override
@@ -387,14 +401,14 @@ final class Simulation {
 
         @Override
         public void renew(Grant grant) {
-            assertThat(grant.terms.renewed()).isTrue();
+            assertThat(grant.terms().renewed()).isTrue();
             assertThat(open)
                     .as("what is renewed is held")
-                    .anyMatch(hold -> hold.grant.equals(grant) && hold.isSurelyValid(now));
+                    .anyMatch(lease -> lease.grant().equals(grant) && lease.isSurelyValid(now));
             network.add(() -> {
-                boolean ours = grant.release.owner().equals(holder());
+                boolean ours = grant.owner().equals(holder());
                 if (ours) {
-                    keyExpires = now + grant.terms.leaseNanos();
+                    keyExpires = now + grant.terms().leaseNanos();
                     seen.add(closed ? Seen.RENEWED_AT_SHUTDOWN : Seen.RENEWED);
                 }
                 Renewal ifMissing = inGrace ? Renewal.FORGOTTEN : Renewal.LOST;
@@ -404,32 +418,31 @@ final class Simulation {
         }
 
         private void renewalEnded(Grant grant, Renewal end) {
-            List<Hold> valid = validHolds();
+            List<LeaseState> valid = validLeases();
             state.renewalEnded(grant, end, now);
             if (end == Renewal.FORGOTTEN) {
-                assertThat(validHolds())
+                assertThat(validLeases())
                         .as("the leases left after a renewal in the grace")
                         .containsAll(valid.stream()
-                                .filter(hold -> !hold.waiter.orphaned.getAsBoolean())
+                                .filter(lease -> !lease.holder().hasDied())
                                 .toList());
                 seen.add(Seen.FORGOTTEN);
             }
         }
 
         @Override
-        public void reclaim(Grant grant, long millis) {
+        public void reclaim(Grant grant, Reclaim reclaim) {
             assertThat(open)
                     .as("what is put back is held")
-                    .anyMatch(hold -> hold.grant.equals(grant) && !hold.isLost());
-            assertThat(millis).isBetween(1L, grant.terms.leaseMillis() + 1);
-            long seenNanos = grant.seenNanos();
+                    .anyMatch(lease -> lease.grant().equals(grant) && !lease.isLost());
+            assertThat(reclaim.millis()).isBetween(1L, grant.terms().leaseMillis() + 1);
             if (random.nextInt(5) == 0) {
-                network.add(() -> putBack(grant, millis, seenNanos)); // It times out, and runs at any later time.
+                network.add(() -> putBack(reclaim)); // It times out, and runs at any later time.
                 sendAwaited(() -> reclaimEnded(grant, Renewal.UNKNOWN));
                 return;
             }
             sendAwaited(() -> {
-                Renewal end = putBack(grant, millis, seenNanos) ? Renewal.RENEWED : Renewal.LOST;
+                Renewal end = putBack(reclaim) ? Renewal.RENEWED : Renewal.LOST;
                 sendAwaited(() -> reclaimEnded(grant, end));
             });
         }
@@ -447,15 +460,15 @@ final class Simulation {
             if (leftToExpire.contains(release.owner())) {
                 assertThat(open)
                         .as("a key is freed under a holder that may be at work")
-                        .noneMatch(hold -> hold.grant.release.owner().equals(release.owner()));
+                        .noneMatch(lease -> lease.grant().owner().equals(release.owner()));
             }
             network.add(() -> {
                 if (release.owner().equals(holder())) {
                     keyOwner = null;
                 }
                 queue.remove(release.owner());
-                if (release.bury()) {
-                    buried.add(release.owner());
+                if (release.tombstone()) {
+                    tombstones.add(release.owner());
                 }
             });
         }
@@ -466,11 +479,11 @@ final class Simulation {
             assertThat(position).as("a verdict for someone who is not waiting").isNotNegative();
             waiting.remove(position);
             if (verdict instanceof Waiter.Admitted admitted) {
-                assertThat(position).as("place in line of the admitted waiter").isZero();
-                admit(admitted.hold());
+                assertThat(position).as("place in the queue of the admitted waiter").isZero();
+                admit(waiter, admitted.lease());
             } else if (verdict instanceof Waiter.TurnedAway) {
                 assertThat(now).isGreaterThanOrEqualTo(waiter.deadlineNanos());
-                assertThat(!validHolds().isEmpty() || refusedClaimSent >= waiter.deadlineNanos())
+                assertThat(!validLeases().isEmpty() || refusedClaimSent >= waiter.deadlineNanos())
                         .as("turned away on evidence")
                         .isTrue();
                 seen.add(Seen.TURNED_AWAY);
@@ -479,33 +492,36 @@ final class Simulation {
             }
         }
 
-        private void admit(Hold hold) {
-            hold.spokenFor.set(true);
-            assertThat(hold.isSurelyValid(now)).as("a new lease is valid").isTrue();
-            assertThat(hold.grant.terms).isEqualTo(hold.waiter.terms);
-            assertThat(hold.token).isGreaterThan(lastToken).isLessThanOrEqualTo(counter);
-            lastToken = hold.token;
-            if (hold.grant.equals(lastGrant)) {
-                assertThat(hold.grant.terms.renewed()).isTrue();
+        private void admit(Waiter waiter, LeaseState lease) {
+            assertThat(lease.collect()).isTrue();
+            assertThat(lease.isSurelyValid(now)).as("a new lease is valid").isTrue();
+            assertThat(lease.grant().terms()).isEqualTo(waiter.terms());
+            assertThat(lease.token()).isGreaterThan(lastToken).isLessThanOrEqualTo(counter);
+            lastToken = lease.token();
+            if (lease.grant().equals(lastGrant)) {
+                assertThat(lease.grant().terms().renewed()).isTrue();
                 assertThat(now - claimSent).as("time into the slice").isLessThan(MILLISECONDS.toNanos(10));
-                assertThat(now - firstWritten.get(hold.grant.release.owner()))
+                assertThat(now - firstWritten.get(lease.grant().owner()))
                         .as("time since an operator could first have seen this owner id")
-                        .isLessThan(Grant.SETTLE_NANOS);
+                        .isLessThan(HandOffPolicy.SETTLE_NANOS);
                 seen.add(Seen.HAND_OFF);
             }
-            lastGrant = hold.grant;
-            open.add(hold);
-            holds.add(hold);
+            lastGrant = lease.grant();
+            open.add(lease);
+            leases.add(lease);
         }
 
         @Override
-        public void lost(Hold hold) {
-            assertThat(toldOfLoss.add(hold)).as("the first notice of this loss").isTrue();
+        public void lost(LeaseState lease) {
+            assertThat(toldOfLoss.add(lease)).as("the first notice of this loss").isTrue();
             seen.add(Seen.LOSS);
         }
 
         @Override
-        public void warn(String text) {}
+        public void heldLong(LeaseState lease, long heldNanos) {}
+
+        @Override
+        public void waitedLong(Waiter waiter, long waitedNanos, String holder) {}
 
         @Override
         public void alert(Waiter waiter) {}

@@ -1,0 +1,69 @@
+package dev.latchkey.internal.lease;
+
+import dev.latchkey.lock.Lease;
+import dev.latchkey.lock.LeaseLostException;
+import java.util.Objects;
+
+/** The {@link Lease} that a caller gets. It takes each call to the {@link LeaseState} through the driver. */
+public final class LeaseHandle implements Lease {
+    private final LeaseDriver<?> driver;
+    private final LeaseState state;
+
+    /** Creates a handle on one of the driver's leases. */
+    public LeaseHandle(LeaseDriver<?> driver, LeaseState state) {
+        this.driver = driver;
+        this.state = state;
+    }
+
+    @Override
+    public long token() {
+        return state.token();
+    }
+
+    @Override
+    public boolean isValid() {
+        return driver.isValid(state);
+    }
+
+    @Override
+    public void onLost(Runnable callback) {
+        driver.onLost(state, Objects.requireNonNull(callback, "The callback is null."));
+    }
+
+    @Override
+    public void close() {
+        LeaseDriver.Closing closing = startClosing();
+        closing.awaitRelease();
+        closing.throwIfLost();
+    }
+
+    /** Ends the lease and sends its release, without waiting for the answer. */
+    public LeaseDriver.Closing startClosing() {
+        return driver.startClosing(state);
+    }
+
+    /** Ends the lease as a loss, unless it has ended. The reason completes "The lease was lost because". */
+    public void revoke(String reason) {
+        driver.revoke(state, reason);
+    }
+
+    /** Returns the name of what is leased. */
+    public String name() {
+        return driver.name();
+    }
+
+    /** Returns whether the lease has been declared lost. */
+    public boolean isLost() {
+        return state.isLost();
+    }
+
+    /** Returns the exception that says why it was lost. */
+    public LeaseLostException lostException() {
+        return driver.lostException(state);
+    }
+
+    @Override
+    public String toString() {
+        return "Lease on '" + name() + "' with token " + token();
+    }
+}

@@ -1,0 +1,74 @@
+package dev.latchkey.internal.lock;
+
+import dev.latchkey.internal.lease.OwnerIds;
+import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.waiting.DriverTable;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * Carries out {@code forceUnlock}: it looks who holds a lock, waits until the owner id that it saw can stand for only one
+ * lease, and removes that holder and no later one. Its calls block.
+ */
+final class HolderRemover {
+    private static final int MAX_LOOKS = 3;
+
+    private final LockNames names;
+    private final LockStore store;
+    private final DriverTable<LockDriver> drivers;
+
+    HolderRemover(LockNames names, LockStore store, DriverTable<LockDriver> drivers) {
+        this.names = names;
+        this.store = store;
+        this.drivers = drivers;
+    }
+
+    Optional<SeenHolder> look(String name) {
+        return store.holder(names.keys(name));
+    }
+
+    /** Waits until no holder that has been seen so far can hand its grant off. An interrupt stays set. */
+    void awaitSettled() {
+        Scheduler clock = drivers.context().scheduler();
+        long endNanos = clock.nowNanos() + HandOffPolicy.SETTLE_NANOS;
+        for (long left = HandOffPolicy.SETTLE_NANOS; left > 0; left = endNanos - clock.nowNanos()) {
+            LockSupport.parkNanos(left);
+        }
+    }
+
+    /** Removes whoever holds the lock now. Returns false if nobody does, or the holder goes by itself. */
+    boolean removeCurrent(String name) {
+        Optional<SeenHolder> holder = look(name);
+        if (holder.isEmpty()) {
+            return false;
+        }
+        awaitSettled();
+        return removeEvenIfRenewed(name, holder.get());
+    }
+
+    /** Removes a holder that has {@linkplain #awaitSettled settled}. Returns false if it has gone. */
+    boolean remove(String name, SeenHolder holder) {
+        // A holder in this client is told first, so that it never overlaps with the next.
+        LockDriver driver = drivers.find(name);
+        boolean wasHere = driver != null && driver.forced(holder.owner());
+        return store.force(names.keys(name), holder) || wasHere;
+    }
+
+    /**
+     * As {@link #remove}, but looks again if another program has renewed its key. Each request names the expiry from the
+     * latest look, so that a copy which arrives late cannot remove a later hold. If the program renews between every look
+     * and its request, the last request goes by the key's content alone.
+     */
+    boolean removeEvenIfRenewed(String name, SeenHolder first) {
+        SeenHolder seen = first;
+        for (int looks = 1; !remove(name, seen); looks++) {
+            Optional<SeenHolder> again =
+                    seen.expiryMillis() >= 0 && !OwnerIds.isLatchkey(seen.owner()) ? look(name) : Optional.empty();
+            if (again.isEmpty() || !again.get().fingerprint().equals(first.fingerprint())) {
+                return false;
+            }
+            seen = looks < MAX_LOOKS ? again.get() : first.withAnyExpiry();
+        }
+        return true;
+    }
+}

@@ -1,0 +1,72 @@
+-- Claims and releases locks: any number of requests, in order. Each takes its keys from KEYS and
+-- its arguments from ARGV, and appends its results to one flat array. Before them all,
+-- ARGV has the registry's key of wake-registry.lua.
+--
+-- claim    KEYS  lock, queue, deadlines, token counter
+--          ARGV  "claim", owner id, lease in ms, tokens wanted, stay in the queue if refused (1 or 0)
+--          ->    GRANTED, first token, tokens reserved
+--                HELD, holder, ms until its key expires (-1 if it never does)
+--                RESERVED, first waiter, ms until its place lapses: free, but it is another's turn
+--
+-- release  see release.lua
+--
+-- An owner id is used for one acquisition only, which makes both safe to run twice.
+-- ClaimRequest defines the results.
+
+-- include "lock-key.lua"
+-- include "queue.lua"
+-- include "tokens.lua"
+-- include "release.lua"
+-- include "interop/wake-registry.lua"
+
+local function claim(lock, queue, deadlines, counter, owner, lease_millis, wanted, stay)
+  if BACKUP or redis.call('EXISTS', lock, deadlines) > 0 then
+    local holder = holder_of(lock)
+    if holder == owner then
+      -- An earlier copy of this claim was granted. A late copy may ask for a shorter lease than the one
+      -- in use, so the key is never shortened.
+      if redis.call('PTTL', lock) < tonumber(lease_millis) then
+        extend(lock, owner, lease_millis)
+      end
+      return GRANTED, reserve_tokens(counter, wanted)
+    end
+    if has_tombstone(deadlines, owner) then
+      return HELD, '', -1
+    end
+    local first, millis_left
+    if not holder then
+      first, millis_left = first_waiter(queue, deadlines)
+    end
+    if holder or (first and first ~= owner) then
+      (stay and join or leave)(queue, deadlines, owner)
+      if holder then
+        return HELD, shown(holder), redis.call('PTTL', lock)
+      end
+      return RESERVED, first, millis_left
+    end
+    if first then
+      leave(queue, deadlines, owner)
+    end
+  end
+  put_owner(lock, owner, lease_millis)
+  wrote = true
+  return GRANTED, reserve_tokens(counter, wanted)
+end
+
+local registry = ARGV[1]
+-- r, k and a count the results written, and the keys and arguments read.
+local results, r, k, a = {}, 0, 0, 1
+while a < #ARGV do
+  if ARGV[a + 1] == 'claim' then
+    results[r + 1], results[r + 2], results[r + 3] = claim(
+      KEYS[k + 1], KEYS[k + 2], KEYS[k + 3], KEYS[k + 4],
+      ARGV[a + 2], ARGV[a + 3], tonumber(ARGV[a + 4]), ARGV[a + 5] == '1')
+    r, k, a = r + 3, k + 4, a + 5
+  else
+    if release(KEYS[k + 1], KEYS[k + 2], KEYS[k + 3], ARGV[a + 2], ARGV[a + 3]) then
+      tell_registry(registry, KEYS[k + 1])
+    end
+    k, a = k + 3, a + 3
+  end
+end
+return results

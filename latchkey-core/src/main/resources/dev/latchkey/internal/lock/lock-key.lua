@@ -1,0 +1,37 @@
+-- Reads and writes a lock's key: holder_of, put_owner, extend and remove_key. "key-layout.lua" stands
+-- for the file of the client's layout, in interop/. LockScript defines OWNER_START.
+-- include "/dev/latchkey/internal/redis/clock.lua"
+
+-- Describes a key that could not be read as this layout's type. Any other error is passed on.
+local function other_type(lock, failure)
+  if not string.find(failure.err, 'WRONGTYPE', 1, true) then
+    error(failure)
+  end
+  return 'a key of type ' .. redis.call('TYPE', lock).ok, true
+end
+
+-- include "key-layout.lua"
+
+local function extend(lock, _, lease_millis)
+  return redis.call('PEXPIRE', lock, lease_millis)
+end
+
+-- include "backup.lua"
+
+-- Cuts what another program may have stored to a length fit for a message.
+local function shown(holder)
+  return string.sub(holder, 1, 320)
+end
+
+-- Returns false if the lock is free. Otherwise returns the holder, a digest of the key's content,
+-- and when another program's key expires, in ms. Such a program may write the same content for
+-- each of its holds. The time is 0 for a key of Latchkey's, and for one that never expires.
+local function identify(lock)
+  local holder, is_other_type = holder_of(lock)
+  if not holder then
+    return false
+  end
+  local millis_left = string.find(holder, OWNER_START) and -1 or redis.call('PTTL', lock)
+  local expiry = millis_left < 0 and 0 or now_millis() + millis_left
+  return holder, redis.sha1hex(is_other_type and redis.call('DUMP', lock) or holder), expiry
+end

@@ -1,0 +1,53 @@
+-- One server's part in a quorum: any number of requests, in order. Each takes three keys from KEYS
+-- and three arguments from ARGV, and appends its results to one flat array.
+--
+-- take     KEYS  lock, deadlines, token counter
+--          ARGV  "take", owner id, lease in ms
+--          ->    1, the counter, the time in microseconds    the key is this owner's
+--                0, holder
+--
+-- raise    KEYS  as for take
+--          ARGV  "raise", owner id, token
+--          ->    1 if the key is still this owner's and the counter is now at least the token, else 0
+--
+-- release  see release.lua
+
+-- include "../lock-key.lua"
+-- include "../queue.lua"
+-- include "../tokens.lua"
+-- include "../release.lua"
+
+local results = {}
+
+local function answer(first, second, third)
+  local n = #results
+  results[n + 1], results[n + 2], results[n + 3] = first, second, third
+end
+
+local function take(lock, deadlines, counter, owner, lease_millis)
+  local holder = holder_of(lock)
+  if not holder then
+    if has_tombstone(deadlines, owner) then
+      return answer(0, '')
+    end
+    put_owner(lock, owner, lease_millis)
+  elseif holder ~= owner then
+    return answer(0, shown(holder))
+  end
+  answer(1, last_token(counter), now_micros())
+end
+
+local function raise(lock, _, counter, owner, token)
+  if holder_of(lock) ~= owner then
+    return answer(0)
+  end
+  raise_counter(counter, tonumber(token))
+  answer(1)
+end
+
+local VERBS = { take = take, raise = raise, release = release }
+
+for i = 1, #ARGV, 3 do
+  VERBS[ARGV[i]](KEYS[i], KEYS[i + 1], KEYS[i + 2], ARGV[i + 1], ARGV[i + 2])
+end
+return results
