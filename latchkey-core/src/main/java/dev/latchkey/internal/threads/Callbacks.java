@@ -21,13 +21,13 @@ import org.slf4j.LoggerFactory;
  * <p>A few threads serve any number of callbacks that return. Users' code may also block, even on another of this
  * client's futures, so while tasks are queued the timer watches the queue. If none ends, or many take milliseconds, the
  * pool doubles, up to {@link #MAX_THREADS}. If only a few tasks are slow, but they take most of the time, it stops at
- * {@link #THREADS_IN_DOUBT}: a machine short of CPU looks the same, and there more threads only harm. While most threads
+ * {@link #THREADS_IF_UNSURE}: a machine short of CPU looks the same, and there more threads only harm. While most threads
  * are idle, the pool halves every second.
  */
 public final class Callbacks implements Executor, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Callbacks.class);
     private static final int USUAL_THREADS = 2;
-    private static final int THREADS_IN_DOUBT = 32;
+    private static final int THREADS_IF_UNSURE = 32;
     private static final int MAX_THREADS = 256;
     private static final long WATCH_NANOS = MILLISECONDS.toNanos(50);
     private static final long SLOW_NANOS = MILLISECONDS.toNanos(1);
@@ -79,8 +79,8 @@ public final class Callbacks implements Executor, AutoCloseable {
     }
 
     /**
-     * Runs a wait that its caller can do without. This pool lends one thread at most to such waits, and none while
-     * callbacks are queued, so they never make it grow.
+     * Runs a wait that is optional, unless this is a callback thread that other tasks need. One callback thread at most
+     * waits so, and none while callbacks are queued, so such waits never make the pool grow.
      */
     public void waitIfAffordable(Runnable wait) {
         if (!threads.contains(Thread.currentThread())) {
@@ -109,7 +109,7 @@ public final class Callbacks implements Executor, AutoCloseable {
             if (finished <= TASKS_PER_SLOW_ONE * slowTasks.get()) {
                 grow(MAX_THREADS);
             } else if (2 * slowNanos.get() >= WATCH_NANOS * pool.getPoolSize()) {
-                grow(THREADS_IN_DOUBT);
+                grow(THREADS_IF_UNSURE);
             }
         }
         watching.set(false);

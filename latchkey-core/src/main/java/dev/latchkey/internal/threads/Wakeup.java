@@ -3,7 +3,7 @@ package dev.latchkey.internal.threads;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
-/** Ends one thread's rest, or its next one if it is at work. Unlike a {@link Signal}, it can be used again. */
+/** Ends one thread's sleep, or its next one if it is awake. Unlike a {@link Signal}, it can be used again. */
 public final class Wakeup {
     private final Semaphore calls = new Semaphore(0);
 
@@ -14,7 +14,7 @@ public final class Wakeup {
         }
     }
 
-    /** Rests until woken or the time is up. An interrupt does not end the rest, and is cleared. */
+    /** Sleeps until woken or the time is up. An interrupt does not end the sleep, and is cleared. */
     public void await(long millis) {
         long startNanos = System.nanoTime();
         while (true) {
@@ -23,7 +23,8 @@ public final class Wakeup {
                 var unused = calls.tryAcquire(leftNanos, TimeUnit.NANOSECONDS);
                 return;
             } catch (InterruptedException e) {
-                // The thread is Latchkey's own, so this came from a handler or a driver, and means nothing to it.
+                // The thread is Latchkey's own, so a handler or a driver left this interrupt behind. It is no request
+                // to stop.
             }
         }
     }

@@ -1,8 +1,10 @@
--- Wraps every script, against three traps:
---   - A demoted primary answers a script that happens to write nothing, from stale data.
---   - On Redis 8 and Valkey, a WAIT after such a script succeeds at once.
+-- Wraps every script. It prevents three kinds of wrong result:
+--   - A demoted primary would answer a script that happens to write nothing, from stale data.
+--     So the script ends with a write command, which a replica refuses.
+--   - On Redis 8 and Valkey, a WAIT after such a script would succeed at once.
+--     So a script that needs replicas ends with a real write for WAIT to confirm.
 --   - A node runs a script on a migrating slot if it has all the keys, but ends it halfway if it
---     uses a key that it has just emptied. Naming a key that never exists gets TRYAGAIN instead.
+--     uses a key that it has just emptied. So the call names a key that never exists, and gets TRYAGAIN.
 --
 -- KEYS  the script's, and then the guard's, in their slot
 -- ARGV  the script's, and then the guard:
