@@ -10,7 +10,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * A TCP proxy in front of a Redis on loopback, which misbehaves on request as a network does. It starts healthy.
- * Faults add up, and last until {@connection #heal()}. Thread-safe.
+ * Faults add up, and last until {@link #heal()}. Thread-safe.
  */
 public final class FaultProxy implements AutoCloseable {
     private static final Duration MAX_DELAY = Duration.ofHours(1);
@@ -70,7 +70,7 @@ public final class FaultProxy implements AutoCloseable {
 
     /**
      * Holds back the next request that contains {@code text}, and whatever follows it on its connection, until
-     * {@connection Interception#release()}.
+     * {@link Interception#release()}.
      */
     public Interception holdRequest(String text) {
         return faults.arm(new Interception(Interception.Kind.HOLD_REQUEST, text));
@@ -81,7 +81,7 @@ public final class FaultProxy implements AutoCloseable {
         connections.forEach(ProxiedConnection::cut);
     }
 
-    /** Stalls all traffic, on new connections too, and closes nothing. What was sent arrives after {@connection #heal()}. */
+    /** Stalls all traffic, on new connections too, and closes nothing. What was sent arrives after {@link #heal()}. */
     public void silence() {
         faults.silence();
     }
@@ -94,7 +94,7 @@ public final class FaultProxy implements AutoCloseable {
         connections.forEach(ProxiedConnection::abandon);
     }
 
-    /** Resets each new connection at once. Open ones go on; add {@connection #cut()} for a full outage. */
+    /** Resets each new connection at once. Open ones go on; add {@link #cut()} for a full outage. */
     public void refuse() {
         faults.refuse();
     }
