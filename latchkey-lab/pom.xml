@@ -9,12 +9,14 @@
   </parent>
 
   <artifactId>latchkey-lab</artifactId>
-  <description>The race and the benchmarks. Not published.</description>
+  <description>The race, the chaos run and the benchmarks. Not published.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
+    <!-- These tests mostly wait for leases and failovers, so two classes run at a time. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencyManagement>

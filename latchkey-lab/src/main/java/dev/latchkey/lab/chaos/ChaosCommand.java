@@ -1,8 +1,8 @@
 package dev.latchkey.lab.chaos;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
+import tools.jackson.databind.json.JsonMapper;
 import dev.latchkey.LatchkeyException;
-import dev.latchkey.lab.chaos.check.History;
+import dev.latchkey.lab.chaos.checker.History;
 import dev.latchkey.lab.cli.Labels;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -41,10 +41,8 @@ public final class ChaosCommand implements Callable<Integer> {
     private static final int VIOLATED = 1;
     private static final int COULD_NOT_RUN = 3;
     private static final Pattern DURATION = Pattern.compile("(\\d{1,9})([sm]?)");
-
     private static final Duration LONGEST = Duration.ofHours(1);
-
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final JsonMapper JSON = JsonMapper.shared();
 
     static final class Kinds implements Iterable<String> {
         @Override
@@ -111,7 +109,7 @@ public final class ChaosCommand implements Callable<Integer> {
     private boolean json;
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
+    public Integer call() throws InterruptedException {
         CommandLine commandLine = Objects.requireNonNull(spec).commandLine();
         PrintWriter out = commandLine.getOut();
         PrintWriter err = commandLine.getErr();
@@ -125,15 +123,9 @@ public final class ChaosCommand implements Callable<Integer> {
         List<Report> reports = new ArrayList<>();
         boolean failed = false;
         for (Plan plan : plans) {
-            Tally tally = new Tally(plan);
-            try {
-                run(plan, tally, err);
-            } catch (IllegalStateException | UncheckedIOException | LatchkeyException e) {
-                err.println("The run on " + plan.topology() + " with seed " + seed + " failed: " + e.getMessage());
-                failed = true;
-            }
-            if (tally.rounds() > 0) {
-                Report report = tally.report();
+            Report report = new Report(plan);
+            failed = !run(plan, report, err);
+            if (report.hasRounds()) {
                 reports.add(report);
                 if (!json) {
                     report.print(out);
@@ -146,24 +138,30 @@ public final class ChaosCommand implements Callable<Integer> {
         if (json) {
             out.println(JSON.writerWithDefaultPrettyPrinter().writeValueAsString(reports));
         }
-        if (reports.stream().anyMatch(report -> !report.violations().isEmpty())) {
+        if (reports.stream().anyMatch(Report::hasViolations)) {
             return VIOLATED;
         }
         return failed ? COULD_NOT_RUN : CommandLine.ExitCode.OK;
     }
 
-    private void run(Plan plan, Tally tally, PrintWriter err) throws IOException, InterruptedException {
+    /** Returns whether every round could be carried out. */
+    private boolean run(Plan plan, Report report, PrintWriter err) throws InterruptedException {
         Consumer<String> log = json ? line -> {} : err::println;
         Schedule schedule = new Schedule(plan.topology(), plan.kinds(), seed);
-        for (Duration length : plan.rounds()) {
-            int round = tally.rounds() + 1;
-            log.accept("Starting round " + round + " on " + plan.topology() + " with seed " + seed + ".");
-            History history = Run.record(plan, schedule, length, log);
-            if (historyFolder != null) {
-                String name = plan.topology() + "-" + seed + "-" + round + ".json";
-                JSON.writeValue(historyFolder.resolve(name).toFile(), history);
+        int round = 0;
+        try {
+            for (Duration length : plan.rounds()) {
+                log.accept("Starting round " + ++round + " on " + plan.topology() + " with seed " + seed + ".");
+                History history = Round.record(plan, schedule, length, log);
+                if (historyFolder != null) {
+                    JSON.writeValue(historyFolder.resolve(plan.topology() + "-" + seed + "-" + round + ".json"), history);
+                }
+                report.add(round, history);
             }
-            tally.add(history);
+            return true;
+        } catch (IllegalStateException | UncheckedIOException | LatchkeyException e) {
+            err.println("The run on " + plan.topology() + " with seed " + seed + " failed: " + e.getMessage());
+            return false;
         }
     }
 

@@ -1,39 +1,37 @@
 package dev.latchkey.lab.chaos;
 
-import dev.latchkey.lab.chaos.check.Operation;
-import dev.latchkey.lab.chaos.client.Message;
+import dev.latchkey.lab.chaos.checker.Operation;
 import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.Interception;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** The faults of a client. Those that stop it find it between its read and its write. Each returns what it hit. */
-record ClientFaults(Strike strike) {
-    private static final Duration GLANCE = Duration.ofMillis(5);
-
+record ClientFaults(Injection fault) {
     String killHolder() throws InterruptedException {
-        client().ask(Message.STALL, "");
-        strike.stage().fleet().kill(client());
-        strike.second().strike(strike.stage().fleet().awaitReady(2));
+        client().api().stallHolder();
+        fault.testbed().kill(client());
+        fault.second().inject(fault.testbed().awaitClients(2));
         return client().name();
     }
 
     String freezeHolder() throws InterruptedException {
-        String lock = client().ask(Message.STALL, "");
-        client().process().freeze();
-        strike.second().strike(strike.others());
+        String lock = client().api().stallHolder();
+        client().jvm().process().freeze();
+        fault.second().inject(fault.others());
         awaitSuccessor(lock);
-        client().process().thaw();
-        client().ask(Message.RESUME, "");
+        client().jvm().process().thaw();
+        client().api().resumeHolders();
         return client().name();
     }
 
     /** The holder's write waits in the network, and reaches Redis after that of its successor. */
     String partitionHolder() throws InterruptedException {
-        String lock = client().ask(Message.STALL, "");
+        String lock = client().api().stallHolder();
         client().proxies().forEach(FaultProxy::silence);
-        client().ask(Message.RESUME, "");
-        strike.second().strike(strike.others());
+        client().api().resumeHolders();
+        fault.second().inject(fault.others());
         awaitSuccessor(lock);
         return client().name();
     }
@@ -42,17 +40,8 @@ record ClientFaults(Strike strike) {
         List<Interception> traps = client().proxies().stream()
                 .map(proxy -> proxy.dropReply("EVALSHA"))
                 .toList();
-        long startNanos = System.nanoTime();
-        for (int turn = 0; ; turn++) {
-            try {
-                traps.get(turn % traps.size()).awaitAnswered(GLANCE);
-                return client().name();
-            } catch (IllegalStateException notYet) {
-                if (System.nanoTime() - startNanos > Plan.PATIENCE.toNanos()) {
-                    throw new IllegalStateException(client().name() + " has stopped calling Redis.", notYet);
-                }
-            }
-        }
+        Poll.until(client().name() + " to call Redis", () -> traps.stream().anyMatch(ClientFaults::hasDropped));
+        return client().name();
     }
 
     String cutConnections() {
@@ -61,19 +50,25 @@ record ClientFaults(Strike strike) {
     }
 
     private Client client() {
-        return strike.client();
+        return fault.client();
     }
 
     private void awaitSuccessor(String lock) throws InterruptedException {
-        boolean replaced = strike.stage()
-                .journal()
-                .await(
-                        System.nanoTime(),
-                        operations -> operations.stream()
-                                .anyMatch(write -> write.did(Operation.Kind.WRITE)
-                                        && write.subject().equals(lock)));
-        if (!replaced) {
+        Predicate<Operation> takeover = write -> write.did(Operation.Kind.WRITE) && write.subject().equals(lock);
+        if (!fault.testbed().recorder.await(System.nanoTime(), calls -> calls.stream().anyMatch(takeover))) {
             throw new IllegalStateException("Nobody took " + lock + " over from " + client().name() + ".");
+        }
+    }
+
+    private static boolean hasDropped(Interception trap) {
+        try {
+            trap.awaitAnswered(Duration.ZERO);
+            return true;
+        } catch (IllegalStateException notYet) {
+            return false;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
         }
     }
 }

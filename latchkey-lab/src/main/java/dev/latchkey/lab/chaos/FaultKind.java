@@ -1,8 +1,9 @@
 package dev.latchkey.lab.chaos;
 
 import dev.latchkey.lab.cli.Labels;
+import java.util.EnumSet;
 
-/** What can go wrong in a run. {@link Saboteur} makes each happen. */
+/** What can go wrong in a run. {@code Nemesis} causes each. A seed's schedule depends on their order. */
 enum FaultKind {
     KILL_SERVER,
     FREEZE_SERVER,
@@ -69,24 +70,13 @@ enum FaultKind {
         return this == EVICT || this == FILL_MEMORY;
     }
 
-    /** Whether it is meant to take writes that a primary has had. Such a fault times its own rush. */
+    /** Whether it is meant to take writes that a primary has had. Such a fault times its own burst of orders. */
     boolean losesData() {
-        return this == EMPTY_PRIMARY
-                || this == CRASH_TO_SNAPSHOT
-                || this == PROMOTE_STALE
-                || this == PROMOTE_UNREPLICATED;
+        return EnumSet.of(EMPTY_PRIMARY, CRASH_TO_SNAPSHOT, PROMOTE_STALE, PROMOTE_UNREPLICATED).contains(this);
     }
 
     private boolean promotes() {
-        return switch (this) {
-            case KILL_PRIMARY,
-                    FREEZE_PRIMARY,
-                    PARTITION_PRIMARY,
-                    PLANNED_FAILOVER,
-                    PROMOTE_STALE,
-                    PROMOTE_UNREPLICATED -> true;
-            default -> false;
-        };
+        return EnumSet.range(KILL_PRIMARY, PROMOTE_UNREPLICATED).contains(this);
     }
 
     private boolean silences() {

@@ -1,6 +1,7 @@
 package dev.latchkey.lab.chaos;
 
-import dev.latchkey.lab.chaos.client.Assignment;
+import dev.latchkey.lab.chaos.workload.LockWorkload;
+import dev.latchkey.lab.chaos.workload.StockWorkload;
 import dev.latchkey.localredis.LocalRedis;
 import java.time.Duration;
 import java.util.HashSet;
@@ -8,7 +9,7 @@ import java.util.List;
 import java.util.Set;
 
 /** The faults of a server that another application fills up to its {@code maxmemory}. Each returns what it hit. */
-record MemoryFaults(Strike strike) {
+record MemoryFaults(Injection fault) {
     private static final String POLICY = "maxmemory-policy";
     private static final String EVICTING = "volatile-lru";
     private static final long HEADROOM_BYTES = 1 << 20;
@@ -28,42 +29,42 @@ record MemoryFaults(Strike strike) {
      * afterwards, so that other faults meet it too.
      */
     String evict() throws InterruptedException {
-        List<LocalRedis> voters = strike.servers().voters();
-        List<LocalRedis> servers = voters.isEmpty() ? List.of(strike.busy()) : voters;
+        List<LocalRedis> voters = fault.servers().voters();
+        List<LocalRedis> servers = voters.isEmpty() ? List.of(fault.busyServer()) : voters;
         if (!servers.stream().allMatch(MemoryFaults::evicts)) {
             servers.forEach(server -> limit(server, EVICTING, AMPLE_BYTES));
             Thread.sleep(NOTICE.toMillis());
         }
-        Witness witness = new Witness(strike, servers.get(0));
-        witness.take();
+        ProbeLocks probes = new ProbeLocks(fault, servers.get(0));
+        probes.acquire();
         String cache = "{" + Servers.nameOn(servers.get(0), "", "cache") + "}";
         servers.forEach(server -> limit(server, EVICTING, used(server) + HEADROOM_BYTES));
-        strike.overlap();
+        fault.injectSecond();
         Set<LocalRedis> spared = new HashSet<>(servers);
-        Plan.await("the eviction of " + witness.locks(), () -> {
+        Poll.until("the eviction of " + probes.names(), () -> {
             servers.forEach(server -> churn(server, cache));
-            spared.removeIf(server -> witness.locks().stream()
+            spared.removeIf(server -> probes.names().stream()
                     .allMatch(lock ->
-                            server.call("EXISTS", Strike.LOCK_PREFIX + lock).equals("0")));
+                            server.call("EXISTS", Injection.LOCK_PREFIX + lock).equals("0")));
             return spared.isEmpty();
         });
-        witness.challenge();
-        witness.finish();
+        probes.challenge();
+        probes.finish();
         servers.forEach(server -> limit(server, EVICTING, AMPLE_BYTES));
         return voters.isEmpty() ? servers.get(0).toString() : "every member";
     }
 
-    /** A server that may not evict is full, while the ledger has a rush to catch up with. */
+    /** A server that may not evict is full, while the ledger has a burst of orders to catch up with. */
     String fill() throws InterruptedException {
-        LocalRedis server = strike.busy();
+        LocalRedis server = fault.busyServer();
         String ballast = Servers.nameOn(server, "", "ballast");
-        strike.rush().await();
+        fault.burst();
         limit(server, "noeviction", used(server) + 4 * HEADROOM_BYTES);
         server.call("SETRANGE", ballast, Long.toString(8 * HEADROOM_BYTES), "x");
-        strike.overlap();
-        strike.pause();
-        if (strike.servers().primaryOf(Assignment.SALE).equals(server)) {
-            strike.stage().operator().workOnFullRedis();
+        fault.injectSecond();
+        fault.pause();
+        if (fault.servers().primaryOf(StockWorkload.SALE).equals(server)) {
+            fault.testbed().operator.workOnFullRedis();
         }
         server.call("DEL", ballast);
         limit(server, "noeviction", 0);

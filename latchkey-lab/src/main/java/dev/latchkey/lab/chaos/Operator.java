@@ -1,11 +1,16 @@
 package dev.latchkey.lab.chaos;
 
+import static dev.latchkey.lab.chaos.checker.Operation.Kind.OPERATE;
+import static dev.latchkey.lab.chaos.checker.Operation.Result.ERROR;
+
 import dev.latchkey.Latchkey;
+import dev.latchkey.lab.chaos.workload.ClientApi;
 import dev.latchkey.LatchkeyException;
-import dev.latchkey.lab.chaos.check.Audit;
-import dev.latchkey.lab.chaos.check.Operation;
-import dev.latchkey.lab.chaos.check.Stop;
-import dev.latchkey.lab.chaos.client.Assignment;
+import dev.latchkey.lab.chaos.checker.Audit;
+import dev.latchkey.lab.chaos.checker.Operation;
+import dev.latchkey.lab.chaos.checker.Stop;
+import dev.latchkey.lab.chaos.workload.LockWorkload;
+import dev.latchkey.lab.chaos.workload.StockWorkload;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.Recovery;
 import dev.latchkey.sql.SqlLedger;
@@ -39,24 +44,22 @@ final class Operator implements AutoCloseable {
     private static final int PAGE = 1_000;
     private static final int RECENT_ORDERS = 100;
 
-    private final Journal journal;
+    private final Recorder recorder;
     private final boolean careless;
     private final Latchkey latchkey;
     private final Sale sale;
-    private final Books books = new Books();
-    private final SqlLedger ledger = books.openLedger();
+    private final LedgerDatabase database = new LedgerDatabase();
+    private final SqlLedger ledger = database.openLedger();
     private final Set<Operation> writtenOff = new HashSet<>();
     private Optional<Subscription> follower = Optional.empty();
 
-    Operator(Plan plan, Servers servers, Journal journal) {
-        this.journal = journal;
+    Operator(Plan plan, Servers servers, Recorder recorder) {
+        this.recorder = recorder;
         this.careless = plan.lacks(Plan.Safeguard.SUSPENSION);
-        // With replicas(1), a fault of the replica would stop the ledger on a full Redis too.
-        Integer replicas = plan.lacks(Plan.Safeguard.REPLICAS) ? plan.replicas() : null;
-        this.latchkey = Assignment.withReplicas(Latchkey.builder(servers.url()), replicas)
-                .timeout(TIMEOUT)
-                .connect();
-        this.sale = latchkey.sale(Assignment.SALE);
+        // It never has replicas(1), with which a fault of the replica would stop the ledger on a full Redis too.
+        Latchkey.Builder builder = Latchkey.builder(servers.url()).timeout(TIMEOUT);
+        this.latchkey = (plan.lacks(Plan.Safeguard.REPLICAS) ? builder.replicas(0) : builder).connect();
+        this.sale = latchkey.sale(StockWorkload.SALE);
     }
 
     void openSale() {
@@ -67,7 +70,7 @@ final class Operator implements AutoCloseable {
     }
 
     private void stock() {
-        latchkey.createSale(Assignment.SALE, SaleRules.none()).load(Assignment.stock());
+        latchkey.createSale(StockWorkload.SALE, SaleRules.none()).load(StockWorkload.stock());
     }
 
     /** Returns why the sale takes no orders, if it is suspended or gone. */
@@ -80,7 +83,7 @@ final class Operator implements AutoCloseable {
     }
 
     /**
-     * Recovers the sale. While it is still paused, compares it with the clients' journals, as a shop would with its payment
+     * Recovers the sale. While it is still paused, compares it with the clients' history, as a shop would with its payment
      * records, and writes off the accepted calls that it lacks. Then resumes it.
      */
     Stop reopen(String reason) {
@@ -90,7 +93,7 @@ final class Operator implements AutoCloseable {
             return new Stop(System.nanoTime(), reason, 0, List.of(), List.of());
         }
         Recovery recovery = ledger.recover(sale);
-        List<Operation> calls = journal.operations();
+        List<Operation> calls = recorder.operations();
         Map<String, OrderState> states = new HashMap<>();
         all(sale::orders).forEach(order -> states.put(order.id(), order.state()));
         List<Operation> lost = calls.stream()
@@ -117,7 +120,7 @@ final class Operator implements AutoCloseable {
                     .findFirst()
                     .ifPresent(sale::buy);
         } catch (LatchkeyException | IllegalStateException e) {
-            journal.operatorFailed(startNanos, "on a full Redis: " + e.getMessage());
+            recordFailure(startNanos, "on a full Redis: " + e.getMessage());
         }
     }
 
@@ -125,10 +128,10 @@ final class Operator implements AutoCloseable {
     Audit audit() throws InterruptedException {
         long startNanos = System.nanoTime();
         try {
-            Plan.await("the holds to expire", () -> sale.info().held() == 0);
+            Poll.until("the holds to expire", () -> sale.info().held() == 0);
             awaitLedger();
         } catch (LatchkeyException | IllegalStateException e) {
-            journal.operatorFailed(startNanos, "at the end: " + e.getMessage());
+            recordFailure(startNanos, "at the end: " + e.getMessage());
         }
         List<String> placed = new ArrayList<>();
         for (SaleEvent event : all(sale::events)) {
@@ -138,14 +141,22 @@ final class Operator implements AutoCloseable {
         }
         List<Audit.Entry> orders =
                 all(sale::orders).stream().map(Operator::entry).toList();
-        return new Audit(Assignment.stock(), all(sale::levels), orders, placed, careless ? null : books.read());
+        return new Audit(StockWorkload.stock(), all(sale::levels), orders, placed, careless ? null : database.read());
     }
 
-    /** Only the follower moves the ledger on. */
+    /** Records that the operator could not do something that has to work. */
+    private void recordFailure(long startNanos, String remark) {
+        long nowNanos = System.nanoTime();
+        Operation failure = new Operation(
+                "operator", OPERATE, sale.name(), 0, startNanos, nowNanos, ERROR, null, null, List.of(), false, remark);
+        recorder.add(new ClientApi.Entry(nowNanos, failure, 0));
+    }
+
+    /** Waits, and does not apply events itself, since it is the follower that is under test. */
     private void awaitLedger() throws InterruptedException {
         long events = sale.info().events();
         if (!careless) {
-            Plan.await("the ledger to catch up", () -> {
+            Poll.until("the ledger to catch up", () -> {
                 LedgerStatus status = ledger.status(sale);
                 return status.state() == LedgerStatus.State.OK && status.applied() >= events;
             });
@@ -172,6 +183,6 @@ final class Operator implements AutoCloseable {
     public void close() {
         follower.ifPresent(Subscription::close);
         latchkey.close();
-        books.close();
+        database.close();
     }
 }

@@ -23,13 +23,8 @@ record Plan(
         Level level,
         boolean fencing,
         Optional<Safeguard> without) {
-    /** How long a run waits for anything, progress included. A busy machine must not be taken for a hang. */
-    static final Duration PATIENCE = Duration.ofSeconds(90);
-
     /** A round's history and sale are kept in memory until it ends. */
     private static final Duration LONGEST_ROUND = Duration.ofMinutes(2);
-
-    private static final int POLL_MILLIS = 20;
 
     enum Level {
         DEFAULT,
@@ -58,17 +53,6 @@ record Plan(
         @Override
         public String toString() {
             return Labels.of(this);
-        }
-    }
-
-    /** Waits for a condition, and throws when the run's patience ends. */
-    static void await(String goal, BooleanSupplier condition) throws InterruptedException {
-        long startNanos = System.nanoTime();
-        while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - startNanos > PATIENCE.toNanos()) {
-                throw new IllegalStateException("Gave up waiting for " + goal + ".");
-            }
-            Thread.sleep(POLL_MILLIS);
         }
     }
 

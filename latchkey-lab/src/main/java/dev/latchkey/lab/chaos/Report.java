@@ -2,34 +2,28 @@ package dev.latchkey.lab.chaos;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.annotation.JsonAutoDetect;
+import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
+import dev.latchkey.lab.chaos.checker.Checker;
+import dev.latchkey.lab.chaos.checker.Fault;
+import dev.latchkey.lab.chaos.checker.History;
+import dev.latchkey.lab.chaos.checker.Stop;
+import dev.latchkey.lab.chaos.checker.Violation;
+import dev.latchkey.lab.cli.Labels;
 import java.io.PrintWriter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The result of one run, as {@code --json} prints it.
- *
- * @param without the protection that was switched off
- * @param faults counts by kind, with both of a pair
- * @param pairs how often two of them overlapped
- * @param operations counts by kind and then by result
- * @param broken counts of violations by rule
- * @param violations the first of each rule
+ * The result of the run on one topology. It keeps only counts and the first violations of each rule, so a long run takes
+ * no more memory. Its fields are what {@code --json} prints.
  */
-record Report(
-        String topology,
-        String level,
-        boolean fencing,
-        @Nullable String without,
-        long seed,
-        Map<String, Long> faults,
-        long pairs,
-        Map<String, Map<String, Long>> operations,
-        Load load,
-        Stops stops,
-        Map<String, Long> broken,
-        List<Case> violations) {
+@JsonAutoDetect(fieldVisibility = Visibility.ANY)
+final class Report {
+    private static final int KEPT_PER_RULE = 20;
     private static final int SHOWN_PER_RULE = 3;
 
     /** How far the run drove the library. */
@@ -40,22 +34,71 @@ record Report(
 
     record Case(String rule, int round, String summary, List<String> timeline) {}
 
+    private final Topology topology;
+    private final String level;
+    private final boolean fencing;
+    private final Plan.@Nullable Safeguard without;
+    private final long seed;
+    private final Map<String, Long> faults = new TreeMap<>();
+    private long pairs;
+    private final Map<String, Map<String, Long>> operations = new TreeMap<>();
+    private Load load = new Load(0, 0, 0);
+    private Stops stops = new Stops(0, 0, 0, 0);
+    private final Map<String, Long> broken = new TreeMap<>();
+    private final List<Case> violations = new ArrayList<>();
+
+    Report(Plan plan) {
+        topology = plan.topology();
+        level = plan.levelName();
+        fencing = plan.fencing();
+        without = plan.without().orElse(null);
+        seed = plan.seed();
+    }
+
+    /** Checks a round's history, and counts it in. */
+    void add(int round, History history) {
+        for (Fault fault : history.faults()) {
+            fault.kinds().forEach(kind -> faults.merge(kind, 1L, Long::sum));
+            pairs += fault.kinds().size() > 1 ? 1 : 0;
+        }
+        history.operations().forEach(operation -> operations
+                .computeIfAbsent(Labels.of(operation.kind()), kind -> new TreeMap<>())
+                .merge(Labels.of(operation.result()), 1L, Long::sum));
+        load = new Load(
+                Math.max(load.largestBatch(), history.largestBatch()),
+                load.handOffs() + history.handOffs(),
+                load.leasesPutBack() + history.leasesPutBack());
+        List<Stop> added = history.stops();
+        stops = new Stops(
+                stops.count() + added.size(),
+                stops.missingEvents() + added.stream().mapToLong(Stop::missingEvents).sum(),
+                stops.callsWrittenOff() + history.writtenOff().size(),
+                stops.ordersDisplaced() + history.displaced().size());
+        for (Violation violation : Checker.check(history)) {
+            String rule = Labels.of(violation.rule());
+            if (broken.merge(rule, 1L, Long::sum) <= KEPT_PER_RULE) {
+                violations.add(new Case(rule, round, violation.summary(), Timeline.of(violation, history)));
+            }
+        }
+    }
+
+    boolean hasRounds() {
+        return !operations.isEmpty();
+    }
+
+    boolean hasViolations() {
+        return !violations.isEmpty();
+    }
+
     void print(PrintWriter out) {
         out.printf(
                 "%n%s, level %s%s%s, seed %d%n",
                 topology, level, fencing ? "" : ", fencing off", without == null ? "" : ", without " + without, seed);
         out.printf("%nFaults: %d, with %d overlapping pairs%n", sum(faults), pairs);
         faults.forEach((kind, count) -> out.printf("  %-20s %7d%n", kind, count));
-        out.printf(
-                "%nOperations: %d%n",
-                operations.values().stream().mapToLong(Report::sum).sum());
-        operations.forEach((kind, results) -> out.printf(
-                "  %-20s %7d  %s%n",
-                kind,
-                sum(results),
-                results.entrySet().stream()
-                        .map(result -> result.getValue() + " " + result.getKey())
-                        .collect(joining(", "))));
+        long calls = operations.values().stream().mapToLong(Report::sum).sum();
+        out.printf("%nOperations: %d%n", calls);
+        operations.forEach((kind, results) -> out.printf("  %-20s %7d  %s%n", kind, sum(results), list(results)));
         out.printf(
                 "%nLargest batch: %d. Hand-offs: %d. Leases put back: %d.%n",
                 load.largestBatch(), load.handOffs(), load.leasesPutBack());
@@ -64,17 +107,18 @@ record Report(
                 stops.count(), stops.missingEvents(), stops.callsWrittenOff(), stops.ordersDisplaced());
         out.printf("%nViolations: %d%n", sum(broken));
         broken.forEach((rule, count) -> {
-            violations.stream()
-                    .filter(one -> one.rule().equals(rule))
-                    .limit(SHOWN_PER_RULE)
-                    .forEach(one -> {
-                        out.printf("%n  %s: %s (round %d)%n", rule, one.summary(), one.round());
-                        one.timeline().forEach(line -> out.println("  " + line));
-                    });
+            violations.stream().filter(one -> one.rule().equals(rule)).limit(SHOWN_PER_RULE).forEach(one -> {
+                out.printf("%n  %s: %s (round %d)%n", rule, one.summary(), one.round());
+                one.timeline().forEach(line -> out.println("  " + line));
+            });
             if (count > SHOWN_PER_RULE) {
                 out.printf("  and %d more of this rule%n", count - SHOWN_PER_RULE);
             }
         });
+    }
+
+    private static String list(Map<String, Long> counts) {
+        return counts.keySet().stream().map(key -> counts.get(key) + " " + key).collect(joining(", "));
     }
 
     private static long sum(Map<String, Long> counts) {

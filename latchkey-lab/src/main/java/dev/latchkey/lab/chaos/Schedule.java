@@ -22,7 +22,7 @@ final class Schedule {
      * @param number counts the faults, from 1
      * @param length how long it lasts, unless it ends with an event such as a promotion
      * @param stall whether a holder keeps its lease throughout a fault of a server
-     * @param rush whether a burst of orders is on its way as the fault begins
+     * @param burst whether a burst of orders is on its way as the fault begins
      * @param second the fault that strikes meanwhile
      */
     record Step(
@@ -30,7 +30,7 @@ final class Schedule {
             FaultKind kind,
             Duration length,
             boolean stall,
-            boolean rush,
+            boolean burst,
             int clientDraw,
             int serverDraw,
             Optional<Step> second) {
@@ -78,8 +78,8 @@ final class Schedule {
             second =
                     Optional.of(new Step(++dealt, other, length(), false, false, draw(), serverDraw, Optional.empty()));
         }
-        boolean rush = random.nextBoolean() && !kind.losesData();
-        return new Step(number, kind, length(), random.nextBoolean(), rush, draw(), serverDraw, second);
+        boolean burst = random.nextBoolean() && !kind.losesData();
+        return new Step(number, kind, length(), random.nextBoolean(), burst, draw(), serverDraw, second);
     }
 
     private Duration length() {

@@ -1,6 +1,5 @@
 package dev.latchkey.lab.chaos;
 
-import dev.latchkey.lab.chaos.client.Message;
 import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
@@ -9,19 +8,19 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** The faults that a server gets over without a change of roles or a loss of data. Each returns what it hit. */
-record ServerFaults(Strike strike) {
+record ServerFaults(Injection fault) {
     String kill() throws InterruptedException {
-        return harm(spare(), LocalRedis::kill);
+        return harm(replicaOrBusyServer(), LocalRedis::kill);
     }
 
     String freeze() throws InterruptedException {
-        return harm(strike.busy(), LocalRedis::freeze);
+        return harm(fault.busyServer(), LocalRedis::freeze);
     }
 
     String partition() throws InterruptedException {
-        LocalRedis server = strike.busy();
+        LocalRedis server = fault.busyServer();
         List<FaultProxy> proxies =
-                strike.clients().stream().map(client -> client.proxyTo(server)).toList();
+                fault.clients().stream().map(client -> client.proxyTo(server)).toList();
         stall();
         proxies.forEach(FaultProxy::silence);
         endure(() -> proxies.forEach(FaultProxy::heal));
@@ -29,60 +28,57 @@ record ServerFaults(Strike strike) {
     }
 
     String restartEmpty() throws InterruptedException {
-        List<LocalRedis> voters = strike.servers().voters();
-        return harm(voters.isEmpty() ? spare() : strike.step().server(voters), LocalRedis::restartEmpty);
+        List<LocalRedis> voters = fault.servers().voters();
+        return harm(voters.isEmpty() ? replicaOrBusyServer() : fault.step().server(voters), LocalRedis::restartEmpty);
     }
 
     String cutReplication() throws InterruptedException {
-        return harm(spare(), strike.servers().replicated()::cutReplication);
+        return harm(replicaOrBusyServer(), fault.servers().replicated()::cutReplication);
     }
 
     String killSentinel() throws InterruptedException {
-        return harm(strike.step().server(strike.servers().sentinels()), LocalRedis::kill);
+        return harm(fault.step().server(fault.servers().sentinels()), LocalRedis::kill);
     }
 
     String flushScripts() {
-        strike.servers().group().servers().stream()
-                .filter(LocalRedis::isRunning)
-                .forEach(server -> server.call("SCRIPT", "FLUSH"));
+        fault.servers().running().forEach(server -> server.call("SCRIPT", "FLUSH"));
         return "every server";
     }
 
     String moveSlot() throws InterruptedException {
-        LocalCluster cluster = (LocalCluster) strike.servers().group();
-        int slot = cluster.slotOf(strike.key());
+        LocalCluster cluster = (LocalCluster) fault.servers().group();
+        int slot = cluster.slotOf(fault.key());
         stall();
         SlotMove move = cluster.moveSlotHalfway(slot);
         endure(move::finish);
         return "slot " + slot;
     }
 
-    /** A replica, where there are any. */
-    private LocalRedis spare() {
-        return strike.servers().topology().isReplicated()
-                ? strike.servers().replicated().replicasOf(strike.busy()).get(0)
-                : strike.busy();
+    private LocalRedis replicaOrBusyServer() {
+        return fault.servers().topology().isReplicated()
+                ? fault.servers().replicated().replicasOf(fault.busyServer()).get(0)
+                : fault.busyServer();
     }
 
-    private String harm(LocalRedis server, Consumer<LocalRedis> fault) throws InterruptedException {
+    private String harm(LocalRedis server, Consumer<LocalRedis> harm) throws InterruptedException {
         stall();
-        fault.accept(server);
-        endure(() -> strike.servers().group().heal(server));
+        harm.accept(server);
+        endure(() -> fault.servers().group().heal(server));
         return server.toString();
     }
 
-    private void stall() throws InterruptedException {
-        if (strike.step().stall()) {
-            strike.client().ask(Message.STALL, "");
+    private void stall() {
+        if (fault.step().stall()) {
+            fault.client().api().stallHolder();
         }
     }
 
     private void endure(Runnable heal) throws InterruptedException {
-        strike.overlap();
-        strike.pause();
+        fault.injectSecond();
+        fault.pause();
         heal.run();
-        if (strike.step().stall()) {
-            strike.client().ask(Message.RESUME, "");
+        if (fault.step().stall()) {
+            fault.client().api().resumeHolders();
         }
     }
 }

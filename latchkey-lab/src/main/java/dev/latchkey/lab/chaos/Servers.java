@@ -76,6 +76,10 @@ record Servers(Topology topology, LocalTopology group) implements AutoCloseable 
         return group instanceof LocalSentinels watched ? watched.sentinels() : List.of();
     }
 
+    List<LocalRedis> running() {
+        return group.servers().stream().filter(LocalRedis::isRunning).toList();
+    }
+
     List<LocalRedis> all() {
         return Stream.concat(group.servers().stream(), sentinels().stream()).toList();
     }
@@ -115,7 +119,7 @@ record Servers(Topology topology, LocalTopology group) implements AutoCloseable 
         for (LocalRedis server : group.servers()) {
             if ("0".equals(server.info("persistence").get("aof_enabled"))) {
                 appendOnly(server, true);
-                Plan.await(server + " to write its append-only file", () -> {
+                Poll.until(server + " to write its append-only file", () -> {
                     Map<String, String> file = server.info("persistence");
                     return "0".equals(file.get("aof_rewrite_in_progress"))
                             && "0".equals(file.get("aof_rewrite_scheduled"));

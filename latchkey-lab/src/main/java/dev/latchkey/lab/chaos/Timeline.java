@@ -1,17 +1,17 @@
 package dev.latchkey.lab.chaos;
 
-import dev.latchkey.lab.chaos.check.Fault;
-import dev.latchkey.lab.chaos.check.Finding;
-import dev.latchkey.lab.chaos.check.History;
-import dev.latchkey.lab.chaos.check.Operation;
-import dev.latchkey.lab.chaos.check.Stop;
+import dev.latchkey.lab.chaos.checker.Fault;
+import dev.latchkey.lab.chaos.checker.Violation;
+import dev.latchkey.lab.chaos.checker.History;
+import dev.latchkey.lab.chaos.checker.Operation;
+import dev.latchkey.lab.chaos.checker.Stop;
 import dev.latchkey.lab.cli.Labels;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 
-/** Tells a finding as a few lines: its operations, each at the time it returned, among the faults of that time. */
+/** Tells a violation as a few lines: its operations, each at the time it returned, among the faults of that time. */
 final class Timeline {
     private static final int MAX_OPERATIONS = 8;
     private static final int MAX_FAULTS = 4;
@@ -21,35 +21,42 @@ final class Timeline {
 
     private Timeline() {}
 
-    static List<String> of(Finding finding, History history) {
+    static List<String> of(Violation violation, History history) {
         List<Moment> moments = new ArrayList<>();
-        finding.evidence().stream()
-                .skip(Math.max(0, finding.evidence().size() - MAX_OPERATIONS))
+        violation.evidence().stream()
+                .skip(Math.max(0, violation.evidence().size() - MAX_OPERATIONS))
                 .forEach(operation -> moments.add(new Moment(operation.endNanos(), describe(operation))));
         history.faults().stream()
-                .filter(fault -> finding.touches(fault.startNanos(), fault.watchedNanos()))
+                .filter(fault -> violation.touches(fault.startNanos(), fault.watchedNanos()))
                 .filter(fault -> !fault.kinds().isEmpty())
                 .limit(MAX_FAULTS)
-                .forEach(fault -> moments.addAll(describe(fault)));
+                .forEach(fault -> {
+                    begunAndResumed(fault).forEach(it -> moments.add(new Moment(it.nanos(), "-- " + it.text())));
+                    moments.add(new Moment(fault.healedNanos(), "-- healed"));
+                });
         return moments.stream()
                 .sorted(Comparator.comparingLong(Moment::nanos))
                 .map(moment -> line(moment.nanos() - history.startNanos(), moment.text()))
                 .toList();
     }
 
-    static String line(long sinceStartNanos, String text) {
+    /** Returns the lines that a run prints when a fault is over. */
+    static List<String> of(Fault fault, long originNanos) {
+        return begunAndResumed(fault).stream().map(it -> line(it.nanos() - originNanos, it.text())).toList();
+    }
+
+    private static String line(long sinceStartNanos, String text) {
         return String.format(Locale.ROOT, "%9.3f s  %s", sinceStartNanos / NANOS_PER_SECOND, text);
     }
 
-    private static List<Moment> describe(Fault fault) {
+    private static List<Moment> begunAndResumed(Fault fault) {
         List<Moment> moments = new ArrayList<>();
-        moments.add(new Moment(fault.startNanos(), "-- " + fault.name() + ": " + fault.target()));
-        fault.stops().forEach(stop -> moments.add(new Moment(stop.endNanos(), "-- " + describe(stop))));
-        moments.add(new Moment(fault.healedNanos(), "-- healed"));
+        moments.add(new Moment(fault.startNanos(), fault.name() + ": " + fault.target()));
+        fault.stops().forEach(stop -> moments.add(new Moment(stop.endNanos(), describe(stop))));
         return moments;
     }
 
-    static String describe(Stop stop) {
+    private static String describe(Stop stop) {
         return "resumed with " + stop.missingEvents() + " events missing, "
                 + stop.writtenOff().size() + " calls written off and "
                 + stop.displaced().size() + " orders displaced";

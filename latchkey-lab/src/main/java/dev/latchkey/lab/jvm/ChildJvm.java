@@ -55,10 +55,10 @@ public final class ChildJvm<T> implements AutoCloseable {
      * @param name what error messages call it, such as "Shop 1"
      * @param otherOutput is given every line that is not a reply, in order, on one thread
      */
-    public ChildJvm(String name, List<String> options, Class<?> main, Class<T> api, Consumer<String> otherOutput) {
+    public ChildJvm(String name, List<String> options, Class<?> main, Class<T> api, Consumer<String> otherOutput, String... args) {
         this.name = name;
         this.otherOutput = otherOutput;
-        process = ChildProcess.start(ChildProcess.javaCommand(options, main), this::read);
+        process = ChildProcess.start(ChildProcess.javaCommand(options, main, args), this::read);
         remote = api.cast(Proxy.newProxyInstance(
                 api.getClassLoader(), new Class<?>[] {api}, (proxy, method, arguments) -> call(method, arguments)));
         Thread watcher = new Thread(this::awaitEndOfOutput, name + " watcher");

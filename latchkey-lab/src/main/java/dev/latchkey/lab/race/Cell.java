@@ -2,6 +2,7 @@ package dev.latchkey.lab.race;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.latchkey.lab.cli.Labels;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,21 @@ record Cell(
         @Nullable Long resumedAfterMillis,
         boolean waitedForReplica,
         @JsonIgnore Optional<Timeline> timeline) {
+    /** How a cell ended. */
+    enum Verdict {
+        EXACT,
+        OVERSOLD,
+        /** The shops say sold out, and buyers got fewer units than there were. */
+        UNDERSOLD,
+        /** Stock is left that nobody can buy. */
+        STUCK;
+
+        @Override
+        public String toString() {
+            return Labels.of(this);
+        }
+    }
+
     @JsonProperty
     int oversold() {
         return Math.max(0, sold - stock);
@@ -30,12 +46,24 @@ record Cell(
 
     @JsonProperty
     Verdict verdict() {
-        return Verdict.of(stock, sold, unitsLeft);
+        if (sold + unitsLeft > stock) {
+            return Verdict.OVERSOLD;
+        } else if (unitsLeft > 0) {
+            return Verdict.STUCK;
+        }
+        return sold == stock ? Verdict.EXACT : Verdict.UNDERSOLD;
     }
 
     @JsonProperty
     Verdict expected() {
-        return strategy.expectedIn(scenario);
+        if (strategy.exactIn().contains(scenario)) {
+            return Verdict.EXACT;
+        }
+        return strategy == Recipe.SETNX_NO_EXPIRY && scenario == Scenario.KILLED ? Verdict.STUCK : Verdict.OVERSOLD;
+    }
+
+    String summary() {
+        return "%-11s %-17s sold %s of %s: %s".formatted(scenario, strategy, sold, stock, verdict());
     }
 
     /** Returns a sentence if this cell did not end as it should. */

@@ -23,9 +23,9 @@ record Hold(Set<String> votes, int majority, Optional<Long> expiresAtMicros) {
             RedisScript.of(new ClassPathResource("hold.lua", Hold.class)).getScriptAsString();
     private static final long NO_EXPIRY = -1;
 
-    /** Runs a command, and returns its reply as text, which is empty for nil. */
+    /** Runs a script on one key, and returns its reply, which is empty for nil. */
     interface Server {
-        String call(String... command);
+        String eval(String script, String key);
     }
 
     /** Returns nothing unless a majority of the servers have the product's lock. */
@@ -34,7 +34,7 @@ record Hold(Set<String> votes, int majority, Optional<Long> expiresAtMicros) {
         Set<String> votes = new HashSet<>();
         List<Long> expiries = new ArrayList<>();
         for (int index = 0; index < servers.size(); index++) {
-            String seen = servers.get(index).call("EVAL", LOOK, "1", product.lockKey());
+            String seen = servers.get(index).eval(LOOK, product.lockKey());
             if (!seen.isEmpty()) {
                 int space = seen.indexOf(' ');
                 long ttlMillis = Long.parseLong(seen.substring(0, space));

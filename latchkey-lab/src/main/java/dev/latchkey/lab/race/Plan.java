@@ -19,12 +19,8 @@ record Plan(List<Entry> entries, int stock, int buyers, int shops) {
         check("--buyers", buyers, 2, MOST_BUYERS, " One buyer alone races nobody.");
         check("--shops", shops, 2, MOST_SHOPS, " While one shop stalls, another has to sell.");
         for (Entry entry : entries) {
-            check(
-                    "--stock",
-                    stock,
-                    entry.scenario().leastStock(),
-                    MOST_STOCK,
-                    " The scenario " + entry.scenario() + " sells some before its fault.");
+            String reason = " The scenario " + entry.scenario() + " sells some before its fault.";
+            check("--stock", stock, entry.scenario().leastStock(), MOST_STOCK, reason);
         }
     }
 
@@ -33,7 +29,7 @@ record Plan(List<Entry> entries, int stock, int buyers, int shops) {
         Set<Recipe> recipes = Labels.parse("--strategy", Recipe.class, strategies);
         return Labels.parse("--scenario", Scenario.class, scenarios).stream()
                 .flatMap(scenario -> recipes.stream()
-                        .filter(recipe -> recipe.isRegularIn(scenario) || strategies.contains(recipe.toString()))
+                        .filter(recipe -> recipe.runsByDefaultIn(scenario) || strategies.contains(recipe.toString()))
                         .map(recipe -> new Entry(recipe, scenario)))
                 .toList();
     }

@@ -1,7 +1,7 @@
 package dev.latchkey.lab.race;
 
 import dev.latchkey.lab.cli.Labels;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.latchkey.LatchkeyException;
 import io.lettuce.core.RedisException;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -20,6 +20,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
+import tools.jackson.databind.json.JsonMapper;
 
 /** {@code latchkey race}. Progress and errors go to standard error, and only the result to standard output. */
 @Command(
@@ -29,7 +30,6 @@ import picocli.CommandLine.Spec;
         description =
                 "Sells a limited stock from several shop JVMs under each locking strategy, and shows who oversells.")
 public final class RaceCommand implements Callable<Integer> {
-    private static final int AS_EXPECTED = 0;
     private static final int UNEXPECTED = 1;
     private static final int COULD_NOT_RUN = 3;
 
@@ -77,6 +77,9 @@ public final class RaceCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print only a JSON array, with one object per cell.")
     private boolean json;
 
+    /** Set by Ctrl-C, which makes the race fail in ways that are not worth a message. */
+    private volatile boolean aborted;
+
     /** The choices that the help lists. */
     static final class Strategies implements Iterable<String> {
         @Override
@@ -93,7 +96,7 @@ public final class RaceCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() throws InterruptedException {
         CommandLine commandLine = Objects.requireNonNull(spec).commandLine();
         PrintWriter err = commandLine.getErr();
         Plan plan;
@@ -103,12 +106,10 @@ public final class RaceCommand implements Callable<Integer> {
             err.println(e.getMessage());
             return CommandLine.ExitCode.USAGE;
         }
-        Track track = null;
         try {
-            track = new Track(redisUrl);
-            return show(plan, race(plan, track, json ? line -> {} : err::println), commandLine.getOut(), err);
-        } catch (RaceException | RedisException | IllegalStateException | UncheckedIOException e) {
-            if (track == null || !track.wasAborted()) {
+            return show(new ResultTable(plan, race(plan, json ? line -> {} : err::println)), commandLine.getOut(), err);
+        } catch (LatchkeyException | RedisException | IllegalStateException | UncheckedIOException e) {
+            if (!aborted) {
                 err.println(e.getMessage());
                 Stream.of(e.getSuppressed()).map(Throwable::getMessage).forEach(err::println);
             }
@@ -128,26 +129,31 @@ public final class RaceCommand implements Callable<Integer> {
         return new Plan(Plan.entries(strategies, scenarios), stock, buyers, shops);
     }
 
-    private static List<Cell> race(Plan plan, Track track, Consumer<String> progress) {
-        try (track) {
-            return new Race(plan, track, progress).run();
+    private List<Cell> race(Plan plan, Consumer<String> progress) throws InterruptedException {
+        try (Testbed testbed = new Testbed(redisUrl)) {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                aborted = true;
+                testbed.close();
+            }));
+            return new Race(plan, testbed).run(progress);
         }
     }
 
-    private int show(Plan plan, List<Cell> cells, PrintWriter out, PrintWriter err) throws IOException {
-        List<Column> columns = Column.of(plan, cells);
+    private int show(ResultTable table, PrintWriter out, PrintWriter err) {
         if (json) {
-            out.println(new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsString(cells));
+            out.println(JsonMapper.shared().writerWithDefaultPrettyPrinter().writeValueAsString(table.cells()));
         } else {
-            out.printf("%n%s%n", TextTable.of(plan, columns));
+            out.printf("%n%s%n", table.text());
         }
-        HtmlReport.write(report, plan, cells, columns);
+        try {
+            Files.writeString(report, new HtmlReport(table).html());
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot write the report (" + e + "). Name another file with --report.", e);
+        }
         if (!json) {
             out.printf("%nCharts and timelines: %s%n", report.toAbsolutePath());
         }
-        List<String> surprises =
-                cells.stream().flatMap(cell -> cell.surprise().stream()).toList();
-        surprises.forEach(err::println);
-        return surprises.isEmpty() ? AS_EXPECTED : UNEXPECTED;
+        table.surprises().forEach(err::println);
+        return table.surprises().isEmpty() ? CommandLine.ExitCode.OK : UNEXPECTED;
     }
 }

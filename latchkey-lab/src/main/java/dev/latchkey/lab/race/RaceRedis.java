@@ -1,25 +1,21 @@
 package dev.latchkey.lab.race;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.LatchkeyException;
 import dev.latchkey.lab.race.strategy.Product;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScanArgs;
 import io.lettuce.core.ScanIterator;
+import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisCommands;
-import io.lettuce.core.codec.StringCodec;
-import io.lettuce.core.output.ArrayOutput;
-import io.lettuce.core.protocol.CommandArgs;
-import io.lettuce.core.protocol.CommandType;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Collectors;
+import org.springframework.core.NestedExceptionUtils;
 
 /** The race's own connection to Redis: it names the keys, looks at the lock from outside, and cleans up. */
 final class RaceRedis implements AutoCloseable {
@@ -37,12 +33,8 @@ final class RaceRedis implements AutoCloseable {
     RaceRedis(String url) {
         RedisURI uri = parse(url);
         uri.setTimeout(TIMEOUT);
-        try {
-            // Plain Lettuce sometimes reports a refused password as a closed connection.
-            Latchkey.builder(url).timeout(TIMEOUT).connect().close();
-        } catch (LatchkeyException e) {
-            throw new RaceException(String.valueOf(e.getMessage()), e);
-        }
+        // Latchkey connects first, because plain Lettuce sometimes reports a refused password as a closed connection.
+        Latchkey.builder(url).timeout(TIMEOUT).connect().close();
         client = RedisClient.create(uri);
         try {
             redis = client.connect().sync();
@@ -51,7 +43,7 @@ final class RaceRedis implements AutoCloseable {
             }
         } catch (RedisException e) {
             client.shutdown();
-            throw new RaceException(
+            throw new IllegalStateException(
                     "Cannot use Redis at %s:%s: %s".formatted(uri.getHost(), uri.getPort(), rootMessage(e)), e);
         }
     }
@@ -76,16 +68,11 @@ final class RaceRedis implements AutoCloseable {
     }
 
     Optional<Hold> hold(Product product) {
-        return Hold.on(List.of(this::call), product);
+        return Hold.on(List.of(this::eval), product);
     }
 
-    private String call(String... command) {
-        CommandArgs<String, String> arguments =
-                new CommandArgs<>(StringCodec.UTF8).addValues(List.of(command).subList(1, command.length));
-        return redis.dispatch(CommandType.valueOf(command[0]), new ArrayOutput<>(StringCodec.UTF8), arguments).stream()
-                .filter(Objects::nonNull)
-                .map(Object::toString)
-                .collect(Collectors.joining());
+    private String eval(String script, String key) {
+        return Objects.requireNonNullElse(redis.<String>eval(script, ScriptOutputType.VALUE, key), "");
     }
 
     /** Deletes every key with this run's name in it, which includes the libraries' side keys, and unlists its sales. */
@@ -96,7 +83,7 @@ final class RaceRedis implements AutoCloseable {
             ScanIterator.scan(redis, ours).forEachRemaining(redis::del);
             ScanIterator.sscan(redis, SALE_NAMES, ours).forEachRemaining(name -> redis.srem(SALE_NAMES, name));
         } catch (RedisException e) {
-            throw new RaceException("Could not delete the keys that match " + pattern + ": " + rootMessage(e), e);
+            throw new IllegalStateException("Could not delete the keys that match " + pattern + ": " + rootMessage(e), e);
         }
     }
 
@@ -106,7 +93,6 @@ final class RaceRedis implements AutoCloseable {
     }
 
     private static String rootMessage(Throwable error) {
-        Throwable cause = error.getCause();
-        return cause == null ? String.valueOf(error.getMessage()) : rootMessage(cause);
+        return String.valueOf(NestedExceptionUtils.getMostSpecificCause(error).getMessage());
     }
 }

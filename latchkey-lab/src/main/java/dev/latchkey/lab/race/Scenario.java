@@ -1,11 +1,9 @@
 package dev.latchkey.lab.race;
 
 import dev.latchkey.lab.cli.Labels;
-import com.fasterxml.jackson.annotation.JsonValue;
-import dev.latchkey.lab.race.strategy.Strategy;
 import java.time.Duration;
 
-/** What goes wrong during a sale. {@link Script} places each fault. */
+/** What goes wrong during a sale. {@code Nemesis} causes each fault. */
 enum Scenario {
     CALM(1, "No fault. Two orders arrive at the same moment, then the crowd."),
     SLOW(1, "A holder's work outlasts the lease."),
@@ -13,6 +11,9 @@ enum Scenario {
     LATE_UNLOCK(2, "A holder's process is stopped just before its release takes effect, past the lease."),
     KILLED(3, "A holder's process is killed."),
     FAILOVER(2, "Replication is cut, a holder takes the lock, the primary is killed and its replica promoted.");
+
+    /** The lease of every lock, unless its server is to fail. It is the least that {@code SET NX EX} can ask for. */
+    static final Duration LEASE = Duration.ofSeconds(1);
 
     /** Outlasts a failover, so that a second holder is the work of the promotion and not of an expiry. */
     private static final Duration FAILOVER_LEASE = Duration.ofSeconds(30);
@@ -31,14 +32,13 @@ enum Scenario {
     }
 
     Duration lease() {
-        return this == FAILOVER ? FAILOVER_LEASE : Strategy.LEASE;
+        return this == FAILOVER ? FAILOVER_LEASE : LEASE;
     }
 
     String description() {
         return description;
     }
 
-    @JsonValue
     @Override
     public String toString() {
         return Labels.of(this);

@@ -1,159 +1,130 @@
 package dev.latchkey.lab.race;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.latchkey.lab.jvm.RpcServer;
+import dev.latchkey.lab.race.strategy.Breakpoint;
 import dev.latchkey.lab.race.strategy.Clients;
+import dev.latchkey.lab.race.strategy.Inventory;
 import dev.latchkey.lab.race.strategy.Order;
 import dev.latchkey.lab.race.strategy.Product;
-import dev.latchkey.lab.race.strategy.Shelf;
 import dev.latchkey.lab.race.strategy.Step;
 import dev.latchkey.lab.race.strategy.Strategy;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.net.HttpURLConnection;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.charset.StandardCharsets;
-import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
-import java.util.function.Function;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
 
-/**
- * A shop's process. Buyers call {@code /deduct_stock}; the other paths are the race's controls. It reads Redis's URL
- * from its input and prints the loopback port it listens on. {@link Shop} is the other end.
- */
-final class ShopServer {
-    static final String READY = "Listening on port ";
+/** A shop's process. The race's calls run on its main thread, and each buyer's request on a thread of its own. */
+final class ShopServer implements ShopApi {
+    static final String HOST = "127.0.0.1";
+    static final String PATH = "/deduct_stock";
 
-    private static final ObjectMapper JSON = new ObjectMapper();
+    private record Offer(Scenario scenario, Inventory inventory, Strategy strategy) {}
 
-    /**
-     * Asks a shop to sell this product in this way from now on.
-     *
-     * @param lockUrls empty if the lock is on the stock's server
-     */
-    record Opening(Recipe recipe, Scenario scenario, Product product, List<String> lockUrls) {}
+    private final HttpServer server = HttpServer.create(new InetSocketAddress(HOST, 0), Plan.MOST_BUYERS);
+    private @Nullable Clients stock;
+    private volatile @Nullable Offer offer;
+    private volatile Breakpoint breakpoint = new Breakpoint(null);
 
-    private record Counter(Scenario scenario, Clients clients, Strategy strategy, Shelf shelf) {}
-
-    private final Clients clients;
-    private final HttpServer server;
-    private volatile @Nullable Counter counter;
-    private volatile @Nullable Trap trap;
-
-    private ShopServer(Clients clients) throws IOException {
-        this.clients = clients;
-        this.server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), Plan.MOST_BUYERS);
-    }
+    private ShopServer() throws IOException {}
 
     public static void main(String[] args) throws IOException {
         System.setProperty("sun.net.httpserver.nodelay", "true");
         // A connection closed as idle just when a buyer reuses it would leave that order's outcome unknown.
-        System.setProperty(
-                "sun.net.httpserver.idleInterval",
-                Long.toString(Duration.ofDays(1).toSeconds()));
+        System.setProperty("sun.net.httpserver.idleInterval", Long.toString(TimeUnit.DAYS.toSeconds(1)));
         System.setProperty("sun.net.httpserver.maxIdleConnections", Integer.toString(2 * Plan.MOST_BUYERS));
-        String redisUrl = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8)).readLine();
-        new ShopServer(new Clients(redisUrl)).serve();
+        RpcServer.serve(ShopApi.class, new ShopServer());
     }
 
-    private void serve() {
-        route("/deduct_stock", this::deduct);
-        route("/open", Opening.class, this::open);
-        route("/leave_site", this::leaveSite);
-        route("/restock", Integer.class, this::restock);
-        route("/units_left", () -> counter().strategy().unitsLeft(counter().shelf()));
-        route("/set_trap", Step.Kind.class, this::setTrap);
-        route("/await_trap", () -> Objects.requireNonNull(trap).awaitSprung());
-        route("/open_trap", () -> Objects.requireNonNull(trap).open());
+    @Override
+    public CompletableFuture<Integer> listen(String redisUrl) {
+        stock = new Clients(List.of(redisUrl), Scenario.LEASE);
+        server.createContext(PATH, this::reply);
         server.setExecutor(Executors.newCachedThreadPool());
         server.start();
-        System.out.println(READY + server.getAddress().getPort());
+        return CompletableFuture.completedFuture(server.getAddress().getPort());
     }
 
-    private Answer deduct() throws InterruptedException {
-        Order order = new Order(step -> Optional.ofNullable(trap).flatMap(set -> set.stallAfter(step)));
+    @Override
+    public void open(Recipe recipe, Scenario scenario, Product product, List<String> lockUrls) {
+        Clients own = requireNonNull(stock);
+        var inventory = new Inventory(product, own, lockUrls.isEmpty() ? own : new Clients(lockUrls, scenario.lease()));
+        offer = new Offer(scenario, inventory, recipe.make(inventory));
+    }
+
+    @Override
+    public void closeLockClients() {
+        offer().inventory().locks().close();
+    }
+
+    @Override
+    public void restock(int units) {
+        offer().strategy().restock(offer().inventory(), units);
+    }
+
+    @Override
+    public int unitsLeft() {
+        return offer().strategy().unitsLeft(offer().inventory());
+    }
+
+    @Override
+    public void setBreakpoint(Step.Kind step) {
+        breakpoint = new Breakpoint(step);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> breakpointHit() {
+        return breakpoint.hit();
+    }
+
+    @Override
+    public void resume() {
+        breakpoint.resume();
+    }
+
+    private void reply(HttpExchange exchange) throws IOException {
+        int status = HttpURLConnection.HTTP_OK;
+        byte[] body;
         try {
-            counter().strategy().deduct(order);
+            body = JsonMapper.shared().writeValueAsBytes(deduct());
+        } catch (RuntimeException | InterruptedException e) {
+            status = HttpURLConnection.HTTP_INTERNAL_ERROR;
+            body = e.toString().getBytes(UTF_8);
+        }
+        try (exchange) {
+            exchange.sendResponseHeaders(status, body.length);
+            exchange.getResponseBody().write(body);
+        }
+    }
+
+    private List<Step> deduct() throws InterruptedException {
+        Order order = new Order(breakpoint);
+        try {
+            offer().strategy().deduct(order);
         } catch (IllegalMonitorStateException lost) {
-            order.releaseThrew();
+            order.note(Step.Kind.RELEASE_THREW);
         } catch (RuntimeException e) {
-            if (order.steps().isEmpty() && counter().scenario() == Scenario.FAILOVER) {
-                order.denied();
-            } else if (Answer.of(order.steps()).outcome() == Answer.Outcome.SOLD) {
-                order.releaseThrew();
+            if (order.steps().isEmpty() && offer().scenario() == Scenario.FAILOVER) {
+                order.note(Step.Kind.DENIED);
+            } else if (order.steps().stream().anyMatch(Step::sells)) {
+                order.note(Step.Kind.RELEASE_THREW);
             } else {
                 throw e;
             }
         }
-        return Answer.of(order.steps());
+        return order.steps();
     }
 
-    private boolean open(Opening opening) {
-        Clients chosen = opening.lockUrls().isEmpty()
-                ? clients
-                : clients.lockingAt(opening.lockUrls(), opening.scenario().lease());
-        counter = new Counter(
-                opening.scenario(),
-                chosen,
-                opening.recipe().make(chosen, opening.product()),
-                new Shelf(chosen, opening.product()));
-        return true;
-    }
-
-    private boolean leaveSite() {
-        counter().clients().close();
-        return true;
-    }
-
-    private boolean restock(int units) {
-        counter().strategy().restock(counter().shelf(), units);
-        return true;
-    }
-
-    private boolean setTrap(Step.Kind kind) {
-        trap = new Trap(kind);
-        return true;
-    }
-
-    private Counter counter() {
-        return Objects.requireNonNull(counter, "The shop has not been opened.");
-    }
-
-    private void route(String path, Callable<Object> action) {
-        server.createContext(path, exchange -> reply(exchange, action));
-    }
-
-    private <T> void route(String path, Class<T> type, Function<T, Object> action) {
-        server.createContext(
-                path,
-                exchange -> reply(
-                        exchange,
-                        () -> action.apply(
-                                JSON.readValue(exchange.getRequestBody().readAllBytes(), type))));
-    }
-
-    private static void reply(HttpExchange exchange, Callable<Object> action) throws IOException {
-        int status = HttpURLConnection.HTTP_OK;
-        Object result;
-        try {
-            result = action.call();
-        } catch (Exception e) {
-            status = HttpURLConnection.HTTP_INTERNAL_ERROR;
-            result = e.toString();
-        }
-        try (exchange) {
-            byte[] body = JSON.writeValueAsBytes(result);
-            exchange.getResponseHeaders().set("Content-Type", "application/json");
-            exchange.sendResponseHeaders(status, body.length);
-            exchange.getResponseBody().write(body);
-        }
+    private Offer offer() {
+        return requireNonNull(offer, "The shop has not been opened.");
     }
 }

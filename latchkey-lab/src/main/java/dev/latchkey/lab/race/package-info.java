@@ -1,4 +1,7 @@
-/** The race: shops in separate JVMs sell one stock to a crowd, under each strategy and each fault. */
+/**
+ * The race: shops in separate JVMs sell one stock to many buyers, under each strategy and each fault. Start with {@code
+ * Race}, which runs the cells. {@code Recipe} lists the strategies, and {@code Nemesis} causes the faults.
+ */
 @NullMarked
 package dev.latchkey.lab.race;
 

@@ -3,7 +3,8 @@ package dev.latchkey.lab.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.JsonNode;
 import dev.latchkey.lab.Lab;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -39,9 +40,9 @@ class ChaosCommandTest {
 
     @Test
     @Tag("full")
-    void aVeryShortRunKeepsEveryPromise() throws IOException {
+    void aVeryShortRunKeepsEveryPromise() {
         chaos("--topology quorum --seed 1 --duration 2s --json", 0);
-        assertThat(report().seed()).isEqualTo(1);
+        assertThat(report().get("seed").asInt()).isEqualTo(1);
         assertWorkedThroughFaults();
     }
 
@@ -54,17 +55,17 @@ class ChaosCommandTest {
     @ParameterizedTest
     @Tag("full")
     @CsvSource({"single, 1", "sentinel, 2", "cluster, 1", "quorum, 2"})
-    void aShortRunKeepsEveryPromise(String topology, int seed) throws IOException {
+    void aShortRunKeepsEveryPromise(String topology, int seed) {
         chaos("--topology " + topology + " --seed " + seed + " --duration 10s --json", 0);
         assertWorkedThroughFaults();
-        assertThat(report().level()).isIn("default", "quorum");
+        assertThat(report().get("level").asString()).isIn("default", "quorum");
     }
 
     @Test
     @Tag("full")
-    void strictAcknowledgementLosesNothingToAStaleReplica() throws IOException {
+    void strictAcknowledgementLosesNothingToAStaleReplica() {
         chaos("--topology cluster --fault promote-stale --level replicas --duration 1s --json", 0);
-        assertThat(report().level()).isEqualTo("replicas(1)");
+        assertThat(report().get("level").asString()).isEqualTo("replicas(1)");
         assertWorkedThroughFaults();
     }
 
@@ -76,7 +77,7 @@ class ChaosCommandTest {
             suspension, single,   crash-to-snapshot, 'no-unit-sold-twice: '
             """)
     void aFaultBreaksARuleOnlyWithoutItsProtection(String protection, String topology, String fault, String finding)
-            throws IOException {
+            {
         String flags = "--topology " + topology + " --fault " + fault;
         chaos(flags + " --duration 1s --json", 0);
         assertWorkedThroughFaults();
@@ -84,11 +85,11 @@ class ChaosCommandTest {
         assertThat(out.toString()).contains(", without " + protection, "-- " + fault + ": Redis on port");
     }
 
-    private void assertWorkedThroughFaults() throws IOException {
-        Report report = report();
-        assertThat(report.faults()).isNotEmpty();
-        assertThat(report.operations().get("write")).containsKey("ok");
-        assertThat(report.violations()).isEmpty();
+    private void assertWorkedThroughFaults() {
+        JsonNode report = report();
+        assertThat(report.get("faults")).isNotEmpty();
+        assertThat(report.at("/operations/write/ok").asInt()).isPositive();
+        assertThat(report.get("violations")).isEmpty();
     }
 
     /** On a busy machine the offending call can time out, and then there is nothing to catch in that run. */
@@ -116,7 +117,7 @@ class ChaosCommandTest {
                 .execute(("chaos " + flags).split(" "));
     }
 
-    private Report report() throws IOException {
-        return new ObjectMapper().readValue(out.toString(), Report[].class)[0];
+    private JsonNode report() {
+        return JsonMapper.shared().readTree(out.toString()).get(0);
     }
 }

@@ -128,13 +128,17 @@ abstract class MixedFleetContract {
                 contest(three, 2, 2),
                 contest(three, 2, 20));
         List<Score> before = contests.stream().map(Contest::score).toList();
+        List<Score> scores = before;
         // In slices, so that a stall of this JVM does not use the time up.
         for (long millis = 0; millis < CONTENTION.toMillis(); millis += 50) {
             Thread.sleep(50);
+            scores = IntStream.range(0, contests.size())
+                    .mapToObj(i -> contests.get(i).score().since(before.get(i)))
+                    .toList();
+            if (scores.stream().allMatch(Score::isFair)) {
+                break;
+            }
         }
-        List<Score> scores = IntStream.range(0, contests.size())
-                .mapToObj(i -> contests.get(i).score().since(before.get(i)))
-                .toList();
 
         List<Load> loads = contests.stream().flatMap(Contest::loads).toList();
         loads.forEach(Load::askToStop);
@@ -142,7 +146,7 @@ abstract class MixedFleetContract {
             load.stop();
         }
         scores.forEach(score -> System.out.println(getClass().getSimpleName() + " " + score));
-        assertThat(scores).allMatch(score -> Math.min(score.old(), score.latchkey()) >= FAIR_GRANTS);
+        assertThat(scores).allMatch(Score::isFair);
     }
 
     private Contest contest(List<Server> servers, int threads, int holdMillis) throws Exception {
@@ -173,6 +177,10 @@ abstract class MixedFleetContract {
     }
 
     private record Score(String contest, int old, int latchkey) {
+        boolean isFair() {
+            return Math.min(old, latchkey) >= FAIR_GRANTS;
+        }
+
         Score since(Score start) {
             return new Score(contest, old - start.old, latchkey - start.latchkey);
         }

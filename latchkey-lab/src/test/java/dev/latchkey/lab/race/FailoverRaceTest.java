@@ -2,6 +2,7 @@ package dev.latchkey.lab.race;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -9,13 +10,13 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The scenario failover with its least stock. Each cell starts servers of its own, so the quick test has only two. */
+/** The scenario failover with its least stock. Each cell starts servers of its own. */
 class FailoverRaceTest {
     private static final int STOCK = 2;
 
     @Test
     @Tag("full")
-    void aPromotionMakesASecondHolderOfRedissonsLockAndNotOfTheDefaultClients() {
+    void aPromotionMakesASecondHolderOfRedissonsLockAndNotOfTheDefaultClients() throws Exception {
         Map<Recipe, Cell> cells = race("failover", "redisson-watchdog", "latchkey-lock");
 
         assertThat(cells).hasEntrySatisfying(Recipe.REDISSON_WATCHDOG, cell -> {
@@ -38,7 +39,7 @@ class FailoverRaceTest {
 
     @Test
     @Tag("full")
-    void theOtherLevelsSellExactlyAndOnlyAFixedNumberOfReplicasStopsTheShop() {
+    void theOtherLevelsSellExactlyAndOnlyAFixedNumberOfReplicasStopsTheShop() throws Exception {
         Map<Recipe, Cell> cells = race("failover", "latchkey-fenced", "latchkey-replicas", "latchkey-redlock");
 
         assertThat(cells.values()).extracting(Cell::sold).containsExactly(STOCK, STOCK, STOCK);
@@ -50,7 +51,7 @@ class FailoverRaceTest {
 
     @Test
     @Tag("full")
-    void neitherReplicasNorAQuorumStopAFrozenHolder() {
+    void neitherReplicasNorAQuorumStopAFrozenHolder() throws Exception {
         assertThat(race("frozen", "latchkey-replicas", "redisson-redlock", "latchkey-redlock")
                         .values())
                 .hasSize(3)
@@ -59,8 +60,8 @@ class FailoverRaceTest {
 
     @Test
     void theOutputSaysWhereTheStockIsOrHowToRunTheScenario() {
-        assertThat(TextTable.of(plan("failover", "all"), List.of())).contains("a separate server that stays up");
-        assertThat(TextTable.of(plan("calm", "all"), List.of())).contains("--scenario failover");
+        assertThat(new ResultTable(plan("failover", "all"), List.of()).text()).contains("a separate server that stays up");
+        assertThat(new ResultTable(plan("calm", "all"), List.of()).text()).contains("--scenario failover");
     }
 
     private static List<String> story(Cell cell) {
@@ -73,10 +74,15 @@ class FailoverRaceTest {
         return new Plan(Plan.entries(List.of(strategies), List.of(scenario)), STOCK, 2, 2);
     }
 
-    private static Map<Recipe, Cell> race(String scenario, String... strategies) {
-        try (Track track = new Track(null)) {
-            return new Race(plan(scenario, strategies), track, System.out::println)
-                    .run().stream().collect(Collectors.toMap(Cell::strategy, Function.identity()));
+    private static Map<Recipe, Cell> race(String scenario, String... strategies) throws Exception {
+        try (Testbed testbed = new Testbed(null)) {
+            Race race = new Race(plan(scenario, strategies), testbed);
+            race.warmUp(race.plan().recipes());
+            Map<Recipe, Cell> cells = new EnumMap<>(Recipe.class);
+            for (Plan.Entry entry : race.plan().entries()) {
+                cells.put(entry.recipe(), Stalls.without(() -> race.run(entry)));
+            }
+            return cells;
         }
     }
 }

@@ -22,8 +22,8 @@ class HoldTest {
         if (held) {
             takeOrFree(type);
         }
-        Hold.Server busy = command -> {
-            String reply = redis.call(command);
+        Hold.Server busy = (script, key) -> {
+            String reply = redis.call("EVAL", script, "1", key);
             takeOrFree(type);
             return reply;
         };

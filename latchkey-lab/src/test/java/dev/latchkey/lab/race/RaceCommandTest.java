@@ -3,7 +3,7 @@ package dev.latchkey.lab.race;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
+import tools.jackson.databind.json.JsonMapper;
 import dev.latchkey.lab.Lab;
 import dev.latchkey.localredis.ChildProcess;
 import dev.latchkey.localredis.LocalRedis;
@@ -66,19 +66,19 @@ class RaceCommandTest {
     }
 
     @Test
-    void onAGivenServerItPrintsOnlyJsonAndLeavesOnlyOthersKeys() throws IOException {
+    void onAGivenServerItPrintsOnlyJsonAndLeavesOnlyOthersKeys() throws Exception {
         try (LocalRedis redis = LocalRedis.builder().password(PASSWORD).start()) {
             redis.call("MSET", "stock", "7", "lock:stock", "theirs");
 
-            assertThat(race(
+            assertThat(raceWithoutStalls(
                             "--json --scenario calm --strategy redisson-fixed,latchkey-fenced,latchkey-stock --stock 1 --shops 2 --buyers 2 --redis "
                                     + redis.url()))
                     .isZero();
 
             assertThat(err.toString()).isEmpty();
-            assertThat(new ObjectMapper().readTree(out.toString())).hasSize(3).allSatisfy(cell -> {
-                assertThat(cell.fieldNames()).toIterable().contains("strategy", "stock", "ordersPerSecond");
-                assertThat(cell.get("scenario").asText()).isEqualTo("calm");
+            assertThat(JsonMapper.shared().readTree(out.toString())).hasSize(3).allSatisfy(cell -> {
+                assertThat(cell.propertyNames()).contains("strategy", "stock", "ordersPerSecond");
+                assertThat(cell.get("scenario").asString()).isEqualTo("calm");
                 assertThat(cell.get("sold").asInt()).isOne();
                 assertThat(cell.get("oversold").asInt()).isZero();
             });
@@ -135,9 +135,9 @@ class RaceCommandTest {
     @Test
     @Tag("full")
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
-    void everyCellEndsAsExpected() throws IOException {
-        assertThat(race("--scenario all --stock 40 --json")).as("%s", err).isZero();
-        assertThat(new ObjectMapper().readTree(out.toString())).hasSize(70);
+    void everyCellEndsAsExpected() throws Exception {
+        assertThat(raceWithoutStalls("--scenario all --stock 40 --json")).as("%s", err).isZero();
+        assertThat(JsonMapper.shared().readTree(out.toString())).hasSize(70);
     }
 
     private static List<String> keysThatAreNotShared(LocalRedis redis) {
@@ -159,7 +159,13 @@ class RaceCommandTest {
         }
     }
 
+    private int raceWithoutStalls(String flags) throws Exception {
+        return Stalls.without(() -> race(flags), exitCode -> exitCode == 0);
+    }
+
     private int race(String flags) {
+        out.getBuffer().setLength(0);
+        err.getBuffer().setLength(0);
         return Lab.commandLine()
                 .setOut(new PrintWriter(out, true))
                 .setErr(new PrintWriter(err, true))

@@ -16,18 +16,22 @@ class RaceTest {
     private static final int STOCK = 3;
 
     private static Plan plan;
-    private static List<Cell> cells;
+    private static final List<Cell> cells = new ArrayList<>();
 
     @BeforeAll
-    static void race() {
+    static void race() throws Exception {
         List<Plan.Entry> entries = new ArrayList<>(Plan.entries(List.of("all"), List.of("calm")));
         entries.addAll(Plan.entries(List.of("setnx-del", "setnx-timer"), List.of("slow")));
         entries.addAll(Plan.entries(List.of("latchkey-lock", "latchkey-fenced", "latchkey-stock"), List.of("frozen")));
         entries.addAll(Plan.entries(List.of("setnx-check-del", "setnx-lua"), List.of("late-unlock")));
         entries.addAll(Plan.entries(List.of("setnx-no-expiry", "setnx-lua", "latchkey-stock"), List.of("killed")));
         plan = new Plan(entries, STOCK, 4, 2);
-        try (Track track = new Track(null)) {
-            cells = new Race(plan, track, System.out::println).run();
+        try (Testbed testbed = new Testbed(null)) {
+            Race race = new Race(plan, testbed);
+            race.warmUp(plan.recipes());
+            for (Plan.Entry entry : entries) {
+                cells.add(Stalls.without(() -> race.run(entry)));
+            }
         }
     }
 
@@ -83,7 +87,7 @@ class RaceTest {
         assertThat(cell(Recipe.SETNX_LUA, Scenario.KILLED).sold()).isEqualTo(STOCK);
         assertThat(cell(Recipe.SETNX_NO_EXPIRY, Scenario.KILLED).resumedAfterMillis())
                 .isNull();
-        assertThat(cell(Recipe.SETNX_NO_EXPIRY, Scenario.KILLED).verdict()).isEqualTo(Verdict.STUCK);
+        assertThat(cell(Recipe.SETNX_NO_EXPIRY, Scenario.KILLED).verdict()).isEqualTo(Cell.Verdict.STUCK);
     }
 
     @Test
@@ -104,20 +108,19 @@ class RaceTest {
 
     @Test
     void theTableHasARowOfFiguresAndAReasonForEachStrategy() {
-        assertThat(TextTable.of(plan, Column.of(plan, cells)))
+        assertThat(new ResultTable(plan, cells).text())
                 .containsPattern("(?m)^setnx-check-del +0 +- +- +1 +- +1 +- +\\d+ +\\d+$")
                 .containsPattern("(?m)^setnx-no-expiry .* never ")
                 .contains(plan.recipes().stream().map(Recipe::why).toList());
     }
 
     @Test
-    void theReportTellsThisRunsDoubleSaleAndLoadsNothing(@TempDir Path folder) throws IOException {
-        Path file = folder.resolve("report.html");
-        HtmlReport.write(file, plan, cells, Column.of(plan, cells));
-
-        assertThat(Files.readString(file))
+    void theReportTellsThisRunsDoubleSaleAndLoadsNothing() {
+        assertThat(new HtmlReport(new ResultTable(plan, cells)).html())
+                .contains("3 in stock", "Units oversold: calm", Recipe.NONE.why(), ">never<", "<b>shop 2</b>")
+                .containsPattern("100% \\* [\\d.]+ / [\\d.]+")
                 .contains("unit 3 is sold twice", "the second sale of unit 3 is refused", "is stopped with SIGSTOP")
-                .doesNotContain("src=", "href=", "url(", "NaN");
+                .doesNotContain("src=", "href=", "url(", "NaN", "*  /", "/ )");
     }
 
     private static Cell cell(Recipe recipe, Scenario scenario) {

@@ -6,118 +6,81 @@ import dev.latchkey.lab.redisson.RedissonSetup;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
 
-/** One shop's clients of the servers that keep the lock. Each connects on first use. */
+/** One shop's clients of a server, a Sentinel group or a quorum. Each connects on first use. Safe for many threads. */
 public final class Clients implements AutoCloseable {
-    private final @Nullable Clients stockServer;
     private final List<String> urls;
     private final Duration lease;
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
-    private final List<Runnable> closers = new ArrayList<>(List.of(timer::shutdownNow));
-    private final Map<String, RedissonClient> redissonByUrl = new HashMap<>();
-    private @Nullable RedisCommands<String, String> redis;
-    private @Nullable Latchkey latchkey;
-    private @Nullable Latchkey latchkeyWithOneReplica;
-    private @Nullable QuorumLocks quorum;
+    private final Map<String, Object> opened = new HashMap<>();
+    private final Deque<Runnable> closers = new ArrayDeque<>();
 
-    /** Creates the clients of the server that keeps the stock, and by default the lock too. */
-    public Clients(String url) {
-        this(null, List.of(url), Strategy.LEASE);
-    }
-
-    private Clients(@Nullable Clients stockServer, List<String> urls, Duration lease) {
-        this.stockServer = stockServer;
+    public Clients(List<String> urls, Duration lease) {
         this.urls = urls;
         this.lease = lease;
-    }
-
-    /** Returns clients that leave the stock where it is, and lock on a Sentinel group or on independent servers. */
-    public Clients lockingAt(List<String> lockUrls, Duration lockLease) {
-        return new Clients(this, lockUrls, lockLease);
-    }
-
-    /** Returns the clients of the server that keeps the stock. */
-    Clients stockServer() {
-        return Objects.requireNonNullElse(stockServer, this);
     }
 
     Duration lease() {
         return lease;
     }
 
-    ScheduledExecutorService timer() {
-        return timer;
-    }
-
-    synchronized RedisCommands<String, String> redis() {
-        if (redis == null) {
-            RedisClient client = RedisClient.create(urls.get(0));
-            closers.add(client::shutdown);
-            redis = client.connect().sync();
-        }
-        return redis;
+    RedisCommands<String, String> redis() {
+        RedisClient client = once("lettuce", () -> RedisClient.create(urls.get(0)), RedisClient::shutdown);
+        return once("commands", () -> client.connect().sync(), closedWithItsClient -> {});
     }
 
     /** Leaves the acknowledgement by replicas at its default. */
-    synchronized Latchkey latchkey() {
-        if (latchkey == null) {
-            latchkey = latchkeyBuilder().connect();
-            closers.add(latchkey::close);
-        }
-        return latchkey;
+    Latchkey latchkey() {
+        return once("latchkey", builder()::connect, Latchkey::close);
     }
 
-    synchronized Latchkey latchkeyWithOneReplica() {
-        if (latchkeyWithOneReplica == null) {
-            latchkeyWithOneReplica = latchkeyBuilder().replicas(1).connect();
-            closers.add(latchkeyWithOneReplica::close);
-        }
-        return latchkeyWithOneReplica;
-    }
-
-    private Latchkey.Builder latchkeyBuilder() {
-        return Latchkey.builder(urls.get(0)).lease(lease).keyPrefix(Product.LOCK_PREFIX);
+    Latchkey latchkeyWithOneReplica() {
+        return once("replicas", builder().replicas(1)::connect, Latchkey::close);
     }
 
     /** The restart guard is off because the race's servers have only just started: they would not vote for a lease. */
-    synchronized QuorumLocks quorum() {
-        if (quorum == null) {
-            quorum = QuorumLocks.builder(urls)
-                    .lease(lease)
-                    .keyPrefix(Product.LOCK_PREFIX)
-                    .restartGuard(false)
-                    .connect();
-            closers.add(quorum::close);
-        }
-        return quorum;
+    QuorumLocks quorum() {
+        QuorumLocks.Builder builder = QuorumLocks.builder(urls).lease(lease).keyPrefix(Product.LOCK_PREFIX);
+        return once("quorum", builder.restartGuard(false)::connect, QuorumLocks::close);
     }
 
     RedissonClient redisson() {
-        return redissonAt(urls.get(0));
+        return redissonOfEachServer().get(0);
     }
 
     List<RedissonClient> redissonOfEachServer() {
         return urls.stream().map(this::redissonAt).toList();
     }
 
-    private synchronized RedissonClient redissonAt(String url) {
-        return redissonByUrl.computeIfAbsent(
-                url, unused -> Redisson.create(RedissonSetup.at(url).setLockWatchdogTimeout(lease.toMillis())));
+    private RedissonClient redissonAt(String url) {
+        Config config = RedissonSetup.at(url).setLockWatchdogTimeout(lease.toMillis());
+        return once("redisson " + url, () -> Redisson.create(config), RedissonClient::shutdown);
+    }
+
+    private Latchkey.Builder builder() {
+        return Latchkey.builder(urls.get(0)).lease(lease).keyPrefix(Product.LOCK_PREFIX);
+    }
+
+    @SuppressWarnings("unchecked") // A name always stands for the same type.
+    private synchronized <T> T once(String name, Supplier<T> connect, Consumer<T> close) {
+        return (T) opened.computeIfAbsent(name, unused -> {
+            T client = connect.get();
+            closers.push(() -> close.accept(client));
+            return client;
+        });
     }
 
     @Override
     public synchronized void close() {
-        redissonByUrl.values().forEach(RedissonClient::shutdown);
         closers.forEach(Runnable::run);
     }
 }

@@ -14,9 +14,9 @@ public final class LatchkeyFenced implements Strategy {
     private final DistributedLock lock;
     private final FencedValue stock;
 
-    public LatchkeyFenced(Clients clients, Product product) {
-        lock = clients.latchkey().lock(product.name());
-        stock = clients.stockServer().latchkey().fencedValue(product.stockKey());
+    public LatchkeyFenced(Inventory inventory) {
+        lock = inventory.locks().latchkey().lock(inventory.product().name());
+        stock = inventory.stock().latchkey().fencedValue(inventory.product().stockKey());
     }
 
     @Override
@@ -28,15 +28,15 @@ public final class LatchkeyFenced implements Strategy {
         Lease lease = granted.get();
         try {
             int units = Integer.parseInt(stock.get(lease).orElseThrow());
-            order.read(units);
+            order.note(Step.Kind.READ, units);
             if (units > 0) {
                 stock.set(lease, Integer.toString(units - 1));
-                order.wrote(units - 1);
+                order.note(Step.Kind.WROTE, units - 1);
             }
         } catch (StaleTokenException overtaken) {
-            order.refused();
+            order.note(Step.Kind.REFUSED);
         } finally {
-            order.releasing();
+            order.note(Step.Kind.RELEASING);
             lease.close();
         }
     }

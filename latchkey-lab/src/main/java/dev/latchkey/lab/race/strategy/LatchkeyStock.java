@@ -14,31 +14,32 @@ public final class LatchkeyStock implements Strategy {
     private final Latchkey latchkey;
     private final Sale sale;
 
-    public LatchkeyStock(Clients clients, Product product) {
-        latchkey = clients.stockServer().latchkey();
-        sale = latchkey.sale(product.name());
+    public LatchkeyStock(Inventory inventory) {
+        latchkey = inventory.stock().latchkey();
+        sale = latchkey.sale(inventory.product().name());
     }
 
     @Override
     public void deduct(Order order) {
         String id = UUID.randomUUID().toString();
-        order.ordering();
+        // This order reads nothing, so it is stalled just before the command that writes.
+        order.stallIfSetAt(Step.Kind.READ);
         Outcome outcome = sale.buy(dev.latchkey.stock.Order.of(id, "buyer", SKU, 1));
         switch (outcome.status()) {
-            case ACCEPTED -> order.bought();
-            case SOLD_OUT -> order.soldOut();
+            case ACCEPTED -> order.note(Step.Kind.BOUGHT);
+            case SOLD_OUT -> order.note(Step.Kind.SOLD_OUT);
             default -> throw new IllegalStateException("The sale answered " + outcome.status() + ".");
         }
-        order.releasing();
+        order.note(Step.Kind.RELEASING);
     }
 
     @Override
-    public void restock(Shelf shelf, int units) {
+    public void restock(Inventory inventory, int units) {
         latchkey.createSale(sale.name(), SaleRules.none()).load(Map.of(SKU, (long) units));
     }
 
     @Override
-    public int unitsLeft(Shelf shelf) {
+    public int unitsLeft(Inventory inventory) {
         return Math.toIntExact(sale.stock(SKU).available());
     }
 }

@@ -10,28 +10,38 @@ import java.time.temporal.ChronoUnit;
  * @param atMicros by the wall clock, which all processes of a race share
  */
 public record Step(Kind kind, int units, long atMicros) {
-    /** What happened. */
+    /** What happened, in the words of a timeline. */
     public enum Kind {
-        READ,
-        WROTE,
-        /** The stock engine accepted the order. */
-        BOUGHT,
-        /** The stock engine had no unit left. */
-        SOLD_OUT,
-        /** The lock's servers were in no state to grant it. */
-        DENIED,
-        /** A fence refused the order's token. */
-        REFUSED,
-        /** The next command frees the lock. */
-        RELEASING,
-        /** The release threw, because the lock was no longer this order's. */
-        RELEASE_THREW,
-        PAUSED,
-        RESUMED
+        READ("reads stock = %s"),
+        WROTE("writes stock = %s and sells unit %s"),
+        BOUGHT("sells a unit"),
+        SOLD_OUT("finds no unit left"),
+        DENIED("is not granted the lock"),
+        REFUSED("is refused by the fence, and sells nothing"),
+        RELEASING("begins its release"),
+        RELEASE_THREW("learns from its release that the lock was lost"),
+        PAUSED("stalls"),
+        RESUMED("goes on");
+
+        private final String text;
+
+        Kind(String text) {
+            this.text = text;
+        }
     }
 
     /** Returns the present time in the unit of {@link #atMicros}. */
     public static long nowMicros() {
         return ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
+    }
+
+    /** Returns whether the buyer has a unit now, whatever comes after this step. */
+    public boolean sells() {
+        return kind == Kind.WROTE || kind == Kind.BOUGHT;
+    }
+
+    /** Returns the step's line in a timeline. */
+    public String describe() {
+        return kind.text.formatted(units, units + 1);
     }
 }

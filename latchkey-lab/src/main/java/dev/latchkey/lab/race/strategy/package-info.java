@@ -1,4 +1,4 @@
-/** The ways a shop can guard its stock, one per file. Most are unsafe on purpose. */
+/** The ways a shop can guard its stock. Most are unsafe on purpose. Start with {@code Inventory}, which they guard. */
 @NullMarked
 package dev.latchkey.lab.race.strategy;
 

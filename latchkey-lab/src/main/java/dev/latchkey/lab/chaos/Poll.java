@@ -1,0 +1,32 @@
+package dev.latchkey.lab.chaos;
+
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+
+/** How a run waits for anything, progress included. */
+final class Poll {
+    /** Long, because a busy machine must not be taken for a hang. */
+    private static final Duration TIMEOUT = Duration.ofSeconds(90);
+
+    private static final int PAUSE_MILLIS = 20;
+
+    private Poll() {}
+
+    /** Returns false if the time runs out first. */
+    static boolean becomesTrue(BooleanSupplier condition) throws InterruptedException {
+        long startNanos = System.nanoTime();
+        while (!condition.getAsBoolean()) {
+            if (System.nanoTime() - startNanos > TIMEOUT.toNanos()) {
+                return false;
+            }
+            Thread.sleep(PAUSE_MILLIS);
+        }
+        return true;
+    }
+
+    static void until(String goal, BooleanSupplier condition) throws InterruptedException {
+        if (!becomesTrue(condition)) {
+            throw new IllegalStateException("Gave up waiting for " + goal + ".");
+        }
+    }
+}

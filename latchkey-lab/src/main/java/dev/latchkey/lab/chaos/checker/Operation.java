@@ -1,0 +1,97 @@
+package dev.latchkey.lab.chaos.checker;
+
+import dev.latchkey.stock.OrderLine;
+import dev.latchkey.stock.StockLevel;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call that a client made. It took effect, if at all, between its two times, unless its result is unknown. All
+ * times in a history are readings of the machine's monotonic clock.
+ *
+ * @param client the JVM that made the call
+ * @param subject the lock or the order
+ * @param token that of the lease, or zero
+ * @param count what was read or written
+ * @param level what a look at the stock saw
+ * @param lines those of the order
+ * @param unreplicated whether the client said, at the start or the end, that it was going on without replicas
+ * @param remark why the call did not succeed
+ */
+public record Operation(
+        String client,
+        Kind kind,
+        String subject,
+        long token,
+        long startNanos,
+        long endNanos,
+        Result result,
+        @Nullable Count count,
+        @Nullable StockLevel level,
+        List<OrderLine> lines,
+        boolean unreplicated,
+        String remark) {
+
+    /** What was called. */
+    public enum Kind {
+        ACQUIRE,
+        /** {@code isValid()}, which was true at the start if the result is {@link Result#OK}. */
+        VALIDATE,
+        READ,
+        WRITE,
+        RELEASE,
+        BUY,
+        RESERVE,
+        CONFIRM,
+        CANCEL,
+        REFUND,
+        LEVEL,
+        /** Work of the operator, which is on record only if it fails. */
+        OPERATE
+    }
+
+    /** How a call ended. */
+    public enum Result {
+        OK,
+        /** A definite no: held by another, lost, stale, sold out. */
+        REFUSED,
+        /** Redis was out of reach, and the call is said to have had no effect. */
+        UNAVAILABLE,
+        /** The sale was suspended or missing. */
+        SUSPENDED,
+        /** Redis was at its {@code maxmemory}. */
+        FULL,
+        /** The call may take effect at any time after its start, or never. */
+        UNKNOWN,
+        /** An exception that no fault should cause. */
+        ERROR
+    }
+
+    /** A fenced value: a counter that each holder raises by one, and the token of the holder that wrote it. */
+    public record Count(long number, long writer) {
+        /** What a value that does not exist reads as. */
+        public static final Count NONE = new Count(0, 0);
+    }
+
+    /** Returns whether this is a successful call of that kind. */
+    public boolean did(Kind wanted) {
+        return kind == wanted && result == Result.OK;
+    }
+
+    /** Names the lease under which the call was made. */
+    String lease() {
+        return lease(token);
+    }
+
+    String lease(long itsToken) {
+        return client + " " + subject + " " + itsToken;
+    }
+
+    boolean mayHaveApplied() {
+        return result == Result.OK || result == Result.UNKNOWN || result == Result.ERROR;
+    }
+
+    boolean touches(long fromNanos, long toNanos) {
+        return startNanos <= toNanos && fromNanos <= endNanos;
+    }
+}

@@ -1,0 +1,30 @@
+package dev.latchkey.lab.chaos.checker;
+
+import dev.latchkey.lab.chaos.checker.Operation.Result;
+import dev.latchkey.stock.OrderState;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One time that the sale stopped, and what the operator knew on resuming it.
+ *
+ * @param endNanos when it was resumed
+ * @param reason the sale's own
+ * @param missingEvents as the recovery counted them
+ * @param writtenOff the calls that had been accepted, and that the recovered sale lacked while it was still paused
+ * @param displaced the ids of the orders that recoveries have listed for a refund
+ */
+public record Stop(
+        long endNanos, String reason, long missingEvents, List<Operation> writtenOff, List<String> displaced) {
+    /** Returns whether this is an accepted order call that an order in this state, or none, cannot have had. */
+    public static boolean isLost(Operation call, @Nullable OrderState state) {
+        return call.result() == Result.OK
+                && switch (call.kind()) {
+                    case RESERVE -> state == null;
+                    case BUY, CONFIRM -> state != OrderState.SOLD && state != OrderState.REFUNDED;
+                    case CANCEL -> state != OrderState.CANCELLED;
+                    case REFUND -> state != OrderState.REFUNDED;
+                    default -> false;
+                };
+    }
+}

@@ -1,0 +1,135 @@
+package dev.latchkey.lab.chaos.workload;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import tools.jackson.databind.json.JsonMapper;
+import dev.latchkey.LatchkeyException;
+import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.lab.chaos.checker.Operation;
+import dev.latchkey.lab.chaos.checker.Operation.Count;
+import dev.latchkey.lab.chaos.checker.Operation.Kind;
+import dev.latchkey.lab.chaos.checker.Operation.Result;
+import dev.latchkey.lock.LeaseLostException;
+import dev.latchkey.lock.LockTimeoutException;
+import dev.latchkey.lock.StaleTokenException;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.OrderLine;
+import dev.latchkey.stock.Outcome;
+import dev.latchkey.stock.SaleSuspendedException;
+import dev.latchkey.stock.StockLevel;
+import java.util.Optional;
+import dev.latchkey.lock.Lease;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** One call to Latchkey, which is timed from the making of this object and printed as an {@link Operation}. */
+final class Call {
+    private static final AtomicLong IDS = new AtomicLong();
+
+    private final long id = IDS.incrementAndGet();
+    private final long startNanos = System.nanoTime();
+    private final Caller caller;
+    private final Kind kind;
+    private final String subject;
+    private final long token;
+    private final boolean beganUnreplicated;
+
+    /** What was written or returned. A lease, a count, a stock level or an order goes on record. */
+    private @Nullable Object value;
+
+    private Result result = Result.UNKNOWN;
+    private String remark = "";
+
+    /** The token is that of the lease under which the call is made, or zero. */
+    Call(Caller caller, Kind kind, String subject, long token) {
+        this.caller = caller;
+        this.kind = kind;
+        this.subject = subject;
+        this.token = token;
+        this.beganUnreplicated = caller.unreplicated().getAsBoolean();
+    }
+
+    /** Prints a write as unknown before it is sent. That entry stands if this JVM is killed during the call. */
+    Call announce(Object written) {
+        value = written;
+        print();
+        return this;
+    }
+
+    /** Runs an action, whose empty answer is a refusal. Returns that answer, or nothing if the action threw. */
+    <T> Optional<T> run(Callable<Optional<T>> action) {
+        Optional<T> answer = Optional.empty();
+        try {
+            answer = action.call();
+            answer.ifPresent(returned -> value = returned);
+            result = answer.isPresent() ? Result.OK : Result.REFUSED;
+        } catch (Exception e) {
+            Throwable failure = e instanceof ExecutionException && e.getCause() != null ? e.getCause() : e;
+            result = resultOf(failure);
+            remark = failure.getClass().getSimpleName() + ": " + failure.getMessage();
+        }
+        print();
+        return answer;
+    }
+
+    /** Runs a call whose order has been announced. */
+    Result runOrder(Callable<Outcome> action) {
+        run(() -> {
+            Outcome outcome = action.call();
+            remark = outcome.accepted() ? "" : outcome.status().name();
+            return Optional.ofNullable(outcome.accepted() ? value : null);
+        });
+        return result;
+    }
+
+    Caller caller() {
+        return caller;
+    }
+
+    String subject() {
+        return subject;
+    }
+
+    Result result() {
+        return result;
+    }
+
+    private static Result resultOf(Throwable failure) {
+        if (failure instanceof StaleTokenException
+                || failure instanceof LeaseLostException
+                || failure instanceof LockTimeoutException) {
+            return Result.REFUSED;
+        } else if (failure instanceof OutcomeUnknownException) {
+            return Result.UNKNOWN;
+        } else if (failure instanceof RedisUnavailableException) {
+            return Result.UNAVAILABLE;
+        } else if (failure instanceof SaleSuspendedException || failure instanceof NoSuchSaleException) {
+            return Result.SUSPENDED;
+        }
+        boolean full = failure instanceof LatchkeyException
+                && String.valueOf(failure.getMessage()).contains("OOM");
+        return full ? Result.FULL : Result.ERROR;
+    }
+
+    private void print() {
+        Operation operation = new Operation(
+                caller.name(),
+                kind,
+                subject,
+                value instanceof Lease lease ? lease.token() : token,
+                startNanos,
+                System.nanoTime(),
+                result,
+                value instanceof Count count ? count : null,
+                value instanceof StockLevel level ? level : null,
+                value instanceof Order order ? order.lines() : List.of(),
+                beganUnreplicated || caller.unreplicated().getAsBoolean(),
+                remark);
+        ClientApi.Entry entry = new ClientApi.Entry(id, operation, caller.largestBatch().getAsInt());
+        System.out.println(JsonMapper.shared().writeValueAsString(entry));
+    }
+}

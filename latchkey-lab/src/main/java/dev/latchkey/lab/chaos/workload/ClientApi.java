@@ -1,0 +1,32 @@
+package dev.latchkey.lab.chaos.workload;
+
+import dev.latchkey.lab.chaos.checker.Operation;
+import java.util.concurrent.CompletableFuture;
+
+/** What a round can ask of a client JVM. */
+public interface ClientApi {
+    /**
+     * What a client prints of each call, as a line of JSON. A later entry with the same id replaces it.
+     *
+     * @param largestBatch the most order calls of this client that have shared a round trip so far
+     */
+    record Entry(long id, Operation operation, int largestBatch) {}
+
+    /** Starts the workloads, which run until the JVM is killed. Returns the client's {@link System#nanoTime}. */
+    CompletableFuture<Long> start();
+
+    /** Returns once a holder has stopped between its read and its write, with the name of its lock. */
+    String stallHolder();
+
+    /** Lets the stalled holders go on. */
+    void resumeHolders();
+
+    /** Tries once for a lock, with a renewed lease or a long fixed one, and keeps it until {@link #release}. */
+    CompletableFuture<Operation.Result> acquire(String lock, boolean fixed);
+
+    /** Releases the lock, if {@link #acquire} got it. */
+    void release(String lock);
+
+    /** Sends a burst of orders for the SKU that is saved for this fault. Completes when all have ended. */
+    CompletableFuture<Void> burst(int faultNumber);
+}
