@@ -1,10 +1,8 @@
 package dev.latchkey.lab.chaos;
 
-import tools.jackson.databind.json.JsonMapper;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.lab.chaos.checker.History;
 import dev.latchkey.lab.cli.Labels;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -29,6 +27,7 @@ import picocli.CommandLine.Help.Visibility;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
+import tools.jackson.databind.json.JsonMapper;
 
 /** {@code latchkey chaos}. The faults as they happen go to standard error, and only the result to standard output. */
 @Command(
@@ -154,7 +153,8 @@ public final class ChaosCommand implements Callable<Integer> {
                 log.accept("Starting round " + ++round + " on " + plan.topology() + " with seed " + seed + ".");
                 History history = Round.record(plan, schedule, length, log);
                 if (historyFolder != null) {
-                    JSON.writeValue(historyFolder.resolve(plan.topology() + "-" + seed + "-" + round + ".json"), history);
+                    JSON.writeValue(
+                            historyFolder.resolve(plan.topology() + "-" + seed + "-" + round + ".json"), history);
                 }
                 report.add(round, history);
             }

@@ -29,15 +29,22 @@ final class Client implements AutoCloseable {
     Client(String name, Plan plan, Servers servers, Recorder recorder) {
         this.name = name;
         servers.all().forEach(server -> proxies.put(server, FaultProxy.to(server.port())));
-        String config = JsonMapper.shared().writeValueAsString(new ClientConfig(
-                name,
-                plan.seed() ^ name.hashCode(),
-                servers.url(),
-                servers.voters().stream().map(voter -> proxyTo(voter).url()).toList(),
-                servers.all().stream().collect(toMap(LocalRedis::port, server -> proxyTo(server).port())),
-                plan.replicas(),
-                plan.fencing()));
-        jvm = new ChildJvm<>(name, JVM_OPTIONS, ClientMain.class, ClientApi.class, it -> recorder.read(name, it), config);
+        String config = JsonMapper.shared()
+                .writeValueAsString(new ClientConfig(
+                        name,
+                        plan.seed() ^ name.hashCode(),
+                        servers.url(),
+                        servers.voters().stream()
+                                .map(voter -> proxyTo(voter).url())
+                                .toList(),
+                        servers.all().stream()
+                                .collect(toMap(
+                                        LocalRedis::port,
+                                        server -> proxyTo(server).port())),
+                        plan.replicas(),
+                        plan.fencing()));
+        jvm = new ChildJvm<>(
+                name, JVM_OPTIONS, ClientMain.class, ClientApi.class, it -> recorder.read(name, it), config);
         startedNanos = api().start();
     }
 

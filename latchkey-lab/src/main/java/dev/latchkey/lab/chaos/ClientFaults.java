@@ -54,8 +54,11 @@ record ClientFaults(Injection fault) {
     }
 
     private void awaitSuccessor(String lock) throws InterruptedException {
-        Predicate<Operation> takeover = write -> write.did(Operation.Kind.WRITE) && write.subject().equals(lock);
-        if (!fault.testbed().recorder.await(System.nanoTime(), calls -> calls.stream().anyMatch(takeover))) {
+        Predicate<Operation> takeover =
+                write -> write.did(Operation.Kind.WRITE) && write.subject().equals(lock);
+        if (!fault.testbed()
+                .recorder
+                .await(System.nanoTime(), calls -> calls.stream().anyMatch(takeover))) {
             throw new IllegalStateException("Nobody took " + lock + " over from " + client().name() + ".");
         }
     }

@@ -72,7 +72,8 @@ enum FaultKind {
 
     /** Whether it is meant to take writes that a primary has had. Such a fault times its own burst of orders. */
     boolean losesData() {
-        return EnumSet.of(EMPTY_PRIMARY, CRASH_TO_SNAPSHOT, PROMOTE_STALE, PROMOTE_UNREPLICATED).contains(this);
+        return EnumSet.of(EMPTY_PRIMARY, CRASH_TO_SNAPSHOT, PROMOTE_STALE, PROMOTE_UNREPLICATED)
+                .contains(this);
     }
 
     private boolean promotes() {

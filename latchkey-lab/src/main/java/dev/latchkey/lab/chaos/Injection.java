@@ -46,7 +46,9 @@ record Injection(Step step, Testbed testbed, List<Client> clients, Second second
 
     /** A server that clients are calling. */
     LocalRedis busyServer() {
-        return servers().topology().isReplicated() ? servers().primaryOf(key()) : step.server(servers().running());
+        return servers().topology().isReplicated()
+                ? servers().primaryOf(key())
+                : step.server(servers().running());
     }
 
     void beginBurst() {

@@ -1,6 +1,5 @@
 package dev.latchkey.lab.chaos;
 
-import dev.latchkey.lab.chaos.workload.LockWorkload;
 import dev.latchkey.lab.chaos.workload.StockWorkload;
 import dev.latchkey.localredis.LocalRedis;
 import java.time.Duration;

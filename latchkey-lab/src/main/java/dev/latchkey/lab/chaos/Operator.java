@@ -4,12 +4,11 @@ import static dev.latchkey.lab.chaos.checker.Operation.Kind.OPERATE;
 import static dev.latchkey.lab.chaos.checker.Operation.Result.ERROR;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.lab.chaos.workload.ClientApi;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.lab.chaos.checker.Audit;
 import dev.latchkey.lab.chaos.checker.Operation;
 import dev.latchkey.lab.chaos.checker.Stop;
-import dev.latchkey.lab.chaos.workload.LockWorkload;
+import dev.latchkey.lab.chaos.workload.ClientApi;
 import dev.latchkey.lab.chaos.workload.StockWorkload;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.Recovery;

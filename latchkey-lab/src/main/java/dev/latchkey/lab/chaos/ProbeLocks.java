@@ -27,7 +27,8 @@ final class ProbeLocks {
         rival = fault.others().get(0);
         List<String> stems = fault.servers().voters().isEmpty() ? List.of("renewed-", FIXED) : List.of("renewed-");
         names = stems.stream()
-                .map(stem -> Servers.nameOn(server, Injection.LOCK_PREFIX, stem + fault.step().number()))
+                .map(stem -> Servers.nameOn(
+                        server, Injection.LOCK_PREFIX, stem + fault.step().number()))
                 .toList();
     }
 

@@ -61,9 +61,10 @@ final class Report {
             fault.kinds().forEach(kind -> faults.merge(kind, 1L, Long::sum));
             pairs += fault.kinds().size() > 1 ? 1 : 0;
         }
-        history.operations().forEach(operation -> operations
-                .computeIfAbsent(Labels.of(operation.kind()), kind -> new TreeMap<>())
-                .merge(Labels.of(operation.result()), 1L, Long::sum));
+        history.operations()
+                .forEach(operation -> operations
+                        .computeIfAbsent(Labels.of(operation.kind()), kind -> new TreeMap<>())
+                        .merge(Labels.of(operation.result()), 1L, Long::sum));
         load = new Load(
                 Math.max(load.largestBatch(), history.largestBatch()),
                 load.handOffs() + history.handOffs(),
@@ -71,7 +72,8 @@ final class Report {
         List<Stop> added = history.stops();
         stops = new Stops(
                 stops.count() + added.size(),
-                stops.missingEvents() + added.stream().mapToLong(Stop::missingEvents).sum(),
+                stops.missingEvents()
+                        + added.stream().mapToLong(Stop::missingEvents).sum(),
                 stops.callsWrittenOff() + history.writtenOff().size(),
                 stops.ordersDisplaced() + history.displaced().size());
         for (Violation violation : Checker.check(history)) {
@@ -107,10 +109,13 @@ final class Report {
                 stops.count(), stops.missingEvents(), stops.callsWrittenOff(), stops.ordersDisplaced());
         out.printf("%nViolations: %d%n", sum(broken));
         broken.forEach((rule, count) -> {
-            violations.stream().filter(one -> one.rule().equals(rule)).limit(SHOWN_PER_RULE).forEach(one -> {
-                out.printf("%n  %s: %s (round %d)%n", rule, one.summary(), one.round());
-                one.timeline().forEach(line -> out.println("  " + line));
-            });
+            violations.stream()
+                    .filter(one -> one.rule().equals(rule))
+                    .limit(SHOWN_PER_RULE)
+                    .forEach(one -> {
+                        out.printf("%n  %s: %s (round %d)%n", rule, one.summary(), one.round());
+                        one.timeline().forEach(line -> out.println("  " + line));
+                    });
             if (count > SHOWN_PER_RULE) {
                 out.printf("  and %d more of this rule%n", count - SHOWN_PER_RULE);
             }

@@ -5,10 +5,10 @@ import dev.latchkey.lab.chaos.Nemesis.Damage;
 import dev.latchkey.lab.chaos.Schedule.Step;
 import dev.latchkey.lab.chaos.checker.Fault;
 import dev.latchkey.lab.chaos.checker.History;
+import dev.latchkey.lab.chaos.checker.Operation;
 import dev.latchkey.lab.chaos.checker.Progress;
 import dev.latchkey.lab.chaos.checker.Stop;
 import dev.latchkey.lab.chaos.workload.LockWorkload;
-import dev.latchkey.lab.chaos.workload.StockWorkload;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import dev.latchkey.lab.chaos.checker.Operation;
 
 /**
  * Records one round, on servers and clients of its own. Each fault or pair is healed, the sale is recovered if it has
@@ -61,7 +60,8 @@ record Round(Testbed testbed, List<Fault> faults, Consumer<String> log) {
         List<Client> clients = testbed.awaitClients(needsAll ? Testbed.CLIENTS : 2);
         long faultNanos = System.nanoTime();
         boolean working = settle(step.both().toList(), new Nemesis(testbed).inject(step, clients), faultNanos);
-        Timeline.of(faults.get(faults.size() - 1), testbed.recorder.startNanos()).forEach(log);
+        Timeline.of(faults.get(faults.size() - 1), testbed.recorder.startNanos())
+                .forEach(log);
         for (Step lossy : step.both().filter(each -> each.kind().losesData()).toList()) {
             // The buyers come back for any unit that the fault has put on sale again.
             Client buyer = lossy.client(testbed.awaitClients(2));

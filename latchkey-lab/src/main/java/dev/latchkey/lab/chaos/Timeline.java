@@ -1,10 +1,10 @@
 package dev.latchkey.lab.chaos;
 
 import dev.latchkey.lab.chaos.checker.Fault;
-import dev.latchkey.lab.chaos.checker.Violation;
 import dev.latchkey.lab.chaos.checker.History;
 import dev.latchkey.lab.chaos.checker.Operation;
 import dev.latchkey.lab.chaos.checker.Stop;
+import dev.latchkey.lab.chaos.checker.Violation;
 import dev.latchkey.lab.cli.Labels;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -42,7 +42,9 @@ final class Timeline {
 
     /** Returns the lines that a run prints when a fault is over. */
     static List<String> of(Fault fault, long originNanos) {
-        return begunAndResumed(fault).stream().map(it -> line(it.nanos() - originNanos, it.text())).toList();
+        return begunAndResumed(fault).stream()
+                .map(it -> line(it.nanos() - originNanos, it.text()))
+                .toList();
     }
 
     private static String line(long sinceStartNanos, String text) {

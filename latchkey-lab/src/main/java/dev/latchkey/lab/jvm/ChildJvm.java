@@ -55,7 +55,13 @@ public final class ChildJvm<T> implements AutoCloseable {
      * @param name what error messages call it, such as "Shop 1"
      * @param otherOutput is given every line that is not a reply, in order, on one thread
      */
-    public ChildJvm(String name, List<String> options, Class<?> main, Class<T> api, Consumer<String> otherOutput, String... args) {
+    public ChildJvm(
+            String name,
+            List<String> options,
+            Class<?> main,
+            Class<T> api,
+            Consumer<String> otherOutput,
+            String... args) {
         this.name = name;
         this.otherOutput = otherOutput;
         process = ChildProcess.start(ChildProcess.javaCommand(options, main, args), this::read);
@@ -104,7 +110,9 @@ public final class ChildJvm<T> implements AutoCloseable {
         Stream<Object> values = arguments == null ? Stream.empty() : Arrays.stream(arguments);
         try {
             process.send(JSON.writeValueAsString(new RpcServer.Request(
-                    id, method.getName(), values.<JsonNode>map(JSON::valueToTree).toList())));
+                    id,
+                    method.getName(),
+                    values.<JsonNode>map(JSON::valueToTree).toList())));
         } catch (UncheckedIOException closedPipe) {
             reply.completeExceptionally(noReply("has ended"));
         }

@@ -15,7 +15,10 @@ record HtmlReport(ResultTable table) {
     record Moment(double millis, boolean byRival, String what) {}
 
     String html() {
-        return new DefaultMustacheFactory().compile(TEMPLATE).execute(new StringWriter(), this).toString();
+        return new DefaultMustacheFactory()
+                .compile(TEMPLATE)
+                .execute(new StringWriter(), this)
+                .toString();
     }
 
     /** The most careful strategy's double sale and any refusal come first, and open. */
@@ -23,7 +26,8 @@ record HtmlReport(ResultTable table) {
         List<Story> stories = new ArrayList<>();
         table.cells().stream()
                 .filter(cell -> cell.timeline().isPresent())
-                .sorted(Comparator.comparing((Cell cell) -> !cell.timeline().orElseThrow().stalled().sold())
+                .sorted(Comparator.comparing((Cell cell) ->
+                                !cell.timeline().orElseThrow().stalled().sold())
                         .thenComparing(Cell::strategy, Comparator.reverseOrder()))
                 .forEachOrdered(cell -> stories.add(story(cell, stories.isEmpty())));
         stories.sort(Comparator.comparing(story -> !story.open()));

@@ -22,7 +22,8 @@ record LockServers(LocalTopology group, List<String> urls, Duration grace) imple
 
     /** A primary, one replica and three Sentinels. */
     static LockServers sentinel() {
-        LocalSentinels group = LocalSentinels.builder().failureTimeout(FAILURE_TIMEOUT).start();
+        LocalSentinels group =
+                LocalSentinels.builder().failureTimeout(FAILURE_TIMEOUT).start();
         return new LockServers(group, List.of(group.url()), PROMOTION_GRACE);
     }
 

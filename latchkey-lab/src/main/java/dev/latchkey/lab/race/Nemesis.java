@@ -162,7 +162,8 @@ final class Nemesis {
     /** Waits for the holder's key, which may be put back after a failover, or else for another shop's sale. */
     private boolean holdsBefore(CompletableFuture<Long> sale, Stalled holder) throws InterruptedException {
         while (!stillHolds(holder)) {
-            if (buyers.awaitEffect(sale.thenApply(at -> true).completeOnTimeout(false, LOOK_AGAIN_MILLIS, MILLISECONDS))) {
+            if (buyers.awaitEffect(
+                    sale.thenApply(at -> true).completeOnTimeout(false, LOOK_AGAIN_MILLIS, MILLISECONDS))) {
                 return false;
             }
         }

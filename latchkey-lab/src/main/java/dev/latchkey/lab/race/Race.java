@@ -57,7 +57,8 @@ record Race(Plan plan, Testbed testbed) {
         Product product = testbed.redis().newProduct();
         List<String> lockUrls = lockServers == null ? List.of() : lockServers.urls();
         List<Shop> shops = testbed.shops();
-        shops.parallelStream().forEach(shop -> shop.control().open(entry.recipe(), entry.scenario(), product, lockUrls));
+        shops.parallelStream()
+                .forEach(shop -> shop.control().open(entry.recipe(), entry.scenario(), product, lockUrls));
         ShopApi survivor = shops.get(shops.size() - 1).control();
         survivor.restock(stock);
 

@@ -1,7 +1,7 @@
 package dev.latchkey.lab.race;
 
-import dev.latchkey.lab.cli.Labels;
 import dev.latchkey.LatchkeyException;
+import dev.latchkey.lab.cli.Labels;
 import io.lettuce.core.RedisException;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -83,7 +83,8 @@ final class RaceRedis implements AutoCloseable {
             ScanIterator.scan(redis, ours).forEachRemaining(redis::del);
             ScanIterator.sscan(redis, SALE_NAMES, ours).forEachRemaining(name -> redis.srem(SALE_NAMES, name));
         } catch (RedisException e) {
-            throw new IllegalStateException("Could not delete the keys that match " + pattern + ": " + rootMessage(e), e);
+            throw new IllegalStateException(
+                    "Could not delete the keys that match " + pattern + ": " + rootMessage(e), e);
         }
     }
 

@@ -32,7 +32,8 @@ enum Recipe {
     LATCHKEY_FENCED("The stock refuses the stale holder's write, and its buyer tries again."),
     LATCHKEY_REPLICAS("It grants nothing that the replica lacks, and so nothing until one is back. Unfenced."),
     REDISSON_REDLOCK("Four of five servers still name the holder when one is lost. Unfenced."),
-    LATCHKEY_REDLOCK("Four of five servers still name the holder when one is lost. Unfenced here, though it has tokens."),
+    LATCHKEY_REDLOCK(
+            "Four of five servers still name the holder when one is lost. Unfenced here, though it has tokens."),
     LATCHKEY_STOCK("No lock: Redis checks and deducts in one step, so nothing goes stale.");
 
     private final String why;

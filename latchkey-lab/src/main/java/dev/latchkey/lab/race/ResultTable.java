@@ -25,7 +25,10 @@ record ResultTable(Plan plan, List<Cell> cells) {
     record Column(String title, String heading, String subheading, String note, List<Figure> figures) {
         /** Returns the value of a full bar. */
         long scale() {
-            return figures.stream().mapToLong(Figure::value).filter(value -> value != NEVER).reduce(1, Math::max);
+            return figures.stream()
+                    .mapToLong(Figure::value)
+                    .filter(value -> value != NEVER)
+                    .reduce(1, Math::max);
         }
     }
 
@@ -82,9 +85,12 @@ record ResultTable(Plan plan, List<Cell> cells) {
     }
 
     List<Row> rows() {
-        List<Figure> all = columns().stream().flatMap(column -> column.figures().stream()).toList();
+        List<Figure> all =
+                columns().stream().flatMap(column -> column.figures().stream()).toList();
         return plan.recipes().stream()
-                .map(recipe -> new Row(recipe, all.stream().filter(it -> it.strategy() == recipe).toList()))
+                .map(recipe -> new Row(
+                        recipe,
+                        all.stream().filter(it -> it.strategy() == recipe).toList()))
                 .toList();
     }
 
@@ -100,7 +106,8 @@ record ResultTable(Plan plan, List<Cell> cells) {
         lines.add(line("strategy", Column::subheading));
         lines.add("-".repeat(lines.get(0).length()));
         List<Recipe> recipes = plan.recipes();
-        recipes.forEach(recipe -> lines.add(line(recipe, column -> column.figures().get(recipes.indexOf(recipe)).text())));
+        recipes.forEach(recipe -> lines.add(line(
+                recipe, column -> column.figures().get(recipes.indexOf(recipe)).text())));
         lines.add("");
         recipes.forEach(recipe -> lines.add(NAME.formatted(recipe) + GAP + recipe.why()));
         lines.add("");

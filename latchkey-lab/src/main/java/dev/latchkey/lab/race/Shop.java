@@ -35,10 +35,12 @@ record Shop(int number, ChildJvm<ShopApi> jvm, CompletableFuture<Integer> port) 
 
     /** Has no time limit: an unfair lock can keep one order waiting for the whole sale. */
     Answer deductStock() throws InterruptedException {
-        URI uri = URI.create("http://" + ShopServer.HOST + ":" + jvm.await(port) + ShopServer.PATH);
+        URI uri = URI.create("http://" + ShopServer.HOST.getHostAddress() + ":" + jvm.await(port) + ShopServer.PATH);
         try {
             HttpResponse<String> response = HTTP.send(
-                    HttpRequest.newBuilder(uri).POST(HttpRequest.BodyPublishers.noBody()).build(),
+                    HttpRequest.newBuilder(uri)
+                            .POST(HttpRequest.BodyPublishers.noBody())
+                            .build(),
                     HttpResponse.BodyHandlers.ofString());
             if (response.statusCode() != HttpURLConnection.HTTP_OK) {
                 throw new IllegalStateException("Shop " + number + " failed: " + response.body());

@@ -15,6 +15,7 @@ import dev.latchkey.lab.race.strategy.Step;
 import dev.latchkey.lab.race.strategy.Strategy;
 import java.io.IOException;
 import java.net.HttpURLConnection;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -25,7 +26,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** A shop's process. The race's calls run on its main thread, and each buyer's request on a thread of its own. */
 final class ShopServer implements ShopApi {
-    static final String HOST = "127.0.0.1";
+    static final InetAddress HOST = InetAddress.getLoopbackAddress();
     static final String PATH = "/deduct_stock";
 
     private record Offer(Scenario scenario, Inventory inventory, Strategy strategy) {}

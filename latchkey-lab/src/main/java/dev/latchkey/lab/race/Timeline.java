@@ -22,9 +22,10 @@ record Timeline(Answer stalled, Answer rival, List<Event> events) {
     }
 
     private static Timeline of(Answer stalled, Answer rival, List<Event> faults) {
-        Stream<Event> steps = Stream.of(stalled, rival).flatMap(answer -> answer.steps().stream()
-                .filter(step -> step.kind() != Step.Kind.RELEASING)
-                .map(step -> new Event(step.atMicros(), answer.shop(), step.describe())));
+        Stream<Event> steps = Stream.of(stalled, rival)
+                .flatMap(answer -> answer.steps().stream()
+                        .filter(step -> step.kind() != Step.Kind.RELEASING)
+                        .map(step -> new Event(step.atMicros(), answer.shop(), step.describe())));
         List<Event> events = Stream.concat(steps, faults.stream())
                 .sorted(Comparator.comparingLong(Event::atMicros))
                 .toList();

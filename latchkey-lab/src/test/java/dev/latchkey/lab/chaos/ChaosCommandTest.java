@@ -3,16 +3,15 @@ package dev.latchkey.lab.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.fail;
 
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.JsonNode;
 import dev.latchkey.lab.Lab;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 class ChaosCommandTest {
     private static final int MAX_RUNS = 5;
@@ -76,8 +75,7 @@ class ChaosCommandTest {
             grace,      single,   empty-primary,     'one-valid-lease: '
             suspension, single,   crash-to-snapshot, 'no-unit-sold-twice: '
             """)
-    void aFaultBreaksARuleOnlyWithoutItsProtection(String protection, String topology, String fault, String finding)
-            {
+    void aFaultBreaksARuleOnlyWithoutItsProtection(String protection, String topology, String fault, String finding) {
         String flags = "--topology " + topology + " --fault " + fault;
         chaos(flags + " --duration 1s --json", 0);
         assertWorkedThroughFaults();

@@ -54,8 +54,7 @@ class ChildJvmTest {
             CompletableFuture<Void> unanswered = jvm.remote().never();
 
             assertThat(jvm.remote().twice(Duration.ofMillis(5))).containsOnly(Duration.ofMillis(5));
-            assertThatThrownBy(jvm.remote()::fail)
-                    .hasMessage("Child failed: java.lang.ArithmeticException: too many");
+            assertThatThrownBy(jvm.remote()::fail).hasMessage("Child failed: java.lang.ArithmeticException: too many");
             jvm.remote().print("goodbye");
             assertThat(printed).endsWith("goodbye");
             assertThat(unanswered).isNotDone();

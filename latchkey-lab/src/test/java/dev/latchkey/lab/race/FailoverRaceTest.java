@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -60,7 +58,8 @@ class FailoverRaceTest {
 
     @Test
     void theOutputSaysWhereTheStockIsOrHowToRunTheScenario() {
-        assertThat(new ResultTable(plan("failover", "all"), List.of()).text()).contains("a separate server that stays up");
+        assertThat(new ResultTable(plan("failover", "all"), List.of()).text())
+                .contains("a separate server that stays up");
         assertThat(new ResultTable(plan("calm", "all"), List.of()).text()).contains("--scenario failover");
     }
 

@@ -3,7 +3,6 @@ package dev.latchkey.lab.race;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import tools.jackson.databind.json.JsonMapper;
 import dev.latchkey.lab.Lab;
 import dev.latchkey.localredis.ChildProcess;
 import dev.latchkey.localredis.LocalRedis;
@@ -25,6 +24,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.json.JsonMapper;
 
 class RaceCommandTest {
     private static final String PASSWORD = "open-sesame";
@@ -136,7 +136,9 @@ class RaceCommandTest {
     @Tag("full")
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
     void everyCellEndsAsExpected() throws Exception {
-        assertThat(raceWithoutStalls("--scenario all --stock 40 --json")).as("%s", err).isZero();
+        assertThat(raceWithoutStalls("--scenario all --stock 40 --json"))
+                .as("%s", err)
+                .isZero();
         assertThat(JsonMapper.shared().readTree(out.toString())).hasSize(70);
     }
 

@@ -2,14 +2,10 @@ package dev.latchkey.lab.race;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** One race over the cells that tell neighbouring strategies apart, with the least stock that every scenario takes. */
 class RaceTest {

@@ -45,7 +45,10 @@ public record History(
     /** Counts hand-offs. Redis's tokens follow its clock in microseconds, so only they give a client the very next one. */
     public long handOffs() {
         Set<String> leases = successful(Kind.ACQUIRE).map(Operation::lease).collect(toSet());
-        return successful(Kind.ACQUIRE).map(grant -> grant.lease(grant.token() - 1)).filter(leases::contains).count();
+        return successful(Kind.ACQUIRE)
+                .map(grant -> grant.lease(grant.token() - 1))
+                .filter(leases::contains)
+                .count();
     }
 
     /** Counts the probe locks whose keys a server lost, and that were still good when they were released. */

@@ -35,7 +35,8 @@ record LeaseRules(Violation.Sink violations) {
                 continue;
             }
             if (longestGrant != null && longestCheck != null && longestCheck.startNanos() > grant.endNanos()) {
-                String summary = longestGrant.client() + " and " + grant.client() + " held " + grant.subject() + " at once";
+                String summary =
+                        longestGrant.client() + " and " + grant.client() + " held " + grant.subject() + " at once";
                 violations.add(Rule.ONE_VALID_LEASE, summary, List.of(longestGrant, longestCheck, grant, check));
             }
             if (longestCheck == null || check.startNanos() > longestCheck.startNanos()) {

@@ -1,13 +1,11 @@
 package dev.latchkey.lab.chaos.checker;
 
 import dev.latchkey.lab.chaos.checker.Operation.Kind;
-import java.util.Comparator;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 
 /**
  * After a fault, each client must write under a lock and place an order, and each lock must be written under. Calls count
@@ -57,7 +55,9 @@ public final class Progress {
             violations.add(new Violation(
                     Violation.Rule.PROGRESS_RESUMES,
                     "after " + fault.name() + " there was no " + String.join(", no ", missing),
-                    calm.stream().filter(it -> it.result() != Operation.Result.OK).toList(),
+                    calm.stream()
+                            .filter(it -> it.result() != Operation.Result.OK)
+                            .toList(),
                     fault.startNanos(),
                     fault.watchedNanos()));
         }

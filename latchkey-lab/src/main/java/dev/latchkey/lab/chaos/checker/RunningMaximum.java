@@ -13,12 +13,14 @@ final class RunningMaximum {
     private final NavigableMap<Long, Operation> leaders = new TreeMap<>();
 
     RunningMaximum(List<Operation> operations, ToLongFunction<Operation> rank) {
-        operations.stream().sorted(Comparator.comparingLong(Operation::endNanos)).forEachOrdered(next -> {
-            Operation leader = endedBefore(Long.MAX_VALUE);
-            if (leader == null || rank.applyAsLong(next) > rank.applyAsLong(leader)) {
-                leaders.put(next.endNanos(), next);
-            }
-        });
+        operations.stream()
+                .sorted(Comparator.comparingLong(Operation::endNanos))
+                .forEachOrdered(next -> {
+                    Operation leader = endedBefore(Long.MAX_VALUE);
+                    if (leader == null || rank.applyAsLong(next) > rank.applyAsLong(leader)) {
+                        leaders.put(next.endNanos(), next);
+                    }
+                });
     }
 
     @Nullable

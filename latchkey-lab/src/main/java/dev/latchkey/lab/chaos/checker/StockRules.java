@@ -92,9 +92,11 @@ final class StockRules {
             long total = audit.loaded().getOrDefault(sku, 0L);
             if (units > total) {
                 List<Operation> evidence = sales.stream()
-                        .filter(sale -> sale.lines().stream().map(OrderLine::sku).anyMatch(sku::equals))
+                        .filter(sale ->
+                                sale.lines().stream().map(OrderLine::sku).anyMatch(sku::equals))
                         .toList();
-                violations.add(Rule.NO_UNIT_SOLD_TWICE, units + " of " + total + " units of " + sku + " were sold", evidence);
+                violations.add(
+                        Rule.NO_UNIT_SOLD_TWICE, units + " of " + total + " units of " + sku + " were sold", evidence);
             }
         });
     }
@@ -122,7 +124,8 @@ final class StockRules {
         audit.loaded().forEach((sku, total) -> {
             long units = sold.getOrDefault(sku, 0L);
             StockLevel expected = new StockLevel(sku, total, total - units, 0, units);
-            List<StockLevel> found = audit.levels().stream().filter(it -> it.sku().equals(sku)).toList();
+            List<StockLevel> found =
+                    audit.levels().stream().filter(it -> it.sku().equals(sku)).toList();
             if (!found.contains(expected) || !addsUp(expected)) {
                 String summary = "the orders add up to " + expected + ", and the sale has " + found;
                 violations.add(Rule.LEVELS_ADD_UP, summary, List.of());

@@ -12,7 +12,10 @@ record StopRules(Violation.Sink violations) {
         List<Loss> losses = fault.lossesOf(sale);
         if (fault.stops().size() > losses.size()) {
             String when = losses.isEmpty() ? "though " + fault.name() + " loses nothing" : "again for the same loss";
-            during(fault, "the sale stopped " + when + ": " + fault.stops().get(losses.size()).reason());
+            during(
+                    fault,
+                    "the sale stopped " + when + ": "
+                            + fault.stops().get(losses.size()).reason());
         } else if (fault.stops().isEmpty() && losses.stream().anyMatch(loss -> loss.cause() == Loss.Cause.CRASH)) {
             during(fault, "the sale did not stop after " + fault.name());
         }
@@ -24,15 +27,20 @@ record StopRules(Violation.Sink violations) {
                 }
             }
             // A repeat of a call adds no event.
-            long lost = stop.writtenOff().stream().map(call -> call.kind() + " " + call.subject()).distinct().count();
+            long lost = stop.writtenOff().stream()
+                    .map(call -> call.kind() + " " + call.subject())
+                    .distinct()
+                    .count();
             if (lost > stop.missingEvents()) {
-                String summary = lost + " accepted calls were lost, and the recovery owned up to " + stop.missingEvents();
+                String summary =
+                        lost + " accepted calls were lost, and the recovery owned up to " + stop.missingEvents();
                 violations.add(Rule.NO_LOST_ORDER, summary, stop.writtenOff());
             }
         }
     }
 
     private void during(Fault fault, String summary) {
-        violations.add(new Violation(Rule.SUSPENDS_ON_LOSS, summary, List.of(), fault.startNanos(), fault.healedNanos()));
+        violations.add(
+                new Violation(Rule.SUSPENDS_ON_LOSS, summary, List.of(), fault.startNanos(), fault.healedNanos()));
     }
 }

@@ -26,7 +26,11 @@ record ValueRules(Violation.Sink violations) {
                 .toList();
         Set<Long> undoneTokens = new HashSet<>();
         for (Loss loss : losses) {
-            checkAccepted(standing.stream().filter(it -> it.endNanos() <= loss.toNanos()).toList(), undoneTokens);
+            checkAccepted(
+                    standing.stream()
+                            .filter(it -> it.endNanos() <= loss.toNanos())
+                            .toList(),
+                    undoneTokens);
             standing.stream().filter(loss::mayUndo).forEach(access -> undoneTokens.add(access.token()));
             standing = standing.stream().filter(access -> !loss.mayUndo(access)).toList();
         }

@@ -1,7 +1,5 @@
 package dev.latchkey.lab.chaos.workload;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import tools.jackson.databind.json.JsonMapper;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.RedisUnavailableException;
@@ -9,22 +7,22 @@ import dev.latchkey.lab.chaos.checker.Operation;
 import dev.latchkey.lab.chaos.checker.Operation.Count;
 import dev.latchkey.lab.chaos.checker.Operation.Kind;
 import dev.latchkey.lab.chaos.checker.Operation.Result;
+import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.LeaseLostException;
 import dev.latchkey.lock.LockTimeoutException;
 import dev.latchkey.lock.StaleTokenException;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Order;
-import dev.latchkey.stock.OrderLine;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.SaleSuspendedException;
 import dev.latchkey.stock.StockLevel;
-import java.util.Optional;
-import dev.latchkey.lock.Lease;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
 
 /** One call to Latchkey, which is timed from the making of this object and printed as an {@link Operation}. */
 final class Call {
@@ -129,7 +127,8 @@ final class Call {
                 value instanceof Order order ? order.lines() : List.of(),
                 beganUnreplicated || caller.unreplicated().getAsBoolean(),
                 remark);
-        ClientApi.Entry entry = new ClientApi.Entry(id, operation, caller.largestBatch().getAsInt());
+        ClientApi.Entry entry =
+                new ClientApi.Entry(id, operation, caller.largestBatch().getAsInt());
         System.out.println(JsonMapper.shared().writeValueAsString(entry));
     }
 }

@@ -44,7 +44,9 @@ public final class ClientMain implements ClientApi {
 
     private ClientMain(ClientConfig config) throws InterruptedException {
         seeds = new Random(config.seed());
-        RedisClient lettuce = RedisClient.create(ClientResources.builder().socketAddressResolver(proxiesOf(config)).build());
+        RedisClient lettuce = RedisClient.create(ClientResources.builder()
+                .socketAddressResolver(proxiesOf(config))
+                .build());
         Supplier<Latchkey.Builder> builder = () -> {
             Latchkey.Builder plain = Latchkey.builder(lettuce, RedisURI.create(config.url()));
             return config.replicas() == null ? plain : plain.replicas(config.replicas());
@@ -63,7 +65,8 @@ public final class ClientMain implements ClientApi {
         Caller caller = new Caller(
                 config.name(),
                 config.fencing(),
-                () -> config.replicas() == null && !latchkey.protection().unreplicated().isEmpty(),
+                () -> config.replicas() == null
+                        && !latchkey.protection().unreplicated().isEmpty(),
                 largestBatch::get);
         locks = new LockWorkload(caller, latchkey, contended, idle);
         stock = new StockWorkload(caller, latchkey.sale(StockWorkload.SALE));

@@ -62,8 +62,8 @@ public final class LockWorkload {
     /** Takes a lock and raises its counter by one. */
     void increment(String name, Random random) throws InterruptedException {
         Thread.sleep(random.nextInt(MAX_HOLDER_PAUSE_MILLIS));
-        Optional<RecordedLease> granted =
-                RecordedLease.acquire(acquiring(name), () -> contended.lock(name).tryAcquire(WAIT));
+        Optional<RecordedLease> granted = RecordedLease.acquire(
+                acquiring(name), () -> contended.lock(name).tryAcquire(WAIT));
         if (granted.isEmpty()) {
             return;
         }

@@ -30,10 +30,11 @@ record RecordedLease(Caller caller, String lock, Lease lease) {
     }
 
     Optional<Count> read(FencedValue value) {
-        return call(Kind.READ).run(() -> Optional.of(value.get(presented())
-                .map(text -> text.split(" ", 2))
-                .map(words -> new Count(Long.parseLong(words[0]), Long.parseLong(words[1])))
-                .orElse(Count.NONE)));
+        return call(Kind.READ)
+                .run(() -> Optional.of(value.get(presented())
+                        .map(text -> text.split(" ", 2))
+                        .map(words -> new Count(Long.parseLong(words[0]), Long.parseLong(words[1])))
+                        .orElse(Count.NONE)));
     }
 
     void write(FencedValue value, long number) {

@@ -80,10 +80,13 @@ public final class StockWorkload {
     /** Sends more orders at once than one batch holds, and more than their SKU has units. */
     void burst(int faultNumber) {
         List<OrderLine> lines = List.of(new OrderLine(burstSku(faultNumber), 1));
-        List<Order> orders = Stream.generate(() -> newOrder(lines)).limit(BURST_ORDERS).toList();
+        List<Order> orders =
+                Stream.generate(() -> newOrder(lines)).limit(BURST_ORDERS).toList();
         // All are announced first, since printing between the calls would thin out the batches.
-        List<Call> calls = orders.stream().map(order -> announce(Kind.BUY, order)).toList();
-        List<CompletableFuture<Outcome>> outcomes = orders.stream().map(sale::buyAsync).toList();
+        List<Call> calls =
+                orders.stream().map(order -> announce(Kind.BUY, order)).toList();
+        List<CompletableFuture<Outcome>> outcomes =
+                orders.stream().map(sale::buyAsync).toList();
         for (int i = 0; i < BURST_ORDERS; i++) {
             calls.get(i).runOrder(outcomes.get(i)::get);
         }
