@@ -15,8 +15,10 @@
     <maven.install.skip>true</maven.install.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
-    <!-- These tests mostly wait for leases and failovers, so two classes run at a time. -->
+    <!-- These tests mostly wait for leases and failovers, so two classes run at a time. The race's are the longest, and
+         begin first. -->
     <forkCount>2</forkCount>
+    <surefire.runOrder>reversealphabetical</surefire.runOrder>
   </properties>
 
   <dependencyManagement>
