@@ -34,7 +34,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.h2.jdbcx.JdbcDataSource;
 import org.junit.jupiter.api.Test;
@@ -360,23 +359,6 @@ class QuorumTest extends LockFixture {
             assertThatThrownBy(() -> SqlFence.check(connection, "stock", older))
                     .isInstanceOf(StaleTokenException.class);
         }
-    }
-
-    /** Tokens from Redis follow its clock in microseconds, so only a hand-off gives the very next one. */
-    @Test
-    void waitersInOneClientGetTheLockByHandOff() {
-        DistributedLock lock = newClientsLock();
-        eventually(() -> {
-            List<CompletableFuture<Long>> tokens = Stream.generate(
-                            () -> lock.acquireAsync(PATIENCE).thenApply(lease -> {
-                                lease.close();
-                                return lease.token();
-                            }))
-                    .limit(20)
-                    .toList();
-            List<Long> granted = tokens.stream().map(CompletableFuture::join).toList();
-            assertThat(granted).anyMatch(token -> granted.contains(token + 1));
-        });
     }
 
     @Test

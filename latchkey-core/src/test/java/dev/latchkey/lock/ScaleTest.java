@@ -22,6 +22,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
@@ -31,11 +32,21 @@ class ScaleTest extends SingleServerFixture {
     private static final int SLOTS = 16_384;
 
     @Test
-    void aHundredThousandNamesLeaveOnlyTheSlotsCountersWhichExpire() throws Exception {
+    void moreNamesThanSlotsLeaveOnlyTheSlotsCountersWhichExpire() throws Exception {
+        assertOnlyCountersAreLeftBy(20_000);
+    }
+
+    @Test
+    @Tag("full")
+    void aHundredThousandNamesLeaveNoMore() throws Exception {
+        assertOnlyCountersAreLeftBy(100_000);
+    }
+
+    private void assertOnlyCountersAreLeftBy(int count) throws Exception {
         Locks client = newClient();
         AtomicInteger names = new AtomicInteger();
         Background.runOnThreads(50, () -> {
-            for (int i = 0; i < 2_000; i++) {
+            for (int i = 0; i < count / 50; i++) {
                 client.lock("order:" + names.incrementAndGet())
                         .acquire(PATIENCE)
                         .close();
@@ -129,7 +140,7 @@ class ScaleTest extends SingleServerFixture {
         Set<Thread> before = libraryThreads();
         Locks client = newClient();
         resultOf(client.lock(name).acquireAsync(PATIENCE));
-        assertThat(libraryThreads()).hasSizeGreaterThan(before.size());
+        assertThat(libraryThreads()).anyMatch(thread -> !before.contains(thread));
         client.close();
         assertThatThrownBy(() -> Latchkey.connect(redis.url() + "/99")).isInstanceOf(LatchkeyException.class);
 

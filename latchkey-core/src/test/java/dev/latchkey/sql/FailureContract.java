@@ -82,7 +82,7 @@ abstract class FailureContract extends SqlFixture {
         ledger.catchUp(sale);
         Connection blocker = lockBoots();
         buy("1");
-        closeLater(ledger.follow(sale));
+        closeLater(SqlLedger.on(pool(database.url())).follow(sale));
 
         database.endSession(database.awaitBlockedOn("latchkey_levels"));
         blocker.rollback();

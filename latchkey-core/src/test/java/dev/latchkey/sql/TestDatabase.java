@@ -47,7 +47,8 @@ public final class TestDatabase implements AutoCloseable {
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }
-        pool.setJdbcUrl(url());
+        // H2 is several times faster without its server.
+        pool.setJdbcUrl(dialect == Dialect.H2 ? "jdbc:h2:mem:" + name : url());
         pool.setMinimumIdle(0);
     }
 
