@@ -5,10 +5,11 @@ import dev.latchkey.lab.bench.growth.GrowthBench;
 import dev.latchkey.lab.bench.growth.SoakBench;
 import dev.latchkey.lab.bench.http.HttpBench;
 import dev.latchkey.lab.bench.lock.LockBench;
-import dev.latchkey.lab.bench.stock.ScaleBench;
+import dev.latchkey.lab.bench.stock.LargeSaleBench;
 import dev.latchkey.lab.bench.stock.StockBench;
 import java.util.List;
 import java.util.concurrent.Callable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
@@ -21,7 +22,7 @@ import picocli.CommandLine.Spec;
         subcommands = {
             LockBench.class,
             StockBench.class,
-            ScaleBench.class,
+            LargeSaleBench.class,
             HttpBench.class,
             FailoverBench.class,
             GrowthBench.class,
@@ -47,10 +48,10 @@ final class BenchCommand implements Callable<Integer> {
     public Integer call() {
         for (String arguments : EVERY_WORKLOAD) {
             spec.commandLine().getOut().println("\n## latchkey bench " + arguments + "\n");
-            int exitCode = Lab.commandLine()
+            int exitCode = new CommandLine(new BenchCommand())
                     .setOut(spec.commandLine().getOut())
                     .setErr(spec.commandLine().getErr())
-                    .execute(("bench " + arguments).split(" "));
+                    .execute(arguments.split(" "));
             if (exitCode != ExitCode.OK) {
                 return exitCode;
             }

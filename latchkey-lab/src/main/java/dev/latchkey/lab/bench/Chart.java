@@ -18,15 +18,15 @@ final class Chart {
 
     static String of(Report report) {
         int bars = report.workloads().stream()
-                .mapToInt(table -> table.results().size())
+                .mapToInt(workload -> workload.results().size())
                 .max()
                 .orElse(0);
         int panelHeight = (bars + LINES_AROUND_BARS) * LINE_HEIGHT;
         List<Map<String, Object>> panels = new ArrayList<>();
-        for (Report.Table table : report.workloads()) {
+        for (Report.Comparison workload : report.workloads()) {
             int x = panels.size() % COLUMNS * PANEL_WIDTH;
             int y = panels.size() / COLUMNS * panelHeight;
-            panels.add(Map.of("x", x, "y", y, "name", table.name(), "bars", bars(table.results())));
+            panels.add(Map.of("x", x, "y", y, "name", workload.name(), "bars", bars(workload.results())));
         }
         int height = (panels.size() + COLUMNS - 1) / COLUMNS * panelHeight;
         return new DefaultMustacheFactory()

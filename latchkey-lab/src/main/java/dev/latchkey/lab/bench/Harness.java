@@ -1,12 +1,12 @@
 package dev.latchkey.lab.bench;
 
+import dev.latchkey.localredis.LocalRedis;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
 /**
  * Measures contestants so that none gains from its place in the order.
@@ -14,77 +14,45 @@ import java.util.stream.Stream;
  * <p>All of them warm up on all workloads before anything is timed, so the JIT has seen every path. On each workload
  * they then take turns, round by round, and each round starts with a different one, so that a slow spell of the machine
  * falls on all.
+ *
+ * @param warmUp for each contestant, divided among the workloads
+ * @param round for each contestant on each workload
  */
-public final class Harness {
-    /** Redis buffers the whole sample until it is read, so this stays short. */
-    private static final Duration LONGEST_SAMPLE = Duration.ofMillis(300);
+public record Harness(Duration warmUp, int rounds, Duration round, Consumer<String> progress) {
+    /** A library opens some connections only on first use, so each new client runs for this long before it is timed. */
+    private static final Duration FIRST_RUN = Duration.ofMillis(300);
 
-    private final List<String> redisUrls;
-    private final Plan plan;
-    private final Consumer<String> progress;
-
-    /** Creates a harness for a Redis server that has no password and no other users. */
-    public Harness(String redisUrl, Plan plan, Consumer<String> progress) {
-        this(List.of(redisUrl), plan, progress);
-    }
-
-    private Harness(List<String> redisUrls, Plan plan, Consumer<String> progress) {
-        this.redisUrls = redisUrls;
-        this.plan = plan;
-        this.progress = progress;
-    }
-
-    /** Returns a harness that counts the commands of these servers too. */
-    public Harness alsoCounting(List<String> urls) {
-        return new Harness(Stream.concat(redisUrls.stream(), urls.stream()).toList(), plan, progress);
-    }
-
-    /**
-     * Runs the workloads and judges the targets whose contestants took part.
-     *
-     * @throws BenchmarkFailure at the first wrong result
-     */
-    public Report run(List<Workload> workloads, List<Target> targets) throws InterruptedException {
-        try (CommandCounter commands = new CommandCounter(redisUrls)) {
-            for (Workload workload : workloads) {
-                warmUp(workload, plan.warmUp().dividedBy(workloads.size()), commands);
-            }
-            List<Report.Table> tables = new ArrayList<>();
-            List<Target.Verdict> verdicts = new ArrayList<>();
-            for (Workload workload : workloads) {
-                List<Result> results = measure(workload, commands);
-                tables.add(new Report.Table(workload.name(), workload.description(), results));
-                targets.forEach(target -> target.judge(results).ifPresent(verdicts::add));
-            }
-            return new Report(
-                    Report.Setup.of(plan, commands.serverVersion()), tables, verdicts, List.of(), List.of(), List.of());
-        }
-    }
-
-    private void warmUp(Workload workload, Duration length, CommandCounter commands) throws InterruptedException {
-        for (Workload.Entry entry : workload.entries()) {
-            try (Runner runner = new Runner(workload, entry, commands)) {
-                progress.accept("warming up " + runner);
-                runner.run(length);
+    /** Runs the workloads, and counts the commands that these servers run meanwhile. */
+    public Report run(List<LocalRedis> servers, List<Workload> workloads) throws InterruptedException {
+        for (Workload workload : workloads) {
+            for (String contestant : workload.contestants().keySet()) {
+                try (Runner runner = new Runner(workload, contestant, servers)) {
+                    progress.accept("warming up " + runner);
+                    runner.run(warmUp.dividedBy(workloads.size()));
+                }
             }
         }
+        List<Report.Comparison> comparisons = new ArrayList<>();
+        for (Workload workload : workloads) {
+            comparisons.add(new Report.Comparison(workload.name(), workload.description(), measure(workload, servers)));
+        }
+        return new Report(Report.Setup.of(servers.get(0), warmUp, rounds, round), comparisons, List.of());
     }
 
-    private List<Result> measure(Workload workload, CommandCounter commands) throws InterruptedException {
+    private List<Result> measure(Workload workload, List<LocalRedis> servers) throws InterruptedException {
         List<Runner> runners = new ArrayList<>();
         try {
-            for (Workload.Entry entry : workload.entries()) {
-                Runner runner = new Runner(workload, entry, commands);
+            for (String contestant : workload.contestants().keySet()) {
+                Runner runner = new Runner(workload, contestant, servers);
                 runners.add(runner);
-                // This also opens the connections that a library makes only on first use.
-                runner.sampleCommands(Collections.min(List.of(LONGEST_SAMPLE, plan.round())));
+                runner.run(Collections.min(List.of(FIRST_RUN, round)));
             }
             List<Runner> order = new ArrayList<>(runners);
-            for (int round = 1; round <= plan.rounds(); round++) {
+            for (int number = 1; number <= rounds; number++) {
                 for (Runner runner : order) {
-                    double rate = runner.runTimed(plan.round()).operationsPerSecond();
+                    double rate = runner.runTimed(round).operationsPerSecond();
                     progress.accept(String.format(
-                            Locale.ROOT, "round %d of %d, %s: %,.0f ops/s", round, plan.rounds(), runner, rate));
+                            Locale.ROOT, "round %d of %d, %s: %,.0f ops/s", number, rounds, runner, rate));
                 }
                 Collections.rotate(order, -1);
             }

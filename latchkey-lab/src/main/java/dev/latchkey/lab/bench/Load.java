@@ -7,27 +7,48 @@ import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 
-/** The sale and the calls that the benchmarks share. */
+/** Generates load: the sale, the orders and the asynchronous calls that the benchmarks share. */
 public final class Load {
     public static final String SKU = "sku-1";
 
-    private static final int IN_FLIGHT = 512;
-
     /** Eleven digits, so that with one letter an id has twelve characters. */
-    private static final long FIRST_NUMBER = 10_000_000_000L;
+    public static final long FIRST_NUMBER = 10_000_000_000L;
+
+    /** More units than any run can sell. */
+    public static final long PLENTY = 1_000_000_000_000L;
+
+    private static final int IN_FLIGHT = 512;
 
     private Load() {}
 
     /** Runs the operation for each number below the count, many at a time, and returns when all have ended. */
     public static void repeat(int count, IntFunction<CompletionStage<?>> operation) throws InterruptedException {
-        Window window = new Window(IN_FLIGHT);
-        for (int i = 0; i < count; i++) {
-            int number = i;
-            window.start(() -> operation.apply(number));
+        overlap(IN_FLIGHT, number -> number < count, operation);
+    }
+
+    /** Starts operations 0, 1, 2... while the condition holds, with a bound on those in flight, and waits for them. */
+    static void overlap(int inFlight, IntPredicate condition, IntFunction<CompletionStage<?>> operation)
+            throws InterruptedException {
+        Semaphore room = new Semaphore(inFlight);
+        AtomicReference<Throwable> failure = new AtomicReference<>();
+        for (int number = 0; condition.test(number) && failure.get() == null; number++) {
+            room.acquire();
+            var unused = operation.apply(number).whenComplete((result, thrown) -> {
+                if (thrown != null) {
+                    failure.set(thrown);
+                }
+                room.release();
+            });
         }
-        window.drain();
+        room.acquire(inFlight);
+        if (failure.get() != null) {
+            throw new BenchmarkFailure("an asynchronous operation failed with " + failure.get(), failure.get());
+        }
     }
 
     /** Every order stays in Redis, so a very long run must fail before the machine does. */

@@ -14,48 +14,21 @@ import java.util.stream.Stream;
 final class MarkdownReport {
     private static final MathContext THREE_DIGITS = new MathContext(3);
     private static final List<String> RESULT_HEADINGS = List.of(
-            "contestant", "ops/s", "range", "p50 ms", "p99 ms", "longest ms", "least served", "sent/op", "run/op");
-    private static final List<String> TARGET_HEADINGS =
-            List.of("workload", "target", "ratio", "at least", "measured", "met");
-    private static final List<String> LIMIT_HEADINGS = List.of("figure", "at most", "measured", "met");
-    private static final List<String> DELAY_HEADINGS = List.of("figure", "contestant", "ms", "range");
+            "contestant", "ops/s", "range", "p50 ms", "p99 ms", "longest ms", "least served", "run/op", "ratio");
 
     private MarkdownReport() {}
 
     static String of(Report report) {
         List<String> blocks = new ArrayList<>();
         blocks.add(describe(report.setup(), !report.workloads().isEmpty()));
-        for (Report.Table workload : report.workloads()) {
+        for (Report.Comparison workload : report.workloads()) {
+            Result first = workload.results().get(0);
             blocks.add("`" + workload.name() + "`: " + workload.description() + ".");
-            blocks.add(table(
-                    RESULT_HEADINGS,
-                    1,
-                    workload.results().stream().map(MarkdownReport::row).toList()));
+            blocks.add(table(RESULT_HEADINGS, workload.results().stream().map(result -> row(result, first))));
         }
         for (Report.Series series : report.series()) {
             blocks.add(series.description());
-            blocks.add(table(
-                    series.headings(),
-                    1,
-                    series.rows().stream().map(MarkdownReport::row).toList()));
-        }
-        if (!report.targets().isEmpty()) {
-            blocks.add(table(
-                    TARGET_HEADINGS,
-                    3,
-                    report.targets().stream().map(MarkdownReport::row).toList()));
-        }
-        if (!report.limits().isEmpty()) {
-            blocks.add(table(
-                    LIMIT_HEADINGS,
-                    1,
-                    report.limits().stream().map(MarkdownReport::row).toList()));
-        }
-        if (!report.delays().isEmpty()) {
-            blocks.add(table(
-                    DELAY_HEADINGS,
-                    2,
-                    report.delays().stream().map(MarkdownReport::row).toList()));
+            blocks.add(table(series.headings(), series.rows().stream().map(MarkdownReport::row)));
         }
         return String.join("\n\n", blocks);
     }
@@ -68,7 +41,7 @@ final class MarkdownReport {
         return hasRounds ? machine + rounds : machine;
     }
 
-    private static List<String> row(Result result) {
+    private static List<String> row(Result result, Result first) {
         return List.of(
                 result.contestant(),
                 number(result.operationsPerSecond()),
@@ -77,30 +50,16 @@ final class MarkdownReport {
                 number(result.p99Millis()),
                 number(result.longestMillis()),
                 Math.round(result.leastServedShare() * 100) + "%",
-                String.format(Locale.ROOT, "%.2f", result.commandsSent()),
-                String.format(Locale.ROOT, "%.2f", result.commandsRun()));
+                String.format(Locale.ROOT, "%.2f", result.commandsRun()),
+                result.equals(first) ? "" : ratio(first, result));
     }
 
-    private static List<String> row(Target.Verdict verdict) {
-        return List.of(
-                "`" + verdict.workload() + "`",
-                verdict.stage(),
-                verdict.ratio(),
-                number(verdict.atLeast()),
-                number(verdict.measured()),
-                verdict.met() ? "yes" : "no");
-    }
-
-    private static List<String> row(Report.Limit limit) {
-        return List.of(limit.figure(), number(limit.atMost()), number(limit.measured()), limit.met() ? "yes" : "no");
-    }
-
-    private static List<String> row(Report.Delay delay) {
-        return List.of(
-                delay.figure(),
-                delay.contestant(),
-                number(delay.medianMillis()),
-                number(delay.leastMillis()) + " to " + number(delay.mostMillis()));
+    /** The ratio of the median rates, and in brackets the lowest and highest ratio of any two rounds. */
+    private static String ratio(Result first, Result other) {
+        String median = number(first.operationsPerSecond() / other.operationsPerSecond());
+        String least = number(first.slowestRound() / other.fastestRound());
+        String most = number(first.fastestRound() / other.slowestRound());
+        return median + " (" + least + " to " + most + ")";
     }
 
     private static List<String> row(Report.Row row) {
@@ -116,17 +75,16 @@ final class MarkdownReport {
                 .format(BigDecimal.valueOf(value).round(THREE_DIGITS));
     }
 
-    /** The first {@code textColumns} are aligned left, and the rest right. */
-    private static String table(List<String> headings, int textColumns, List<List<String>> body) {
-        List<List<String>> rows = new ArrayList<>(body);
+    /** The first column is aligned left, and the rest right. */
+    private static String table(List<String> headings, Stream<List<String>> body) {
+        List<List<String>> rows = new ArrayList<>(body.toList());
         rows.add(0, headings);
         List<String> formats = new ArrayList<>();
         List<String> rule = new ArrayList<>();
         for (int column = 0; column < headings.size(); column++) {
             int width = width(rows, column);
-            boolean text = column < textColumns;
-            formats.add("%" + (text ? -width : width) + "s");
-            rule.add("-".repeat(width - 1) + (text ? "-" : ":"));
+            formats.add("%" + (column == 0 ? -width : width) + "s");
+            rule.add("-".repeat(width - 1) + (column == 0 ? "-" : ":"));
         }
         rows.add(1, rule);
         String line = "| " + String.join(" | ", formats) + " |";

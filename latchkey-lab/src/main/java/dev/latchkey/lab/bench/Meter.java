@@ -2,7 +2,6 @@ package dev.latchkey.lab.bench;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Base64;
 import org.HdrHistogram.Histogram;
 
 /**
@@ -12,7 +11,7 @@ import org.HdrHistogram.Histogram;
  * starved for the whole round would leave no trace.
  */
 public final class Meter {
-    private static final int SIGNIFICANT_DIGITS = 2;
+    static final int SIGNIFICANT_DIGITS = 2;
 
     private final long endNanos;
     private final Histogram waitNanos = new Histogram(SIGNIFICANT_DIGITS);
@@ -41,27 +40,22 @@ public final class Meter {
         return Duration.ofNanos(endNanos - System.nanoTime());
     }
 
-    /** Returns what has been recorded as one line of text, for a meter in another JVM. */
-    public synchronized String report() {
-        ByteBuffer buffer = ByteBuffer.allocate(Long.BYTES + waitNanos.getNeededByteBufferCapacity());
-        waitNanos.encodeIntoByteBuffer(buffer.putLong(inTime));
-        byte[] bytes = new byte[buffer.position()];
-        buffer.get(0, bytes);
-        return Base64.getEncoder().encodeToString(bytes);
+    /** What a meter has recorded. The histogram is encoded, so that a reading can be sent to another JVM. */
+    @SuppressWarnings("ArrayRecordComponent") // Readings are never compared.
+    public record Reading(long inTime, byte[] histogram) {
+        Histogram waitNanos() {
+            return Histogram.decodeFromByteBuffer(ByteBuffer.wrap(histogram), 0);
+        }
     }
 
-    /** Adds another meter's {@link #report}. */
-    public synchronized void add(String report) {
-        ByteBuffer buffer = ByteBuffer.wrap(Base64.getDecoder().decode(report));
-        inTime += buffer.getLong();
-        waitNanos.add(Histogram.decodeFromByteBuffer(buffer, 0));
+    synchronized Reading read() {
+        ByteBuffer buffer = ByteBuffer.allocate(waitNanos.getNeededByteBufferCapacity());
+        waitNanos.encodeIntoByteBuffer(buffer);
+        return new Reading(inTime, buffer.array());
     }
 
-    synchronized long completedInTime() {
-        return inTime;
-    }
-
-    synchronized Histogram waitNanos() {
-        return waitNanos.copy();
+    public synchronized void add(Reading reading) {
+        inTime += reading.inTime();
+        waitNanos.add(reading.waitNanos());
     }
 }

@@ -8,29 +8,19 @@ import java.util.List;
 import java.util.stream.DoubleStream;
 
 /** Everything that one run found. This is also the shape of the JSON output. */
-public record Report(
-        Setup setup,
-        List<Table> workloads,
-        List<Target.Verdict> targets,
-        List<Limit> limits,
-        List<Delay> delays,
-        List<Series> series) {
+public record Report(Setup setup, List<Comparison> workloads, List<Series> series) {
     /** Returns a report of a run without rounds. */
     public static Report of(LocalRedis redis, List<Series> series) {
-        Plan none = new Plan(Duration.ZERO, 0, Duration.ZERO);
-        Setup setup = Setup.of(none, requireNonNull(redis.info("server").get("redis_version")));
-        return new Report(setup, List.of(), List.of(), List.of(), List.of(), series);
+        return new Report(Setup.of(redis, Duration.ZERO, 0, Duration.ZERO), List.of(), series);
     }
 
     /** Returns this report with figures that were measured outside the rounds. */
-    public Report with(List<Limit> measured) {
-        return new Report(setup, workloads, targets, measured, delays, series);
+    public Report with(List<Series> measured) {
+        return new Report(setup, workloads, measured);
     }
 
-    /** Returns this report with delays that were measured outside the rounds. */
-    public Report withDelays(List<Delay> measured) {
-        return new Report(setup, workloads, targets, limits, measured, series);
-    }
+    /** The results of one workload. */
+    public record Comparison(String name, String description, List<Result> results) {}
 
     /** A table of figures. The first heading is that of the labels. */
     public record Series(String description, List<String> headings, List<Row> rows) {}
@@ -42,41 +32,20 @@ public record Report(
         }
     }
 
-    /** How long something took a contestant, over several tries. */
-    public record Delay(String figure, String contestant, double medianMillis, double leastMillis, double mostMillis) {
-        public static Delay of(String figure, String contestant, List<Duration> tries) {
-            double[] millis =
-                    tries.stream().mapToDouble(Duration::toMillis).sorted().toArray();
-            return new Delay(figure, contestant, Result.median(millis), millis[0], millis[millis.length - 1]);
-        }
-    }
-
-    /** A figure that should stay under a fixed bound, whatever the peers do. */
-    public record Limit(String figure, double atMost, double measured, boolean met) {
-        public static Limit of(String figure, double atMost, double measured) {
-            return new Limit(figure, atMost, measured, measured <= atMost);
-        }
-    }
-
-    /** The results of one workload. */
-    public record Table(String name, String description, List<Result> results) {}
-
     /** What the figures depend on. */
     public record Setup(
             int cores, String system, String java, String redis, double warmUpSeconds, int rounds, double seconds) {
-        static Setup of(Plan plan, String redisVersion) {
+        private static final double MILLIS_PER_SECOND = 1000;
+
+        static Setup of(LocalRedis redis, Duration warmUp, int rounds, Duration round) {
             return new Setup(
                     Runtime.getRuntime().availableProcessors(),
                     System.getProperty("os.name") + " " + System.getProperty("os.arch"),
                     System.getProperty("java.version"),
-                    redisVersion,
-                    inSeconds(plan.warmUp()),
-                    plan.rounds(),
-                    inSeconds(plan.round()));
-        }
-
-        private static double inSeconds(Duration duration) {
-            return (double) duration.toMillis() / Duration.ofSeconds(1).toMillis();
+                    requireNonNull(redis.info("server").get("redis_version")),
+                    warmUp.toMillis() / MILLIS_PER_SECOND,
+                    rounds,
+                    round.toMillis() / MILLIS_PER_SECOND);
         }
     }
 }

@@ -25,11 +25,19 @@ public record Round(double operationsPerSecond, double leastServedShare, Histogr
     private static final Duration GRACE = Duration.ofSeconds(60);
 
     static Round run(List<Worker> workers, Duration length) throws InterruptedException {
-        return of(meters(workers, length), length);
+        List<Meter.Reading> readings = readings(workers, length);
+        Histogram waitNanos = new Histogram(Meter.SIGNIFICANT_DIGITS);
+        readings.forEach(reading -> waitNanos.add(reading.waitNanos()));
+        LongSummaryStatistics served =
+                readings.stream().mapToLong(Meter.Reading::inTime).summaryStatistics();
+        return new Round(
+                (double) served.getSum() * Duration.ofSeconds(1).toNanos() / length.toNanos(),
+                served.getSum() == 0 ? 0 : served.getMin() / served.getAverage(),
+                waitNanos);
     }
 
-    /** Starts the workers together and waits until all have finished. */
-    public static List<Meter> meters(List<Worker> workers, Duration length) throws InterruptedException {
+    /** Starts the workers together and returns what each did, once all have finished. */
+    public static List<Meter.Reading> readings(List<Worker> workers, Duration length) throws InterruptedException {
         ExecutorService threads = Executors.newFixedThreadPool(workers.size(), Round::daemon);
         try {
             CompletableFuture<Long> endNanos = new CompletableFuture<>();
@@ -46,7 +54,7 @@ public record Round(double operationsPerSecond, double leastServedShare, Histogr
             while (meters.size() < workers.size()) {
                 meters.add(next(finished, endNanos.join() + GRACE.toNanos()));
             }
-            return meters;
+            return meters.stream().map(Meter::read).toList();
         } finally {
             threads.shutdownNow();
         }
@@ -66,17 +74,6 @@ public record Round(double operationsPerSecond, double leastServedShare, Histogr
         } catch (ExecutionException e) {
             throw new BenchmarkFailure("an operation threw " + e.getCause(), e.getCause());
         }
-    }
-
-    private static Round of(List<Meter> meters, Duration length) {
-        Histogram waitNanos = meters.get(0).waitNanos();
-        meters.stream().skip(1).map(Meter::waitNanos).forEach(waitNanos::add);
-        LongSummaryStatistics served =
-                meters.stream().mapToLong(Meter::completedInTime).summaryStatistics();
-        return new Round(
-                (double) served.getSum() * Duration.ofSeconds(1).toNanos() / length.toNanos(),
-                served.getSum() == 0 ? 0 : served.getMin() / served.getAverage(),
-                waitNanos);
     }
 
     /** A worker that is stuck where interrupts do not reach must not keep the JVM alive. */

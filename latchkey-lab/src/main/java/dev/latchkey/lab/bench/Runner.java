@@ -1,5 +1,8 @@
 package dev.latchkey.lab.bench;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.latchkey.localredis.LocalRedis;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,52 +11,52 @@ import java.util.List;
 final class Runner implements AutoCloseable {
     private final String workload;
     private final String contestant;
-    private final CommandCounter commands;
+    private final List<LocalRedis> servers;
     private final Trial trial;
     private final List<Round> timedRounds = new ArrayList<>();
     private long operations;
     private long timedCommands;
-    private double fractionSent;
 
-    Runner(Workload workload, Workload.Entry entry, CommandCounter commands) {
+    Runner(Workload workload, String contestant, List<LocalRedis> servers) {
         this.workload = workload.name();
-        this.contestant = entry.contestant();
-        this.commands = commands;
-        this.trial = entry.connect().get();
+        this.contestant = contestant;
+        this.servers = servers;
+        this.trial = requireNonNull(workload.contestants().get(contestant)).get();
     }
 
     Round run(Duration length) throws InterruptedException {
         try {
-            Round round = Round.run(trial.workers(), length);
+            Round round = Round.run(trial.workers().get(), length);
             operations += round.operations();
-            trial.check(operations);
+            trial.check().accept(operations);
             return round;
         } catch (BenchmarkFailure e) {
             throw new BenchmarkFailure(this + ": " + e.getMessage(), e);
         }
     }
 
-    void sampleCommands(Duration length) throws InterruptedException {
-        fractionSent = commands.fractionSent(() -> run(length));
-    }
-
     Round runTimed(Duration length) throws InterruptedException {
-        long commandsBefore = commands.total();
+        long commandsBefore = commandsRun();
         Round round = run(length);
-        timedCommands += commands.total() - commandsBefore;
+        timedCommands += commandsRun() - commandsBefore;
         timedRounds.add(round);
         return round;
     }
 
+    /** Returns how many commands the servers have run, inside scripts and out. */
+    private long commandsRun() {
+        return servers.stream()
+                .mapToLong(server -> Long.parseLong(server.info("stats").get("total_commands_processed")))
+                .sum();
+    }
+
     Result result() {
-        long timedOperations = timedRounds.stream().mapToLong(Round::operations).sum();
-        double commandsRun = (double) timedCommands / Math.max(1, timedOperations);
-        return Result.of(workload, contestant, timedRounds, commandsRun, fractionSent);
+        return Result.of(workload, contestant, timedRounds, timedCommands);
     }
 
     @Override
     public void close() {
-        trial.close();
+        trial.disconnect().run();
     }
 
     @Override

@@ -1,20 +1,14 @@
 package dev.latchkey.lab.bench;
 
 import java.util.List;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 
-/** One contestant, connected and ready to run one workload any number of times. */
-public interface Trial extends AutoCloseable {
-    /** Returns the workers of a round. Each gets a thread. */
-    List<Worker> workers();
-
-    /**
-     * Compares what the workers left behind with what they reported. Called between rounds.
-     *
-     * @param operations how many they have completed since this trial was connected
-     * @throws BenchmarkFailure if the result is wrong
-     */
-    void check(long operations);
-
-    @Override
-    void close();
-}
+/**
+ * One contestant, connected and ready to run one workload any number of times.
+ *
+ * @param workers gives the workers of the next round, each of which gets a thread
+ * @param check is told after each round how many operations have been completed in all, and throws
+ *     {@link BenchmarkFailure} unless the stored data agrees
+ */
+public record Trial(Supplier<List<Worker>> workers, LongConsumer check, Runnable disconnect) {}

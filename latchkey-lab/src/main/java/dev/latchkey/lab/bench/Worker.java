@@ -25,15 +25,9 @@ public interface Worker {
 
     /** Returns a worker that keeps this many asynchronous operations in flight. */
     static Worker overlapping(int inFlight, Supplier<? extends CompletionStage<?>> operation) {
-        return meter -> {
-            Window window = new Window(inFlight);
-            while (meter.running()) {
-                window.start(() -> {
-                    long startNanos = System.nanoTime();
-                    return operation.get().thenRun(() -> meter.completed(startNanos));
-                });
-            }
-            window.drain();
-        };
+        return meter -> Load.overlap(inFlight, unused -> meter.running(), unused -> {
+            long startNanos = System.nanoTime();
+            return operation.get().thenRun(() -> meter.completed(startNanos));
+        });
     }
 }

@@ -35,6 +35,13 @@ public final class RedissonSetup {
         return config;
     }
 
+    /** As {@link #at}, with the settings that are fastest on one server without replicas. */
+    public static Config tuned(String url) {
+        return at(url).setUseScriptCache(true)
+                .setCheckLockSyncedSlaves(false)
+                .setNettyThreads(Runtime.getRuntime().availableProcessors());
+    }
+
     /** Returns Redisson's Redlock over clients of independent servers. */
     @SuppressWarnings("deprecation") // It is deprecated, and Redisson has no other lock that a majority grants.
     public static Lock redLock(List<RedissonClient> clients, String name) {

@@ -2,15 +2,16 @@ package dev.latchkey.lab.bench;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.latchkey.lab.Lab;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import tools.jackson.databind.json.JsonMapper;
 
 /** What one {@code latchkey bench} command printed. */
-public record BenchRun(int exitCode, String out, String err) {
-    public static BenchRun of(String arguments) {
+record BenchRun(int exitCode, String out, String err) {
+    static final String BRIEFLY = " --warm-up 0 --rounds 1 --seconds 0.05";
+
+    static BenchRun of(String arguments) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
         int exitCode = Lab.commandLine()
@@ -21,17 +22,17 @@ public record BenchRun(int exitCode, String out, String err) {
     }
 
     /** The output of a run that must have succeeded. */
-    public String output() {
+    String output() {
         assertThat(exitCode).as("%s", err).isZero();
         return out;
     }
 
-    public Report report() throws IOException {
-        return new ObjectMapper().readValue(output(), Report.class);
+    Report report() {
+        return JsonMapper.shared().readValue(output(), Report.class);
     }
 
     /** The reason given by a run that must have refused its flags. */
-    public String refusal() {
+    String refusal() {
         assertThat(exitCode).isEqualTo(2);
         return err.lines().findFirst().orElseThrow();
     }

@@ -8,6 +8,8 @@ import dev.latchkey.localredis.LocalRedis;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.DoubleStream;
 import org.HdrHistogram.Histogram;
 import org.junit.jupiter.api.Test;
 
@@ -15,7 +17,7 @@ class HarnessTest {
     private static final Duration SHORT = Duration.ofMillis(20);
 
     @Test
-    void commandsAreCountedWithAndWithoutThoseInsideScripts() throws Exception {
+    void commandsAreCountedWithThoseInsideScripts() throws Exception {
         try (LocalRedis redis = LocalRedis.start()) {
             Worker worker = meter -> {
                 for (int i = 0; i < 50; i++) {
@@ -25,10 +27,8 @@ class HarnessTest {
                 }
             };
 
-            Result result = run(redis, 1, new Workload.Entry("script", () -> new Unchecked(List.of(worker))))
-                    .get(0);
+            Result result = run(redis, 1, Map.of("script", worker)).get(0);
 
-            assertThat(result.commandsSent()).isCloseTo(1, within(0.05));
             assertThat(result.commandsRun()).isCloseTo(3, within(0.05));
         }
     }
@@ -37,14 +37,10 @@ class HarnessTest {
     void allWarmUpFirstAndEachRoundStartsWithAnotherContestant() throws Exception {
         List<String> turns = new ArrayList<>();
         try (LocalRedis redis = LocalRedis.start()) {
-            run(
-                    redis,
-                    3,
-                    new Workload.Entry("a", () -> new Unchecked(List.of(meter -> turns.add("a")))),
-                    new Workload.Entry("b", () -> new Unchecked(List.of(meter -> turns.add("b")))));
+            run(redis, 3, Map.of("a", meter -> turns.add("a"), "b", meter -> turns.add("b")));
         }
-        String warmUpAndSample = "abab";
-        assertThat(String.join("", turns)).isEqualTo(warmUpAndSample + "ab" + "ba" + "ab");
+        String untimed = "abab";
+        assertThat(String.join("", turns)).isEqualTo(untimed + "ab" + "ba" + "ab");
     }
 
     @Test
@@ -83,36 +79,31 @@ class HarnessTest {
     }
 
     @Test
-    void aTargetIsJudgedAgainstTheBestRivalAndOnlyWhenAllRan() {
-        Target target = new Target(Target.Stage.GOAL, "job", "ours", Target.Measure.RATE, List.of("slow", "fast"), 2);
+    void theRatioComparesTheFirstContestantWithEachOtherAtTheMedianAndTheExtremes() {
+        var results = List.of(result("ours", 200, 300, 800), result("peer", 50, 100, 400), result("stuck", 0));
+        var setup = new Report.Setup(2, "Linux", "17", "7", 0, 3, 1);
+        var report = new Report(setup, List.of(new Report.Comparison("job", "", results)), List.of());
 
-        assertThat(target.judge(List.of(result("ours", 300), result("slow", 100), result("fast", 200))))
-                .contains(new Target.Verdict("job", "goal", "ops/s over that of the best peer (fast)", 2, 1.5, false));
-        assertThat(target.judge(List.of(result("ours", 300), result("slow", 100))))
-                .isEmpty();
+        assertThat(MarkdownReport.of(report))
+                .containsPattern("\\| peer .* 3 \\(0.5 to 16\\) \\|")
+                .containsPattern("\\| stuck .* n/a \\(n/a to n/a\\) \\|");
     }
 
     private static Result result(String contestant, double... rates) {
-        List<Round> rounds = new ArrayList<>();
-        for (double rate : rates) {
-            rounds.add(new Round(rate, 1, new Histogram(2)));
-        }
-        return Result.of("job", contestant, rounds, 0, 0);
+        List<Round> rounds = DoubleStream.of(rates)
+                .mapToObj(rate -> new Round(rate, 1, new Histogram(2)))
+                .toList();
+        return Result.of("job", contestant, rounds, 0);
     }
 
-    private static List<Result> run(LocalRedis redis, int rounds, Workload.Entry... entries) throws Exception {
-        return new Harness(redis.url(), new Plan(SHORT, rounds, SHORT), line -> {})
-                .run(List.of(new Workload("job", "", List.of(entries))), List.of())
-                .workloads()
-                .get(0)
-                .results();
-    }
-
-    private record Unchecked(List<Worker> workers) implements Trial {
-        @Override
-        public void check(long operations) {}
-
-        @Override
-        public void close() {}
+    /** Runs these contestants, which have one worker each, in the order of their names. */
+    private static List<Result> run(LocalRedis redis, int rounds, Map<String, Worker> workers) throws Exception {
+        Workload job = Workload.of(
+                "job",
+                "",
+                workers.keySet().stream().sorted(),
+                name -> new Trial(() -> List.of(workers.get(name)), operations -> {}, () -> {}));
+        Report report = new Harness(SHORT, rounds, SHORT, line -> {}).run(List.of(redis), List.of(job));
+        return report.workloads().get(0).results();
     }
 }

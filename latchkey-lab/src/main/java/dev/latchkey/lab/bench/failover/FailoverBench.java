@@ -1,8 +1,8 @@
 package dev.latchkey.lab.bench.failover;
 
-import dev.latchkey.lab.bench.BenchOptions;
 import dev.latchkey.lab.bench.Harness;
 import dev.latchkey.lab.bench.Report;
+import dev.latchkey.lab.bench.TimedBenchmark;
 import dev.latchkey.lab.bench.Workload;
 import dev.latchkey.lab.bench.lock.LockWorkload;
 import dev.latchkey.lab.bench.stock.StockWorkload;
@@ -10,26 +10,19 @@ import dev.latchkey.lab.cli.Labels;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalSentinels;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** The command {@code latchkey bench failover}. */
 @Command(
         name = "failover",
-        description = "Measures each level of safety, and the recovery from a failover, beside Redisson.",
-        sortOptions = false)
-public final class FailoverBench implements Callable<Integer> {
+        description = "Measures each level of safety, and the recovery from a failover, beside Redisson.")
+public final class FailoverBench extends TimedBenchmark {
     private static final int MAX_PROMOTIONS = 100;
 
     /** Two workloads of the lock benchmark, two of the stock benchmark, and the promotions on two topologies. */
@@ -60,45 +53,31 @@ public final class FailoverBench implements Callable<Integer> {
             description = "Failovers on each topology (default: ${DEFAULT-VALUE}).")
     private int promotions = 3;
 
-    @Mixin
-    private BenchOptions options = new BenchOptions(3, 4, 1);
-
-    @Spec
-    @SuppressWarnings("NullAway.Init") // Set by picocli.
-    private CommandSpec spec;
-
-    @Override
-    public Integer call() throws IOException, InterruptedException {
-        BenchOptions.requireCount(spec.commandLine(), "--promotions", promotions, MAX_PROMOTIONS);
-        return options.run(spec.commandLine(), this::measure);
+    FailoverBench() {
+        super(/* rounds= */ 3, /* seconds= */ 1, /* warmUpSeconds= */ 4);
     }
 
-    private Report measure(LocalRedis redis, Harness harness) throws InterruptedException {
-        List<Function<Levels, Workload>> workloads = new ArrayList<>();
-        if (parts.contains(Part.ALONE)) {
-            workloads.add(levels -> levels.locks(LockWorkload.ALONE));
+    @Override
+    protected Report measure(LocalRedis redis, Harness harness) throws InterruptedException {
+        requireCount("--promotions", promotions, MAX_PROMOTIONS);
+        List<Function<SafetyLevels, Workload>> workloads = new ArrayList<>();
+        List<Promotion> failovers = new ArrayList<>();
+        for (Part part : EnumSet.copyOf(parts)) {
+            switch (part) {
+                case ALONE -> workloads.add(levels -> levels.locks(LockWorkload.ALONE));
+                case HOT -> workloads.add(levels -> levels.locks(LockWorkload.HOT));
+                case ORDER -> workloads.add(levels -> levels.orders("order", StockWorkload.ALONE));
+                case ORDERS -> workloads.add(levels -> levels.orders("orders", StockWorkload.BLOCKING));
+                case SENTINEL -> failovers.add(new Promotion("Sentinel", LocalSentinels::start));
+                case CLUSTER -> failovers.add(new Promotion("Cluster", LocalCluster::start));
+            }
         }
-        if (parts.contains(Part.HOT)) {
-            workloads.add(levels -> levels.locks(LockWorkload.HOT));
+        Report costs =
+                workloads.isEmpty() ? Report.of(redis, List.of()) : SafetyLevels.measure(redis, harness, workloads);
+        List<Report.Series> delays = new ArrayList<>();
+        for (Promotion failover : failovers) {
+            delays.add(failover.measure(promotions, this::progress));
         }
-        if (parts.contains(Part.ORDER)) {
-            workloads.add(levels -> levels.orders(Part.ORDER.toString(), StockWorkload.ALONE));
-        }
-        if (parts.contains(Part.ORDERS)) {
-            workloads.add(levels -> levels.orders(Part.ORDERS.toString(), StockWorkload.BLOCKING));
-        }
-        Report costs = workloads.isEmpty()
-                ? harness.run(List.of(), List.of())
-                : Levels.measure(redis.url(), harness, workloads);
-
-        Consumer<String> progress = spec.commandLine().getErr()::println;
-        List<Report.Delay> delays = new ArrayList<>();
-        if (parts.contains(Part.SENTINEL)) {
-            delays.addAll(Promotion.measure("Sentinel", LocalSentinels::start, promotions, progress));
-        }
-        if (parts.contains(Part.CLUSTER)) {
-            delays.addAll(Promotion.measure("Cluster", LocalCluster::start, promotions, progress));
-        }
-        return costs.withDelays(delays);
+        return costs.with(delays);
     }
 }

@@ -1,4 +1,4 @@
-/** What each level of safety costs, and how soon locks are granted again after a failover. */
+/** What each level of safety costs, and how soon locks are granted after a failover. Start at {@code FailoverBench}. */
 @NullMarked
 package dev.latchkey.lab.bench.failover;
 

@@ -17,7 +17,7 @@ final class Shards {
     private static final int SHARDS = 3;
     private static final Pattern CALLS_AND_MICROS = Pattern.compile("^calls=(\\d+),usec=(\\d+),");
 
-    private record Usage(double calls, double micros) {}
+    private record Usage(long calls, long micros) {}
 
     private Shards() {}
 
@@ -39,9 +39,15 @@ final class Shards {
             for (int i = 0; i < sales; i++) {
                 Load.sell(latchkey.sale("sale-" + i), ordersEach);
             }
-            List<Usage> events = usage(primaries, "xadd");
-            List<Usage> scripts = usage(primaries, "evalsha");
-            BenchmarkFailure.expect("order events", (long) sales * ordersEach, Math.round(sum(events)));
+            List<Usage> events =
+                    primaries.stream().map(each -> usage(each, "xadd")).toList();
+            List<Usage> scripts =
+                    primaries.stream().map(each -> usage(each, "evalsha")).toList();
+            long orders = (long) sales * ordersEach;
+            BenchmarkFailure.expect(
+                    "order events",
+                    orders,
+                    events.stream().mapToLong(Usage::calls).sum());
 
             Load.repeat(locks, number -> latchkey.lock("product:" + number).acquireAsync(Duration.ZERO));
             List<Report.Row> rows = new ArrayList<>();
@@ -49,8 +55,8 @@ final class Shards {
                 rows.add(Report.Row.of(
                         Integer.toString(i + 1),
                         100.0 * primaries.get(i).call("KEYS", "lock:*").lines().count() / locks,
-                        100 * events.get(i).calls() / sum(events),
-                        scripts.get(i).micros() / events.get(i).calls()));
+                        100.0 * events.get(i).calls() / orders,
+                        (double) scripts.get(i).micros() / events.get(i).calls()));
             }
             return new Report.Series(
                     "%d lock names, and %d sales of %d orders, on a cluster.".formatted(locks, sales, ordersEach),
@@ -59,20 +65,10 @@ final class Shards {
         }
     }
 
-    private static List<Usage> usage(List<LocalRedis> primaries, String command) {
-        List<Usage> usages = new ArrayList<>();
-        for (LocalRedis primary : primaries) {
-            Matcher stats =
-                    CALLS_AND_MICROS.matcher(primary.info("commandstats").getOrDefault("cmdstat_" + command, ""));
-            usages.add(
-                    stats.find()
-                            ? new Usage(Double.parseDouble(stats.group(1)), Double.parseDouble(stats.group(2)))
-                            : new Usage(0, 0));
-        }
-        return usages;
-    }
-
-    private static double sum(List<Usage> usages) {
-        return usages.stream().mapToDouble(Usage::calls).sum();
+    private static Usage usage(LocalRedis primary, String command) {
+        Matcher stats = CALLS_AND_MICROS.matcher(primary.info("commandstats").getOrDefault("cmdstat_" + command, ""));
+        return stats.find()
+                ? new Usage(Long.parseLong(stats.group(1)), Long.parseLong(stats.group(2)))
+                : new Usage(0, 0);
     }
 }

@@ -1,7 +1,6 @@
 package dev.latchkey.lab.bench.growth;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.BenchmarkFailure;
@@ -21,35 +20,30 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 
-/** Measures one kind of item at one size, with a new client on an empty server. */
-final class Sizes implements AutoCloseable {
+/**
+ * Measures one kind of item at one size, with a new client on an empty server.
+ *
+ * @param before the footprint of that client and server with no items
+ */
+record Sizes(LocalRedis redis, Latchkey latchkey, int count, Footprint before) {
     static final List<String> HEADINGS =
             List.of("items", "µs each", "heap bytes each", "Redis bytes each", "threads", "connections");
 
     private static final Duration WAIT = Duration.ofMinutes(1);
-    private static final int CLOSING_THREADS = 64;
-
-    private final LocalRedis redis;
-    private final Duration lease;
-    private final int count;
-    private final Latchkey latchkey;
-    private final Footprint before;
+    private static final Duration LEASE = Duration.ofSeconds(6);
 
     /** One of the measurements below. */
     interface Kind {
         Report.Row measure(Sizes sizes) throws InterruptedException;
     }
 
-    Sizes(LocalRedis redis, Duration lease, int count) {
-        redis.call("FLUSHALL");
-        this.redis = redis;
-        this.lease = lease;
-        this.count = count;
-        this.latchkey = Latchkey.builder(redis.url()).lease(lease).connect();
-        this.before = Footprint.of(redis);
+    /** Connects a client that does not wait at its end for the leases that are still open. */
+    static Latchkey connect(LocalRedis redis) {
+        return Latchkey.builder(redis.url())
+                .lease(LEASE)
+                .shutdownWait(Duration.ZERO)
+                .connect();
     }
 
     /** Times the acquisitions, and keeps the leases for longer than one lasts without renewal. */
@@ -60,20 +54,11 @@ final class Sizes implements AutoCloseable {
                 count,
                 number -> latchkey.lock("name-" + number).acquireAsync(WAIT).thenAccept(held::add));
         long nanos = System.nanoTime() - startNanos;
-        Thread.sleep(lease.toMillis());
+        Thread.sleep(LEASE.toMillis());
         Footprint holding = Footprint.of(redis);
         BenchmarkFailure.expect(
                 "valid leases", count, held.stream().filter(Lease::isValid).count());
-        closeAll(held);
         return row("leases held", nanos, holding);
-    }
-
-    /** The client would wait at its end for leases that are still open. Each close waits for Redis, hence the threads. */
-    private static void closeAll(Queue<Lease> held) throws InterruptedException {
-        ExecutorService threads = Executors.newFixedThreadPool(CLOSING_THREADS);
-        held.forEach(lease -> threads.execute(lease::close));
-        threads.shutdown();
-        var unused = threads.awaitTermination(WAIT.toNanos(), NANOSECONDS);
     }
 
     /** Times the grants, once all are waiting. */
@@ -129,10 +114,5 @@ final class Sizes implements AutoCloseable {
 
     private double each(long bytes) {
         return Math.rint((double) Math.max(0, bytes) / count);
-    }
-
-    @Override
-    public void close() {
-        latchkey.close();
     }
 }

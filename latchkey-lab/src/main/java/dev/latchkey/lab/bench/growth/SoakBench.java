@@ -1,31 +1,24 @@
 package dev.latchkey.lab.bench.growth;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.lab.bench.BenchOptions;
+import dev.latchkey.lab.bench.Benchmark;
 import dev.latchkey.lab.bench.BenchmarkFailure;
 import dev.latchkey.lab.bench.Load;
-import dev.latchkey.lab.bench.Output;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.stock.Sale;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** The command {@code latchkey bench soak}. */
 @Command(
         name = "soak",
-        description = "Repeats locking and selling under ever new names, and watches the heap and the keys.",
-        sortOptions = false)
-public final class SoakBench implements Callable<Integer> {
+        description = "Repeats locking and selling under ever new names, and watches the heap and the keys.")
+public final class SoakBench extends Benchmark {
     private static final int MAX_SECONDS = 86_400;
     private static final int SAMPLES = 5;
     private static final int PER_CYCLE = 1_000;
@@ -36,22 +29,11 @@ public final class SoakBench implements Callable<Integer> {
     @Option(names = "--seconds", paramLabel = "S", description = "Length of the run (default: ${DEFAULT-VALUE}).")
     private int seconds = 900;
 
-    @Mixin
-    private Output output = new Output();
-
-    @Spec
-    @SuppressWarnings("NullAway.Init") // Set by picocli.
-    private CommandSpec spec;
-
     private int cycles;
 
     @Override
-    public Integer call() throws IOException, InterruptedException {
-        BenchOptions.requireCount(spec.commandLine(), "--seconds", seconds, MAX_SECONDS);
-        return output.run(spec.commandLine(), this::soak);
-    }
-
-    private Report soak(LocalRedis redis) throws InterruptedException {
+    protected Report measure(LocalRedis redis) throws InterruptedException {
+        requireCount("--seconds", seconds, MAX_SECONDS);
         List<Report.Row> rows = new ArrayList<>();
         try (Latchkey east = Latchkey.connect(redis.url());
                 Latchkey west = Latchkey.connect(redis.url())) {
@@ -66,7 +48,7 @@ public final class SoakBench implements Callable<Integer> {
                             CYCLE.multipliedBy(cycles).minus(since(startNanos)).toMillis()));
                 }
                 rows.add(row(since(startNanos), Footprint.of(redis)));
-                spec.commandLine().getErr().println("sample " + sample + " of " + SAMPLES);
+                progress("sample " + sample + " of " + SAMPLES);
             }
             BenchmarkFailure.expect("leases that lasted the run", 1, standing.isValid() ? 1 : 0);
             standing.close();

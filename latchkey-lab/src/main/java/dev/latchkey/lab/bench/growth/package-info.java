@@ -1,4 +1,4 @@
-/** Measures what ten times the load, or a long time, does to cost and footprint. */
+/** What ten times the load ({@code GrowthBench}), or a long time ({@code SoakBench}), does to cost and footprint. */
 @NullMarked
 package dev.latchkey.lab.bench.growth;
 

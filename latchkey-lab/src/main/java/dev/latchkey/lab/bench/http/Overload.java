@@ -26,7 +26,7 @@ import org.HdrHistogram.SynchronizedHistogram;
  * connections. The second stalls Redis again and again, which lowers the rate that the service sustains, and then sends ten
  * times that rate on a timetable, whatever the answers. There a wait counts from when the order was due.
  */
-final class Overload {
+record Overload(Service service, LocalRedis redis, Duration length) {
     private static final int TIMES = 10;
     private static final int MAX_CALLS = 256;
     private static final int TOO_MANY_REQUESTS = 429;
@@ -36,10 +36,7 @@ final class Overload {
     private static final double NANOS_PER_MILLI = 1e6;
     private static final double TAIL = 99;
 
-    private final Shop shop;
-    private final LocalRedis redis;
-    private final Duration length;
-
+    /** The waits of the accepted and of the refused orders of one load. */
     private record Tally(Histogram accepted, Histogram refused, double seconds) {
         double acceptedPerSecond() {
             return (double) accepted.getTotalCount() / seconds;
@@ -52,19 +49,12 @@ final class Overload {
                     acceptedPerSecond(),
                     refusedPerSecond,
                     (double) accepted.getValueAtPercentile(TAIL) / NANOS_PER_MILLI,
-                    (double) refused.getValueAtPercentile(TAIL) / NANOS_PER_MILLI,
-                    (double) Math.max(accepted.getMaxValue(), refused.getMaxValue()) / NANOS_PER_MILLI);
+                    (double) refused.getValueAtPercentile(TAIL) / NANOS_PER_MILLI);
         }
     }
 
-    Overload(Shop shop, LocalRedis redis, Duration length) {
-        this.shop = shop;
-        this.redis = redis;
-        this.length = length;
-    }
-
     Report.Series run() throws InterruptedException {
-        Tally crowd = send(TIMES * HttpTrial.CONNECTIONS, OptionalDouble.empty());
+        Tally crowd = send(TIMES * HttpTrials.CONNECTIONS, OptionalDouble.empty());
         AtomicBoolean stalling = new AtomicBoolean(true);
         CompletableFuture<Void> stalls = CompletableFuture.runAsync(
                 () -> {
@@ -75,10 +65,11 @@ final class Overload {
                 task -> new Thread(task, "bench-stalls").start());
         try {
             Tally sustained = send(MAX_CALLS, OptionalDouble.empty());
-            Tally flood = send(TIMES * HttpTrial.CONNECTIONS, OptionalDouble.of(TIMES * sustained.acceptedPerSecond()));
+            Tally flood =
+                    send(TIMES * HttpTrials.CONNECTIONS, OptionalDouble.of(TIMES * sustained.acceptedPerSecond()));
             return new Report.Series(
-                    "Overload, with the service's heap limited to " + Shop.HEAP_MB + " MB",
-                    List.of("load", "accepted/s", "refused/s", "accepted p99 ms", "refused p99 ms", "longest ms"),
+                    "Overload, with the service's heap limited to " + Service.HEAP_MB + " MB",
+                    List.of("load", "accepted/s", "refused/s", "accepted p99 ms", "refused p99 ms"),
                     List.of(
                             crowd.row("ten times the connections"),
                             sustained.row("Redis stalling: what it sustains"),
@@ -91,21 +82,21 @@ final class Overload {
 
     /** Sends at the given rate, or else whenever a connection is free. */
     private Tally send(int connections, OptionalDouble perSecond) throws InterruptedException {
-        Shop.Counter counter = shop.latchkey();
-        BlockingQueue<Connection> idle = new LinkedBlockingQueue<>(shop.connect(connections));
+        Service.Endpoint endpoint = service.latchkey();
+        BlockingQueue<HttpConnection> idle = new LinkedBlockingQueue<>(service.connect(connections));
         Histogram accepted = new SynchronizedHistogram(2);
         Histogram refused = new SynchronizedHistogram(2);
         AtomicReference<String> wrong = new AtomicReference<>("");
         long startNanos = System.nanoTime();
         for (long sent = 0; System.nanoTime() - startNanos < length.toNanos(); sent++) {
-            Connection connection = next(idle);
+            HttpConnection connection = next(idle);
             long dueNanos = perSecond.isPresent()
                     ? startNanos + (long) ((double) sent * NANOS_PER_SECOND / perSecond.getAsDouble())
                     : System.nanoTime();
             while (System.nanoTime() - dueNanos < 0) {
                 LockSupport.parkNanos(dueNanos - System.nanoTime());
             }
-            var unused = shop.order(connection, counter).whenComplete((status, failure) -> {
+            var unused = service.order(connection, endpoint).whenComplete((status, failure) -> {
                 if (failure != null || (status != HTTP_OK && status != TOO_MANY_REQUESTS)) {
                     wrong.set(String.valueOf(failure != null ? failure : status));
                 } else {
@@ -121,12 +112,12 @@ final class Overload {
         if (!"".equals(wrong.get())) {
             throw new BenchmarkFailure("under overload, an order was answered with " + wrong.get());
         }
-        counter.check().accept(accepted.getTotalCount());
+        endpoint.check().accept(accepted.getTotalCount());
         return new Tally(accepted, refused, seconds);
     }
 
-    private static Connection next(BlockingQueue<Connection> idle) throws InterruptedException {
-        Connection connection = idle.poll(ANSWER_SECONDS, SECONDS);
+    private static HttpConnection next(BlockingQueue<HttpConnection> idle) throws InterruptedException {
+        HttpConnection connection = idle.poll(ANSWER_SECONDS, SECONDS);
         if (connection == null) {
             throw new BenchmarkFailure("under overload, no answer came for " + ANSWER_SECONDS + " s");
         }

@@ -1,4 +1,4 @@
-/** The benchmark of the HTTP service, and its check under ten times the load. */
+/** The benchmark of the HTTP service, and its check under ten times the load. Start at {@code HttpBench}. */
 @NullMarked
 package dev.latchkey.lab.bench.http;
 

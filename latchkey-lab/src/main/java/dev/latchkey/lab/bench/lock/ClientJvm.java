@@ -1,52 +1,39 @@
 package dev.latchkey.lab.bench.lock;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.latchkey.lab.bench.Meter;
+import dev.latchkey.lab.bench.RedisCounter;
 import dev.latchkey.lab.bench.Round;
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.InputStreamReader;
+import dev.latchkey.lab.bench.Trial;
+import dev.latchkey.lab.jvm.RpcServer;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
-/** One of the {@link ClientJvms}. Each line of its input is a verb, the key of a trial's counter, and an argument. */
-public final class ClientJvm {
-    static final String REPORT = "meter ";
+/** A child JVM that runs one client of each trial, and knows a trial by the key of its counter. */
+public final class ClientJvm implements RemoteClient {
+    private final Map<String, Trial> trials = new HashMap<>();
 
-    private ClientJvm() {}
+    public static void main(String[] unused) {
+        RpcServer.serve(RemoteClient.class, new ClientJvm());
+    }
 
-    /** Takes the URL, the workload, and the pause of locks that poll. */
-    public static void main(String[] arguments) throws IOException, InterruptedException {
-        String url = arguments[0];
-        LockWorkload workload = LockWorkload.valueOf(arguments[1]);
-        Duration retry = Duration.parse(arguments[2]);
-        Map<String, LockTrial> trials = new HashMap<>();
-        BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-        for (String line = input.readLine(); line != null; line = input.readLine()) {
-            String[] words = line.split(" ", 3);
-            String key = words[1];
-            switch (words[0]) {
-                case "connect" -> {
-                    Contestant contestant = Contestant.valueOf(words[2]);
-                    trials.put(
-                            key,
-                            new LockTrial(new RedisCounter(url, key), workload, 1, contestant.clients(url, retry)));
-                    System.out.println("connected " + key);
-                }
-                case "run" -> {
-                    LockTrial trial = requireNonNull(trials.get(key));
-                    for (Meter meter : Round.meters(trial.workers(), Duration.parse(words[2]))) {
-                        System.out.println(REPORT + meter.report());
-                    }
-                }
-                default -> {
-                    requireNonNull(trials.remove(key)).close();
-                    System.out.println("closed " + key);
-                }
-            }
-        }
+    @Override
+    public void connect(String url, String key, LockWorkload workload, LockContestant contestant, Duration retry) {
+        trials.put(key, LockTrials.of(RedisCounter.open(url, key), workload, 1, contestant.clients(url, retry)));
+    }
+
+    @Override
+    public CompletableFuture<List<Meter.Reading>> run(String key, Duration length) throws InterruptedException {
+        Trial trial = requireNonNull(trials.get(key));
+        return CompletableFuture.completedFuture(Round.readings(trial.workers().get(), length));
+    }
+
+    @Override
+    public void disconnect(String key) {
+        requireNonNull(trials.remove(key)).disconnect().run();
     }
 }

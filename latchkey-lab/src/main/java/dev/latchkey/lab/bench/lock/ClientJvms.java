@@ -1,97 +1,51 @@
 package dev.latchkey.lab.bench.lock;
 
-import dev.latchkey.lab.bench.BenchmarkFailure;
+import dev.latchkey.lab.bench.Meter;
+import dev.latchkey.lab.bench.RedisCounter;
 import dev.latchkey.lab.bench.Trial;
 import dev.latchkey.lab.bench.Worker;
-import dev.latchkey.localredis.ChildProcess;
+import dev.latchkey.lab.jvm.ChildJvm;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 
-/**
- * A JVM for each client of a workload. All contestants use the same ones, which stay up so that the warm-up counts.
- *
- * <p>Each thread over there has a stand-in here, which waits for that thread's meter and adds it to its own.
- */
+/** A JVM for each client of a workload. All contestants use the same ones, which stay up so that the warm-up counts. */
 final class ClientJvms implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private final List<ChildJvm<RemoteClient>> jvms = new ArrayList<>();
 
-    private final String url;
-    private final Duration retry;
-    private final List<Jvm> jvms = new ArrayList<>();
-
-    private record Jvm(ChildProcess process, BlockingQueue<String> reports) {}
-
-    ClientJvms(String url, Duration retry) {
-        this.url = url;
-        this.retry = retry;
-    }
-
-    Trial connect(LockWorkload workload, Contestant contestant) {
+    Trial connect(String url, LockWorkload workload, LockContestant contestant, Duration retry) {
         while (jvms.size() < workload.clients) {
-            jvms.add(start(workload));
+            String name = "Client " + (jvms.size() + 1);
+            jvms.add(new ChildJvm<>(name, List.of(), ClientJvm.class, RemoteClient.class, line -> {}));
         }
-        RedisCounter counter = RedisCounter.create(url);
-        List<Worker> standIns = new ArrayList<>();
-        for (Jvm jvm : jvms) {
-            for (int thread = 0; thread < workload.threadsPerClient; thread++) {
-                boolean first = thread == 0;
-                standIns.add(meter -> {
-                    if (first) {
-                        jvm.process().send("run " + counter.key() + " " + meter.timeLeft());
-                    }
-                    meter.add(jvm.reports().take());
-                });
-            }
+        RedisCounter counter = RedisCounter.create(url, "counter:", 0);
+        List<Worker> workers = new ArrayList<>();
+        for (ChildJvm<RemoteClient> jvm : jvms) {
+            jvm.remote().connect(url, counter.key(), workload, contestant, retry);
+            workers.addAll(proxies(jvm.remote(), counter.key(), workload.threadsPerClient));
         }
-        tellAll("connect " + counter.key() + " " + contestant.name(), "connected " + counter.key());
-        return new Trial() {
-            @Override
-            public List<Worker> workers() {
-                return standIns;
-            }
-
-            @Override
-            public void check(long grants) {
-                LockTrial.expectCount(counter.read(), grants);
-            }
-
-            @Override
-            public void close() {
-                tellAll("close " + counter.key() + " -", "closed " + counter.key());
-                counter.close();
-            }
-        };
-    }
-
-    private Jvm start(LockWorkload workload) {
-        BlockingQueue<String> reports = new LinkedBlockingQueue<>();
-        List<String> command =
-                ChildProcess.javaCommand(List.of(), ClientJvm.class, url, workload.name(), retry.toString());
-        ChildProcess process = ChildProcess.start(command, line -> {
-            if (line.startsWith(ClientJvm.REPORT)) {
-                reports.add(line.substring(ClientJvm.REPORT.length()));
-            }
+        return new Trial(() -> workers, grants -> LockTrials.expectCount(counter.get(), grants), () -> {
+            jvms.forEach(jvm -> jvm.remote().disconnect(counter.key()));
+            counter.close();
         });
-        return new Jvm(process, reports);
     }
 
-    private void tellAll(String command, String answer) {
-        jvms.forEach(jvm -> jvm.process().send(command));
-        try {
-            for (Jvm jvm : jvms) {
-                var unused = jvm.process().awaitLine(answer, PATIENCE);
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new BenchmarkFailure("it was interrupted", e);
-        }
+    /** Returns a worker for each remote thread, which takes over that thread's figures. The first starts the round. */
+    private static List<Worker> proxies(RemoteClient client, String key, int threads) {
+        BlockingQueue<Meter.Reading> readings = new LinkedBlockingQueue<>();
+        List<Worker> proxies = new ArrayList<>(Collections.nCopies(threads, meter -> meter.add(readings.take())));
+        proxies.set(0, meter -> {
+            readings.addAll(client.run(key, meter.timeLeft()).join());
+            meter.add(readings.take());
+        });
+        return proxies;
     }
 
     @Override
     public void close() {
-        jvms.forEach(jvm -> jvm.process().close());
+        jvms.forEach(ChildJvm::close);
     }
 }

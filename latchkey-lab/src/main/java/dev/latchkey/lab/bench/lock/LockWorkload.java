@@ -35,8 +35,8 @@ public enum LockWorkload {
         return this == HOT_FIXED;
     }
 
-    boolean admits(Contestant contestant) {
-        return contestant != Contestant.JVM_LOCK || this == HOT || this == HOT_DISTANT;
+    boolean admits(LockContestant contestant) {
+        return contestant != LockContestant.JVM_LOCK || this == HOT || this == HOT_DISTANT;
     }
 
     /** Returns the name used in flags and reports. */

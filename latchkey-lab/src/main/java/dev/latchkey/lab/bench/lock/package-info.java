@@ -1,4 +1,4 @@
-/** The lock benchmark: its workloads, contestants and targets. */
+/** The lock benchmark. Start at {@code LockBench}, which pairs each workload with each contestant. */
 @NullMarked
 package dev.latchkey.lab.bench.lock;
 

@@ -1,16 +1,17 @@
 package dev.latchkey.lab.bench.stock;
 
+import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.cli.Labels;
 
-/** The crowds that sellers are compared on. */
+/** The loads that ways of selling are compared on. */
 public enum StockWorkload {
-    BLOCKING(64, Till.PLENTY, "64 blocking buyers"),
-    ASYNC(512, Till.PLENTY, "512 asynchronous orders in flight"),
+    BLOCKING(64, Load.PLENTY, "64 blocking buyers"),
+    ASYNC(512, Load.PLENTY, "512 asynchronous orders in flight"),
     SOLD_OUT(512, 100, "512 asynchronous orders in flight, after the stock has run out"),
-    ALONE(1, Till.PLENTY, "one blocking buyer");
+    ALONE(1, Load.PLENTY, "one blocking buyer");
 
     final int inFlight;
-    final long units;
+    public final long units;
     public final String description;
 
     StockWorkload(int inFlight, long units, String description) {
@@ -23,8 +24,8 @@ public enum StockWorkload {
         return this == BLOCKING || this == ALONE;
     }
 
-    boolean admits(Seller seller) {
-        return seller != Seller.REDISSON || this == BLOCKING;
+    boolean admits(StockContestant contestant) {
+        return contestant != StockContestant.REDISSON || this == BLOCKING;
     }
 
     /** Returns the name used in flags and reports. */

@@ -1,4 +1,4 @@
-/** The stock engine's benchmarks: beside its peers, and at the size of a large sale. */
+/** The stock engine's benchmarks: {@code StockBench} beside its peers, and {@code LargeSaleBench} at a large size. */
 @NullMarked
 package dev.latchkey.lab.bench.stock;
 

@@ -13,50 +13,27 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A new sale with a buyer limit. Every order has a new id and a new buyer. */
-final class LatchkeyTill implements Till.Async {
+final class LatchkeySale {
+    final Sale sale;
+
     private final AtomicLong numbers = new AtomicLong();
-    private final Latchkey latchkey;
-    private final long units;
-    private volatile Sale sale;
-    private long eventsBeforeOrders;
+    private final long eventsBeforeOrders;
 
-    LatchkeyTill(String url, long units) {
-        this(Latchkey.connect(url), units);
+    LatchkeySale(Latchkey latchkey, long units) {
+        sale = Load.newSale(latchkey, UUID.randomUUID().toString(), units);
+        eventsBeforeOrders = sale.info().events();
     }
 
-    LatchkeyTill(Latchkey latchkey, long units) {
-        this.latchkey = latchkey;
-        this.units = units;
-        this.sale = newSale();
-    }
-
-    Sale sale() {
-        return sale;
-    }
-
-    /** Goes on with an empty sale. The old one stays, since freeing it would take time from the next round. */
-    void startAfresh() {
-        sale = newSale();
-    }
-
-    private Sale newSale() {
-        Sale created = Load.newSale(latchkey, UUID.randomUUID().toString(), units);
-        eventsBeforeOrders = created.info().events();
-        return created;
-    }
-
-    @Override
-    public boolean buy() {
+    boolean buy() {
         return accepted(sale.buy(nextOrder()));
     }
 
-    @Override
-    public CompletionStage<Boolean> buyAsync() {
-        return sale.buyAsync(nextOrder()).thenApply(LatchkeyTill::accepted);
+    CompletionStage<Boolean> buyAsync() {
+        return sale.buyAsync(nextOrder()).thenApply(LatchkeySale::accepted);
     }
 
     CompletionStage<Boolean> reserveAsync(Duration hold) {
-        return sale.reserveAsync(nextOrder(), hold).thenApply(LatchkeyTill::accepted);
+        return sale.reserveAsync(nextOrder(), hold).thenApply(LatchkeySale::accepted);
     }
 
     private Order nextOrder() {
@@ -70,8 +47,8 @@ final class LatchkeyTill implements Till.Async {
         return outcome.accepted();
     }
 
-    @Override
-    public long sold() {
+    /** Returns the units sold, and fails the benchmark unless each has a record and an event. */
+    long sold() {
         long sold = sale.stock(Load.SKU).sold();
         expectRecords(sold, sold);
         return sold;
@@ -82,10 +59,5 @@ final class LatchkeyTill implements Till.Async {
         SaleInfo info = sale.info();
         BenchmarkFailure.expect("order records", orders, info.orders());
         BenchmarkFailure.expect("order events", events, info.events() - eventsBeforeOrders);
-    }
-
-    @Override
-    public void close() {
-        latchkey.close();
     }
 }

@@ -2,7 +2,7 @@ package dev.latchkey.lab.bench.http;
 
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
-import dev.latchkey.lab.bench.TunedRedisson;
+import dev.latchkey.lab.redisson.RedissonSetup;
 import dev.latchkey.server.api.Requests.NewOrder;
 import dev.latchkey.server.http.OpenTo;
 import dev.latchkey.server.http.Problem;
@@ -13,6 +13,7 @@ import dev.latchkey.stock.Outcome;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.Lock;
+import org.redisson.Redisson;
 import org.redisson.api.RBucket;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.LongCodec;
@@ -27,19 +28,19 @@ import picocli.CommandLine;
 /** Two more ways to take an order, inside {@code latchkey serve}, so that all three share its web stack and its JIT. */
 @RestController
 @RequestMapping(consumes = APPLICATION_JSON_VALUE, produces = APPLICATION_JSON_VALUE)
-public final class Rivals implements AutoCloseable {
+public final class PeerController implements AutoCloseable {
     private static final Outcome SOLD =
             new Outcome(Outcome.Status.ACCEPTED, Optional.of(OrderState.SOLD), Optional.empty(), false);
 
     private final RedissonClient redisson;
 
-    Rivals(@Value("${latchkey.url}") String redisUrl) {
-        redisson = TunedRedisson.connect(redisUrl);
+    PeerController(@Value("${latchkey.url}") String redisUrl) {
+        redisson = Redisson.create(RedissonSetup.tuned(redisUrl));
     }
 
     /** Runs {@code latchkey serve} with these calls added. */
     public static void main(String[] flags) {
-        System.exit(new CommandLine(new ServeCommand(List.of(Rivals.class))).execute(flags));
+        System.exit(new CommandLine(new ServeCommand(List.of(PeerController.class))).execute(flags));
     }
 
     @OpenTo(Role.SHOP)

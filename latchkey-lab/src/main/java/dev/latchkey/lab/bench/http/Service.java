@@ -20,17 +20,14 @@ import java.util.function.LongConsumer;
 import java.util.stream.Stream;
 
 /** The service in a process of its own, and the one thread that sends it all orders. */
-final class Shop implements AutoCloseable {
+final class Service implements AutoCloseable {
     static final int HEAP_MB = 256;
 
-    private static final long UNITS = 1_000_000_000_000L;
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
 
-    /** Eleven digits, so that with one letter an id has twelve characters. */
-    private final AtomicLong numbers = new AtomicLong(10_000_000_000L);
-
+    private final AtomicLong numbers = new AtomicLong(Load.FIRST_NUMBER);
     private final LocalRedis redis;
-    private final ChildProcess service;
+    private final ChildProcess process;
     private final URI address;
     private final Latchkey latchkey;
     private final EventLoopGroup loop;
@@ -40,57 +37,57 @@ final class Shop implements AutoCloseable {
      *
      * @param check fails unless exactly this many orders were taken
      */
-    record Counter(String path, LongConsumer check) {}
+    record Endpoint(String path, LongConsumer check) {}
 
-    Shop(LocalRedis redis) throws InterruptedException {
+    Service(LocalRedis redis) throws InterruptedException {
         this.redis = redis;
-        service = ChildProcess.start(ChildProcess.javaCommand(
+        process = ChildProcess.start(ChildProcess.javaCommand(
                 List.of("-Xmx" + HEAP_MB + "m", "-XX:+ExitOnOutOfMemoryError"),
-                Rivals.class,
+                PeerController.class,
                 "--port=0",
                 "--no-ledger",
                 "--redis=" + redis.url()));
-        String ready = service.awaitLine("is ready at", START_LIMIT);
+        String ready = process.awaitLine("is ready at", START_LIMIT);
         address = URI.create(ready.substring(ready.indexOf("http")));
         latchkey = Latchkey.connect(redis.url());
         loop = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
     }
 
-    Counter latchkey() {
-        Sale sale = Load.newSale(latchkey, UUID.randomUUID().toString(), UNITS);
-        return new Counter("/v1/sales/" + sale.name(), orders -> {
-            BenchmarkFailure.expect("units sold", orders, sale.stock(Load.SKU).sold());
-            BenchmarkFailure.expect(
-                    "units available", UNITS - orders, sale.stock(Load.SKU).available());
+    Endpoint latchkey() {
+        Sale sale = Load.newSale(latchkey, UUID.randomUUID().toString(), Load.PLENTY);
+        return new Endpoint("/v1/sales/" + sale.name(), orders -> {
+            var stock = sale.stock(Load.SKU);
+            BenchmarkFailure.expect("units sold", orders, stock.sold());
+            BenchmarkFailure.expect("units available", Load.PLENTY - orders, stock.available());
             BenchmarkFailure.expect("order records", orders, sale.info().orders());
         });
     }
 
-    Counter redisson() {
+    Endpoint redisson() {
         String key = UUID.randomUUID().toString();
-        redis.call("SET", key, Long.toString(UNITS));
-        return new Counter(
+        redis.call("SET", key, Long.toString(Load.PLENTY));
+        return new Endpoint(
                 "/redisson/sales/" + key,
-                orders ->
-                        BenchmarkFailure.expect("units sold", orders, UNITS - Long.parseLong(redis.call("GET", key))));
+                orders -> BenchmarkFailure.expect(
+                        "units sold", orders, Load.PLENTY - Long.parseLong(redis.call("GET", key))));
     }
 
     /** It keeps nothing, so its answers are all that can be checked. */
-    Counter constant() {
-        return new Counter("/constant/sales/" + UUID.randomUUID(), orders -> {});
+    Endpoint constant() {
+        return new Endpoint("/constant/sales/" + UUID.randomUUID(), orders -> {});
     }
 
-    List<Connection> connect(int connections) {
-        return Stream.generate(() -> new Connection(loop, address))
+    List<HttpConnection> connect(int connections) {
+        return Stream.generate(() -> new HttpConnection(loop, address))
                 .limit(connections)
                 .toList();
     }
 
     /** Orders one unit under a new id and buyer, and returns the answer's status. */
-    CompletableFuture<Integer> order(Connection connection, Counter counter) {
+    CompletableFuture<Integer> order(HttpConnection connection, Endpoint endpoint) {
         long number = numbers.getAndIncrement();
         return connection.put(
-                counter.path() + "/orders/o" + number,
+                endpoint.path() + "/orders/o" + number,
                 "{\"buyer\":\"b" + number + "\",\"lines\":[{\"sku\":\"" + Load.SKU + "\",\"quantity\":1}]}");
     }
 
@@ -98,6 +95,6 @@ final class Shop implements AutoCloseable {
     public void close() {
         loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).syncUninterruptibly();
         latchkey.close();
-        service.close();
+        process.close();
     }
 }

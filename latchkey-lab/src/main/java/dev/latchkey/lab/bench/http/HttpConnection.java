@@ -25,13 +25,13 @@ import java.net.URI;
 import java.util.concurrent.CompletableFuture;
 
 /** One kept-alive HTTP connection, with one call at a time. Calls complete on the event loop. */
-final class Connection extends SimpleChannelInboundHandler<HttpObject> implements AutoCloseable {
+final class HttpConnection extends SimpleChannelInboundHandler<HttpObject> implements AutoCloseable {
     private final String host;
     private final Channel channel;
     private volatile CompletableFuture<Integer> call = new CompletableFuture<>();
     private int status;
 
-    Connection(EventLoopGroup loop, URI service) {
+    HttpConnection(EventLoopGroup loop, URI service) {
         host = service.getAuthority();
         channel = new Bootstrap()
                 .group(loop)
@@ -39,7 +39,7 @@ final class Connection extends SimpleChannelInboundHandler<HttpObject> implement
                 .handler(new ChannelInitializer<Channel>() {
                     @Override
                     protected void initChannel(Channel opened) {
-                        opened.pipeline().addLast(new HttpClientCodec(), Connection.this);
+                        opened.pipeline().addLast(new HttpClientCodec(), HttpConnection.this);
                     }
                 })
                 .connect(service.getHost(), service.getPort())

@@ -2,6 +2,8 @@ package dev.latchkey.lab.bench.failover;
 
 import dev.latchkey.lab.bench.BenchmarkFailure;
 import dev.latchkey.lab.bench.lock.LockClient;
+import dev.latchkey.lab.bench.lock.LockClient.Mutex;
+import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -12,23 +14,24 @@ import org.jspecify.annotations.Nullable;
  * Asks one client for locks as a server's requests would: each on its own thread, whether or not earlier ones hang. Each
  * lock has a new name, so none is held.
  */
-final class Caller implements AutoCloseable {
+final class LockProbe implements AutoCloseable {
     /** Puts every lock in one slot of a cluster. */
     static final String HASH_TAG = "{promotion}";
+
+    final String name;
 
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final CompletableFuture<Long> firstGrantNanos = new CompletableFuture<>();
     private final LockClient client;
     private volatile @Nullable RuntimeException lastFailure;
 
-    Caller(LockClient client) {
+    LockProbe(String name, LockClient client) {
+        this.name = name;
         this.client = client;
     }
 
     void warmUp() {
-        LockClient.Mutex mutex = newMutex();
-        mutex.lock().run();
-        mutex.unlock().run();
+        newMutex().runLocked(() -> {});
     }
 
     /** Starts one more attempt, unless one has succeeded. */
@@ -36,10 +39,7 @@ final class Caller implements AutoCloseable {
         if (!isGranted()) {
             threads.execute(() -> {
                 try {
-                    LockClient.Mutex mutex = newMutex();
-                    mutex.lock().run();
-                    firstGrantNanos.complete(System.nanoTime());
-                    mutex.unlock().run();
+                    newMutex().runLocked(() -> firstGrantNanos.complete(System.nanoTime()));
                 } catch (RuntimeException e) {
                     lastFailure = e;
                 }
@@ -51,20 +51,21 @@ final class Caller implements AutoCloseable {
         return firstGrantNanos.isDone();
     }
 
-    long firstGrantNanos(String who) {
+    Duration firstGrantSince(long startNanos) {
         if (!isGranted()) {
-            throw new BenchmarkFailure(who + " granted no lock after the promotion. Its last error was " + lastFailure);
+            throw new BenchmarkFailure(
+                    name + " granted no lock after the promotion. Its last error was " + lastFailure);
         }
-        return firstGrantNanos.join();
+        return Duration.ofNanos(firstGrantNanos.join() - startNanos);
     }
 
-    private LockClient.Mutex newMutex() {
-        return client.mutex(HASH_TAG + UUID.randomUUID());
+    private Mutex newMutex() {
+        return client.usual().apply(HASH_TAG + UUID.randomUUID());
     }
 
     @Override
     public void close() {
         threads.shutdownNow();
-        client.close();
+        client.shutdown().run();
     }
 }

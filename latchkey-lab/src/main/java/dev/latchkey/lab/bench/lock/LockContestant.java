@@ -1,0 +1,50 @@
+package dev.latchkey.lab.bench.lock;
+
+import dev.latchkey.Latchkey;
+import dev.latchkey.lab.bench.lock.LockClient.Mutex;
+import dev.latchkey.lab.cli.Labels;
+import dev.latchkey.lab.redisson.RedissonSetup;
+import java.time.Duration;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.redisson.api.RedissonClient;
+import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockType;
+
+/** The locks that are compared. */
+enum LockContestant {
+    LATCHKEY,
+    REDISSON,
+    /** As most of its users run it. */
+    REDISSON_DEFAULT,
+    REDISSON_FAIR,
+    SPRING_SPIN,
+    SPRING_PUBSUB,
+    SETNX,
+    /** Not a distributed lock: it shows what the work inside allows when taking turns needs no network. */
+    JVM_LOCK;
+
+    /**
+     * Returns a source of clients that exclude each other.
+     *
+     * @param retry how long a lock that polls sleeps between attempts
+     */
+    Supplier<LockClient> clients(String url, Duration retry) {
+        Mutex inJvm = Mutex.of(new ReentrantLock(true));
+        return () -> switch (this) {
+            case LATCHKEY -> LockClient.latchkey(Latchkey.connect(url));
+            case REDISSON -> LockClient.redisson(RedissonSetup.tuned(url));
+            case REDISSON_DEFAULT -> LockClient.redisson(RedissonSetup.at(url));
+            case REDISSON_FAIR -> LockClient.redisson(RedissonSetup.tuned(url), RedissonClient::getFairLock);
+            case SPRING_SPIN -> LockClient.spring(url, RedisLockType.SPIN_LOCK, retry);
+            case SPRING_PUBSUB -> LockClient.spring(url, RedisLockType.PUB_SUB_LOCK, retry);
+            case SETNX -> LockClient.setNx(url, retry);
+            case JVM_LOCK -> new LockClient(name -> inJvm, () -> {});
+        };
+    }
+
+    /** Returns the name used in flags and reports. */
+    @Override
+    public String toString() {
+        return Labels.of(this);
+    }
+}

@@ -1,0 +1,92 @@
+package dev.latchkey.lab.bench;
+
+import static dev.latchkey.lab.bench.BenchRun.BRIEFLY;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Runs the benchmarks that need only one Redis server, at their smallest. */
+class BenchCommandTest {
+    @Test
+    void everyDistributedLockRuns() {
+        Report report = BenchRun.of("lock --workload alone --json" + BRIEFLY).report();
+
+        assertThat(report.workloads().get(0).results())
+                .extracting(Result::contestant)
+                .containsExactly(
+                        "latchkey",
+                        "redisson",
+                        "redisson-default",
+                        "redisson-fair",
+                        "spring-spin",
+                        "spring-pubsub",
+                        "setnx");
+    }
+
+    @Test
+    void aContendedRunPrintsMarkdownTables() {
+        assertThat(BenchRun.of("lock --workload hot --contestant latchkey,jvm-lock" + BRIEFLY)
+                        .output())
+                .containsPattern(
+                        "\\| contestant +\\| +ops/s \\|.*\n\\| -+ \\| -+: \\|.*\n\\| latchkey .*\n\\| jvm-lock ")
+                .doesNotContain("redisson");
+    }
+
+    @Test
+    void everyStockWorkloadRuns() {
+        Report report = BenchRun.of("stock --json" + BRIEFLY).report();
+
+        assertThat(report.workloads().stream().flatMap(workload -> workload.results().stream()))
+                .map(result -> result.workload() + " " + result.contestant())
+                .containsExactly(
+                        "blocking latchkey",
+                        "blocking bare",
+                        "blocking redisson",
+                        "async latchkey",
+                        "async bare",
+                        "sold-out latchkey",
+                        "sold-out bare",
+                        "alone latchkey",
+                        "alone bare");
+    }
+
+    @Test
+    void aLargeSaleReportsEveryFigure() {
+        assertThat(BenchRun.of("stock-scale --orders 500 --holds 200" + BRIEFLY).output())
+                .contains(
+                        "| full ",
+                        "| empty ",
+                        "bytes per order, with 500 stored",
+                        "reconciling 500 orders",
+                        "expiring 200 holds",
+                        "purging");
+    }
+
+    @Test
+    void aSoakPrintsItsSamples() {
+        assertThat(BenchRun.of("soak --seconds 1").output())
+                .containsPattern("\\| seconds +\\| cycles \\| heap MB .*\n.*\n(\\| \\d+ .*\n){5}");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "lock --rounds 0, --rounds must be",
+        "lock --seconds NaN, --seconds must be",
+        "lock --warm-up 601, --warm-up must be",
+        "lock --retry-millis 0, --retry-millis must be",
+        "lock --chart no/such/folder.svg, --chart must name",
+        "lock --workload tepid, hot-fixed",
+        "lock --workload own --contestant jvm-lock, only on hot",
+        "stock --contestant redisson, only on blocking",
+        "stock --workload tepid, sold-out",
+        "stock-scale --orders 0, --orders must be",
+        "stock-scale --holds 1000001, --holds must be",
+        "failover --promotions 0, --promotions must be",
+        "failover --workload own, sentinel"
+    })
+    void badFlagsAreRefusedWithAReason(String arguments, String reason) {
+        assertThat(BenchRun.of(arguments).refusal()).contains(reason);
+    }
+}
