@@ -39,13 +39,12 @@ public final class QuorumLocks implements Locks {
     private final IndependentServers servers;
     private final LockClient locks;
 
-    private QuorumLocks(
-            Supplier<Endpoints> endpoints,
-            LockSettings settings,
-            boolean guard,
-            boolean allowEviction) {
+    private QuorumLocks(Supplier<Endpoints> endpoints, LockSettings settings, boolean guard, boolean allowEviction) {
         servers = new IndependentServers(
-                endpoints.get(), scheduler, guard ? Optional.of(settings.leases().maxLease()) : Optional.empty(), allowEviction);
+                endpoints.get(),
+                scheduler,
+                guard ? Optional.of(settings.leases().maxLease()) : Optional.empty(),
+                allowEviction);
         locks = new LockClient(settings, scheduler, callbacks, QuorumStore.on(servers, settings, scheduler));
     }
 

@@ -23,7 +23,7 @@ record ClaimRequest(
         Consumer<Failure> onFailure)
         implements Batcher.Request {
 
-    /** Under a third of {@link LockScript#PLACE_MILLIS}, so two late polls cost no place. It also bounds a lost wake-up. */
+    /** Under a third of {@link LockScript#PLACE_MILLIS}, so the place survives two late polls. A lost wake-up costs this much. */
     private static final long POLL_MILLIS = 800;
 
     /** The mean pause when no wake-up can be expected. */

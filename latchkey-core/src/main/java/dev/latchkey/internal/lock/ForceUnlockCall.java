@@ -20,12 +20,14 @@ public final class ForceUnlockCall {
      */
     private static final long SLACK_MILLIS = 5;
 
-    private static final LockScript SCRIPT = LockScript.beside(ForceUnlockCall.class, "force-unlock.lua", script -> script
-            .with("GONE", GONE)
-            .with("REMOVED", REMOVED)
-            .with("WRITTEN_AGAIN", WRITTEN_AGAIN)
-            .with("SLACK_MILLIS", SLACK_MILLIS)
-            .with("FORCED_MESSAGE", FORCED_MESSAGE));
+    private static final LockScript SCRIPT = LockScript.beside(
+            ForceUnlockCall.class,
+            "force-unlock.lua",
+            script -> script.with("GONE", GONE)
+                    .with("REMOVED", REMOVED)
+                    .with("WRITTEN_AGAIN", WRITTEN_AGAIN)
+                    .with("SLACK_MILLIS", SLACK_MILLIS)
+                    .with("FORCED_MESSAGE", FORCED_MESSAGE));
 
     private ForceUnlockCall() {}
 

@@ -62,7 +62,8 @@ public final class LockClient implements Locks {
     public MultiLock lockAll(Collection<String> all) {
         Objects.requireNonNull(all, "The names are null.");
         Require.between("The number of locks taken together", all.size(), 1, MAX_LOCKS_TOGETHER);
-        List<String> ordered = all.stream().map(names::checked).distinct().sorted().toList();
+        List<String> ordered =
+                all.stream().map(names::checked).distinct().sorted().toList();
         return new MultiLockHandle(drivers, ordered, settings.leases().renewedTerms());
     }
 

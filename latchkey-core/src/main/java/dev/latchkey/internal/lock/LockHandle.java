@@ -16,7 +16,9 @@ import java.util.concurrent.locks.Condition;
 import org.jspecify.annotations.Nullable;
 
 /** The lock that a user gets. It maps the many ways of asking onto one {@link Acquisition}, and has no state of its own. */
-record LockHandle(DriverTable<LockDriver> drivers, ThreadHolds holds, HolderRemover remover, String name, LeaseTerms terms) implements DistributedLock {
+record LockHandle(
+        DriverTable<LockDriver> drivers, ThreadHolds holds, HolderRemover remover, String name, LeaseTerms terms)
+        implements DistributedLock {
     /** Redisson's way to ask for a renewed lease. */
     private static final long USUAL_LEASE = -1;
 
@@ -44,7 +46,8 @@ record LockHandle(DriverTable<LockDriver> drivers, ThreadHolds holds, HolderRemo
 
     @Override
     public DistributedLock withFixedLease(Duration lease) {
-        return new LockHandle(drivers, holds, remover, name, drivers.context().settings().fixedTerms(lease));
+        return new LockHandle(
+                drivers, holds, remover, name, drivers.context().settings().fixedTerms(lease));
     }
 
     @Override
@@ -71,8 +74,7 @@ record LockHandle(DriverTable<LockDriver> drivers, ThreadHolds holds, HolderRemo
     public boolean tryLock(long wait, TimeUnit unit) throws InterruptedException {
         Waits.checkInterrupt();
         return holds.reenter(name)
-                || holds.enter(
-                        name, forThread(unit.toNanos(wait)).awaitEnd().leaseIfAny());
+                || holds.enter(name, forThread(unit.toNanos(wait)).awaitEnd().leaseIfAny());
     }
 
     @Override
@@ -136,7 +138,8 @@ record LockHandle(DriverTable<LockDriver> drivers, ThreadHolds holds, HolderRemo
 
     private SingleAcquisition forLease(Duration wait, @Nullable Thread blockedThread) {
         return drivers.acquire(
-                name, Waiter.forLease(terms, Waits.nanos(wait), Thread.currentThread().getName(), blockedThread));
+                name,
+                Waiter.forLease(terms, Waits.nanos(wait), Thread.currentThread().getName(), blockedThread));
     }
 
     private SingleAcquisition forThread(long waitNanos) {

@@ -67,7 +67,7 @@ final class PendingClaim {
         inDoubt |= copyUnanswered;
     }
 
-    /** Without a place in the queue no wake-up will come, so a waiter that has arrived since is claimed for at once. */
+    /** Sets when to ask again. That is at once if a wake-up has come meanwhile, or if none can because it is not queued. */
     void refused(long nowNanos, long pauseNanos) {
         queued = latest.stay();
         retryNanos = woken || !queued ? nowNanos : nowNanos + pauseNanos;

@@ -37,7 +37,8 @@ public abstract class WaitDriver<K> extends LeaseDriver<K> implements WaitState.
                 return false;
             }
             if (state().waiters() >= MAX_WAITERS) {
-                throw new OverloadedException(title() + " already has 100,000 waiters in this client. Try again later.");
+                throw new OverloadedException(
+                        title() + " already has 100,000 waiters in this client. Try again later.");
             }
             if (context().shutdown().hasBegun()) {
                 decide(waiter, new Waiter.Failed(Failure.CLOSED));

@@ -80,7 +80,11 @@ public final class WaitState {
 
     /** Starts with no waiter. */
     public WaitState(
-            LeaseSettings settings, Supplier<String> newOwner, ClaimPacing pacing, TokenPolicy tokens, Effects effects) {
+            LeaseSettings settings,
+            Supplier<String> newOwner,
+            ClaimPacing pacing,
+            TokenPolicy tokens,
+            Effects effects) {
         this.settings = settings;
         this.newOwner = newOwner;
         this.pacing = pacing;
@@ -258,9 +262,7 @@ public final class WaitState {
 
     /** Returns when the waiter with the earliest deadline stops waiting for the claim in flight. */
     private long overdueNanos() {
-        return queue.isEmpty()
-                ? NEVER
-                : Math.max(queue.earliestDeadlineNanos() + timeoutNanos(), notOverdueUntilNanos);
+        return queue.isEmpty() ? NEVER : Math.max(queue.earliestDeadlineNanos() + timeoutNanos(), notOverdueUntilNanos);
     }
 
     private void claimIfDue(long now) {

@@ -39,10 +39,7 @@ class LockKeysTest {
 
     private static void assertSharesSlot(String key) {
         LockKeys lock = LockKeys.of(key);
-        assertThat(Stream.of(
-                                lock.queue(),
-                                lock.deadlines(),
-                                lock.tokenCounter())
+        assertThat(Stream.of(lock.queue(), lock.deadlines(), lock.tokenCounter())
                         .map(SlotHash::getSlot))
                 .containsOnly(SlotHash.getSlot(key.getBytes(UTF_8)));
     }

@@ -171,7 +171,9 @@ final class Simulation {
                         .as("an invalid lease turned valid")
                         .isFalse();
                 if (!inGrace) {
-                    assertThat(holder()).as("the key of a valid lease").isEqualTo(lease.grant().owner());
+                    assertThat(holder())
+                            .as("the key of a valid lease")
+                            .isEqualTo(lease.grant().owner());
                 }
             } else {
                 seenInvalid.add(lease);
@@ -328,7 +330,8 @@ final class Simulation {
             state.shutDown(CLOSER);
             assertThat(waiting).isEmpty();
             for (LeaseState lease : valid) {
-                boolean idle = lease.holder().blockedOn(CLOSER) || lease.holder().hasDied();
+                boolean idle =
+                        lease.holder().blockedOn(CLOSER) || lease.holder().hasDied();
                 assertThat(lease.isSurelyValid(now))
                         .as("a lease goes on at shutdown")
                         .isEqualTo(!idle);
@@ -479,7 +482,9 @@ final class Simulation {
             assertThat(position).as("a verdict for someone who is not waiting").isNotNegative();
             waiting.remove(position);
             if (verdict instanceof Waiter.Admitted admitted) {
-                assertThat(position).as("place in the queue of the admitted waiter").isZero();
+                assertThat(position)
+                        .as("place in the queue of the admitted waiter")
+                        .isZero();
                 admit(waiter, admitted.lease());
             } else if (verdict instanceof Waiter.TurnedAway) {
                 assertThat(now).isGreaterThanOrEqualTo(waiter.deadlineNanos());
@@ -513,7 +518,9 @@ final class Simulation {
 
         @Override
         public void lost(LeaseState lease) {
-            assertThat(toldOfLoss.add(lease)).as("the first notice of this loss").isTrue();
+            assertThat(toldOfLoss.add(lease))
+                    .as("the first notice of this loss")
+                    .isTrue();
             seen.add(Seen.LOSS);
         }
 

@@ -20,7 +20,8 @@ import java.util.regex.Pattern;
 
 /** Tells locks from other data where they have no key prefix, through {@code recognise-locks.lua}. */
 public final class BareKeys {
-    private static final Script RECOGNISE = Script.beside(BareKeys.class, "recognise-locks.lua").with("OWNER_START", OwnerIds.LUA_PATTERN);
+    private static final Script RECOGNISE =
+            Script.beside(BareKeys.class, "recognise-locks.lua").with("OWNER_START", OwnerIds.LUA_PATTERN);
     private static final int KEYS_PER_CALL = 128;
 
     /**

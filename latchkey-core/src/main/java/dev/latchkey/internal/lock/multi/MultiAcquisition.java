@@ -39,7 +39,12 @@ final class MultiAcquisition extends Acquisition<MultiLease> {
     private final List<SingleAcquisition> steps = new ArrayList<>();
     private boolean abandoned;
 
-    MultiAcquisition(DriverTable<?> drivers, List<String> names, LeaseTerms terms, long waitNanos, @Nullable Thread blockedThread) {
+    MultiAcquisition(
+            DriverTable<?> drivers,
+            List<String> names,
+            LeaseTerms terms,
+            long waitNanos,
+            @Nullable Thread blockedThread) {
         super(drivers.context(), waitNanos);
         this.drivers = drivers;
         this.context = drivers.context();
@@ -93,7 +98,8 @@ final class MultiAcquisition extends Acquisition<MultiLease> {
             failAtOnce(this::tooSlow);
         } else if (lost.isEmpty()) {
             acquireNext();
-        } else if (nanosLeft() > 0 || context.shutdown().hasBegun()) { // On a closed client, the next step fails with the usual exception.
+        } else if (nanosLeft() > 0
+                || context.shutdown().hasBegun()) { // On a closed client, the next step fails with the usual exception.
             if (startOver(taken)) {
                 acquireNext();
             }
@@ -107,7 +113,8 @@ final class MultiAcquisition extends Acquisition<MultiLease> {
     /** A client that is closing may have taken one lock back, and then nobody gets the others. */
     private static Result<MultiLease> handOver(List<SingleAcquisition> taken) {
         try {
-            return Result.of(MultiLeaseHandle.bind(taken.stream().map(SingleAcquisition::lease).toList()));
+            return Result.of(MultiLeaseHandle.bind(
+                    taken.stream().map(SingleAcquisition::lease).toList()));
         } catch (RuntimeException e) {
             taken.forEach(SingleAcquisition::abandon);
             throw e;
@@ -135,9 +142,8 @@ final class MultiAcquisition extends Acquisition<MultiLease> {
      */
     private void giveUp(Supplier<Result<MultiLease>> result) {
         Scheduler.Alarm limit = context.scheduler().after(nanosLeft() + timeoutNanos(), () -> end.complete(result));
-        CompletableFuture.allOf(soFar().stream()
-                        .map(SingleAcquisition::abandonAsync)
-                        .toArray(CompletableFuture<?>[]::new))
+        CompletableFuture.allOf(
+                        soFar().stream().map(SingleAcquisition::abandonAsync).toArray(CompletableFuture<?>[]::new))
                 .thenRun(() -> {
                     limit.cancel();
                     end.complete(result);

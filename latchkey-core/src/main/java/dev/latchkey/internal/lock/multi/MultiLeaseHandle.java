@@ -60,16 +60,14 @@ final class MultiLeaseHandle implements MultiLease {
         if (closed.getAndSet(true)) {
             return;
         }
-        List<LeaseDriver.Closing> closings = members.stream()
-                .map(LeaseHandle::startClosing)
-                .toList();
+        List<LeaseDriver.Closing> closings =
+                members.stream().map(LeaseHandle::startClosing).toList();
         closings.forEach(LeaseDriver.Closing::awaitRelease);
         closings.forEach(LeaseDriver.Closing::throwIfLost);
     }
 
     @Override
     public String toString() {
-        return "the leases on "
-                + members.stream().map(LeaseHandle::name).toList();
+        return "the leases on " + members.stream().map(LeaseHandle::name).toList();
     }
 }

@@ -30,7 +30,11 @@ record Quorum(List<Member> members) {
                 .mapToObj(i -> new Member(
                         main.get(i),
                         new LockBatches(
-                                main.get(i), renewal.get(i), scheduler, layout, slot -> VoteRequest.newCall(layout, slot)),
+                                main.get(i),
+                                renewal.get(i),
+                                scheduler,
+                                layout,
+                                slot -> VoteRequest.newCall(layout, slot)),
                         () -> servers.trustedFromNanos(i)))
                 .toList());
     }

@@ -99,6 +99,7 @@ final class QuorumAcquire {
         outstanding.ended(quorum.member(server).batches(), keys, claim.owner(), claim.terms(), strayCopy);
     }
 
+    /** Records an answer, and takes the step that follows. Once impatient, the tally stops waiting for slow servers. */
     private void count(boolean impatient, Runnable answer) {
         VoteTally.Step step;
         boolean anyResent;
@@ -115,7 +116,8 @@ final class QuorumAcquire {
             }
         }
         if (step instanceof VoteTally.Raise raise) {
-            raise.servers().forEach(server -> quorum.member(server).batches().add(keys, new RaiseRequest(server, raise)));
+            raise.servers()
+                    .forEach(server -> quorum.member(server).batches().add(keys, new RaiseRequest(server, raise)));
             quorum.flush(keys);
         } else if (step instanceof VoteTally.Win win) {
             onAnswer.accept(new Claim.Granted(win.firstToken(), win.tokens()), anyResent);

@@ -33,17 +33,20 @@ final class VoteTally {
     /** Nothing to do until the next answer. */
     record Wait() implements Step {}
 
-    /** A second round. */
+    /** Start a second round on these servers. */
     record Raise(Set<Integer> servers, long firstToken, int tokens) implements Step {
         long lastToken() {
             return firstToken + tokens - 1;
         }
     }
 
+    /** The claim is granted. */
     record Win(long firstToken, int tokens) implements Step {}
 
+    /** The claim is refused. */
     record Lose(String holder) implements Step {}
 
+    /** Too few servers can vote. */
     record Fail(Failure failure) implements Step {}
 
     private record Reading(long counter, long clockMicros) {}
