@@ -35,7 +35,7 @@ public final class LockClient implements Locks {
         this.settings = settings;
         this.names = new LockNames(settings.keyPrefix());
         this.drivers = new DriverTable<>(context, this::newDriver);
-        this.store = stores.open(context.owners().clientId(), new Router(names, drivers));
+        this.store = stores.open(context.owners().clientId(), new DriverNotifier(names, drivers));
         this.remover = new HolderRemover(names, store, drivers);
     }
 
@@ -88,7 +88,7 @@ public final class LockClient implements Locks {
     }
 
     /** Takes news of a key to its driver. News of a lock that is not in use here is dropped. */
-    private record Router(LockNames names, DriverTable<LockDriver> drivers) implements LockStore.Listener {
+    private record DriverNotifier(LockNames names, DriverTable<LockDriver> drivers) implements LockStore.Listener {
         @Override
         public void freed(String key) {
             tell(key, LockDriver::woken);

@@ -98,8 +98,8 @@ final class MultiAcquisition extends Acquisition<MultiLease> {
             failAtOnce(this::tooSlow);
         } else if (lost.isEmpty()) {
             acquireNext();
-        } else if (nanosLeft() > 0
-                || context.shutdown().hasBegun()) { // On a closed client, the next step fails with the usual exception.
+        } else if (nanosLeft() > 0 || context.shutdown().hasBegun()) {
+            // On a closed client, the next step fails with the usual exception.
             if (startOver(taken)) {
                 acquireNext();
             }
