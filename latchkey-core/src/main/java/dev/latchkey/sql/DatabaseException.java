@@ -1,10 +1,6 @@
 package dev.latchkey.sql;
 
 import dev.latchkey.LatchkeyException;
-import dev.latchkey.Secrets;
-import java.io.PrintWriter;
-import java.io.StringWriter;
-import java.sql.BatchUpdateException;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -12,30 +8,28 @@ import org.jspecify.annotations.Nullable;
 public final class DatabaseException extends LatchkeyException {
     private static final long serialVersionUID = 1L;
 
-    private final SqlFailure failure;
+    private final Kind kind;
 
-    private DatabaseException(String message, @Nullable SQLException cause, SqlFailure failure) {
+    /** What the driver's exception means for the work that met it. */
+    public enum Kind {
+        /** A constraint or a trigger rejects these values, and would again. */
+        REFUSAL,
+        /** A deadlock, a serialization failure, or a wait for a lock that timed out. Running the transaction again may work. */
+        CONFLICT,
+        /** A table is missing. */
+        NO_TABLE,
+        /** An outage, missing rights, a full disk, or anything unknown. The values are not at fault. */
+        OTHER
+    }
+
+    /** Creates the exception. */
+    public DatabaseException(Kind kind, String message, @Nullable SQLException cause) {
         super(message, cause);
-        this.failure = failure;
+        this.kind = kind;
     }
 
-    /** The cause is left out if its stack trace quotes a password, or the JDBC URL, which may hold one. */
-    static DatabaseException of(SQLException e) {
-        SqlFailure failure = SqlFailure.of(e);
-        SQLException specific = e instanceof BatchUpdateException && e.getCause() instanceof SQLException row ? row : e;
-        StringWriter trace = new StringWriter();
-        e.printStackTrace(new PrintWriter(trace));
-        boolean isSafe = withoutSecrets(trace.toString()).contentEquals(trace.getBuffer());
-        String said = withoutSecrets(String.valueOf(specific.getMessage()));
-        String advice = failure == SqlFailure.NO_TABLE ? " Create Latchkey's tables with SqlSchema.migrate." : "";
-        return new DatabaseException("The database says: " + said + advice, isSafe ? e : null, failure);
-    }
-
-    private static String withoutSecrets(String text) {
-        return Secrets.hide(text.replaceAll("jdbc:.*", "(the JDBC URL)"));
-    }
-
-    SqlFailure failure() {
-        return failure;
+    /** Returns what kind of failure this is, in the same terms for every database. */
+    public Kind kind() {
+        return kind;
     }
 }

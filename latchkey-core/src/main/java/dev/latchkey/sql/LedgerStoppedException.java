@@ -7,17 +7,11 @@ public final class LedgerStoppedException extends LatchkeyException {
     private static final long serialVersionUID = 1L;
 
     private final LedgerStatus.State state;
-    private final boolean eventDiffers;
 
-    LedgerStoppedException(LedgerStatus.State state, String message, boolean eventDiffers) {
+    /** Creates the exception. */
+    public LedgerStoppedException(LedgerStatus.State state, String message) {
         super(message);
         this.state = state;
-        this.eventDiffers = eventDiffers;
-    }
-
-    /** Returns whether Redis has another event under the id of the last one applied. */
-    boolean eventDiffers() {
-        return eventDiffers;
     }
 
     /** Returns {@code SALE_MISSING}, {@code EVENTS_LOST} or {@code DIFFERENT_SALE}. */

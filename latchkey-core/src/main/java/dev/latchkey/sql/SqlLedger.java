@@ -2,24 +2,27 @@ package dev.latchkey.sql;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.stock.LedgerLink;
-import dev.latchkey.internal.stock.Moments;
-import dev.latchkey.internal.stock.SaleChanges;
+import dev.latchkey.internal.ledger.recording.Follower;
+import dev.latchkey.internal.ledger.recording.Recorder;
+import dev.latchkey.internal.ledger.recovery.Recoverer;
+import dev.latchkey.internal.ledger.status.Comparer;
+import dev.latchkey.internal.ledger.status.StatusReader;
+import dev.latchkey.internal.ledger.status.StatusWatcher;
+import dev.latchkey.internal.ledger.tables.RefusedEvents;
+import dev.latchkey.internal.ledger.tables.SalesTable;
+import dev.latchkey.internal.stock.RedisSale;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.OrderRecord;
-import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.StockLimits;
 import dev.latchkey.stock.Subscription;
-import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps sales' orders and levels in SQL tables, applying each event exactly once and in order. Any number of threads and
@@ -29,16 +32,11 @@ import org.jspecify.annotations.Nullable;
  * was applied, the ledger stops and suspends the sale; see {@link #status} and {@link #recover}.
  *
  * <p>Calls throw {@link DatabaseException} when the database fails, and what {@link Sale} throws when Redis does. All are
- * safe to repeat.
+ * safe to repeat. A sale may be a decorator or a proxy, as long as it forwards {@link Sale#unwrap}.
  */
 public final class SqlLedger {
     /** The group by which a ledger holds up {@link Sale#purge}, unless it is given another. */
     public static final String GROUP = "latchkey-ledger";
-
-    private static final int ORDERS_AT_ONCE = 1_000;
-
-    /** A ledger that leaves an event waiting for this long, and applies none meanwhile, is stalled. */
-    private static final Duration STALL = Duration.ofMinutes(1);
 
     private final DataSource database;
     private final String group;
@@ -76,7 +74,8 @@ public final class SqlLedger {
     public Subscription follow(Sale sale) {
         Recorder recorder = recorder(sale);
         recorder.holdUpPurge();
-        return Follower.start(database, () -> Set.of(sale.name()), name -> recorder);
+        Set<String> only = Set.of(RedisSale.of(sale).name());
+        return Follower.start(database, () -> only, name -> recorder);
     }
 
     /**
@@ -85,13 +84,12 @@ public final class SqlLedger {
      */
     public Subscription followAll(Latchkey latchkey) {
         Objects.requireNonNull(latchkey, "The client is null.");
-        return Follower.start(database, () -> SaleChanges.names(latchkey::sale), name -> recorder(latchkey.sale(name)));
+        return Follower.start(database, saleNames(latchkey), name -> recorder(latchkey.sale(name)));
     }
 
     /** Returns the names of the sales that the ledger has, oldest first, also those that Redis has lost or purged. */
     public List<String> sales() {
-        return Sql.transaction(
-                database, sql -> sql.query("SELECT name FROM latchkey_sales ORDER BY sale_id", Sql.Row::text));
+        return SalesTable.names(database);
     }
 
     /**
@@ -100,51 +98,13 @@ public final class SqlLedger {
      * @throws NoSuchSaleException if neither has the sale
      */
     public LedgerStatus status(Sale sale) {
-        Objects.requireNonNull(sale, "The sale is null.");
-        try {
-            LedgerLink link = new LedgerLink(sale, group);
-            Backlog backlog = Backlog.peek(database, sale, link);
-            long lag = Math.max(
-                    0,
-                    Moments.overview(sale).info().events() - backlog.position().applied());
-            Optional<String> stall = backlog.events().isEmpty() ? Optional.empty() : stall(link, backlog);
-            LedgerStatus.State state = stall.isPresent() ? LedgerStatus.State.STALLED : LedgerStatus.State.OK;
-            return status(state, stall.orElse(null), backlog.position(), lag);
-        } catch (LedgerStoppedException e) {
-            return status(e.state(), e.getMessage(), Position.read(database, sale.name()), 0);
-        } catch (NoSuchSaleException e) {
-            Position position = Position.read(database, sale.name());
-            if (!position.ended()) {
-                throw e;
-            }
-            return status(LedgerStatus.State.PURGED, null, position, 0);
-        }
+        return new StatusReader(database, group).read(RedisSale.of(sale));
     }
 
     /** Returns a watch that keeps the {@link #status} of each of the ledger's sales in memory, once it is started. */
     public LedgerWatch watch(Latchkey latchkey) {
-        return new StatusWatcher(Objects.requireNonNull(latchkey, "The client is null."), this);
-    }
-
-    private static Optional<String> stall(LedgerLink link, Backlog backlog) {
-        LedgerLink.Progress progress = link.progress(backlog.position().revision());
-        Duration waited = Duration.between(backlog.events().get(0).time(), progress.now());
-        boolean neglected = waited.compareTo(STALL) > 0 && progress.idle().compareTo(STALL) > 0;
-        return progress.failure()
-                .map(failure -> "The ledger's last attempt to record the next events failed. " + failure)
-                .or(() -> Optional.of("The ledger has had events waiting for over a minute, and has recorded none."
-                                + " Check that a follower is running, and that none is stuck in a transaction.")
-                        .filter(unused -> neglected));
-    }
-
-    private LedgerStatus status(LedgerStatus.State state, @Nullable String reason, Position position, long lag) {
-        return new LedgerStatus(
-                state,
-                Optional.ofNullable(reason),
-                position.atStart() ? Optional.empty() : Optional.of(position.lastEventId()),
-                position.applied(),
-                lag,
-                Sql.transaction(database, sql -> Refusals.count(sql, position.saleId())));
+        Objects.requireNonNull(latchkey, "The client is null.");
+        return new StatusWatcher(new StatusReader(database, group), saleNames(latchkey), latchkey::sale);
     }
 
     /**
@@ -154,9 +114,7 @@ public final class SqlLedger {
      */
     public List<RefusedEvent> refused(Sale sale, int limit) {
         Require.between("The limit", limit, 1, StockLimits.PAGE);
-        return Sql.transaction(
-                database,
-                sql -> Refusals.oldest(sql, Position.read(sql, sale.name()).saleId(), limit));
+        return RefusedEvents.oldest(database, RedisSale.of(sale).name(), limit);
     }
 
     /**
@@ -164,7 +122,7 @@ public final class SqlLedger {
      * has stopped is compared as it stands.
      */
     public LedgerComparison compare(Sale sale) {
-        return new Comparer(database, recorder(sale), sale).compare();
+        return comparer(sale).compare();
     }
 
     /**
@@ -172,16 +130,7 @@ public final class SqlLedger {
      * first, or orders that are merely on their way to the ledger are among them.
      */
     public void forEachUnrecorded(Sale sale, Consumer<? super OrderRecord> action) {
-        Tables tables =
-                new Tables(database, Position.read(database, sale.name()).saleId());
-        Optional<String> cursor = Optional.of(Page.FIRST);
-        while (cursor.isPresent()) {
-            Page<OrderRecord> page = sale.orders(cursor.get(), ORDERS_AT_ONCE);
-            Set<OrderRecord> recorded = Set.copyOf(
-                    tables.orders(page.items().stream().map(OrderRecord::id).toList()));
-            page.items().stream().filter(order -> !recorded.contains(order)).forEach(action);
-            cursor = page.next();
-        }
+        comparer(sale).forEachUnrecorded(action);
     }
 
     /**
@@ -223,24 +172,22 @@ public final class SqlLedger {
     public void rename(String sale, String newName) {
         StockLimits.checkId("A sale's name", sale);
         StockLimits.checkId("A sale's new name", newName);
-        var unused = Sql.transaction(database, sql -> {
-            if (!Position.read(sql, newName).equals(Position.NONE)) {
-                throw new SaleConflictException(
-                        "The ledger already has a sale '" + newName + "'. Choose another name.");
-            } else if (sql.update(
-                            "UPDATE latchkey_sales SET name = ?, revision = revision + 1 WHERE name = ?", newName, sale)
-                    == 0) {
-                throw new SaleConflictException("The ledger has no sale '" + sale + "'. Check the name.");
-            }
-            return newName;
-        });
-    }
-
-    private Recoverer recoverer(Sale sale) {
-        return new Recoverer(database, group, Objects.requireNonNull(sale, "The sale is null."));
+        SalesTable.rename(database, sale, newName);
     }
 
     private Recorder recorder(Sale sale) {
-        return new Recorder(database, group, sale);
+        return new Recorder(database, group, RedisSale.of(sale));
+    }
+
+    private Comparer comparer(Sale sale) {
+        return new Comparer(database, group, RedisSale.of(sale));
+    }
+
+    private Recoverer recoverer(Sale sale) {
+        return new Recoverer(database, group, RedisSale.of(sale));
+    }
+
+    private static Supplier<Set<String>> saleNames(Latchkey latchkey) {
+        return RedisSale.of(latchkey.sale("any")).directory()::recentNames;
     }
 }

@@ -2,6 +2,7 @@ package dev.latchkey.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.latchkey.internal.ledger.jdbc.SqlErrors;
 import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,7 +18,7 @@ class DatabaseExceptionTest {
                 "password='open sesame'"
             })
     void aPasswordThatTheDriverQuotesIsLeftOut(String quoted) {
-        assertThat(DatabaseException.of(new SQLException("Cannot parse " + quoted)))
+        assertThat(SqlErrors.translate(new SQLException("Cannot parse " + quoted)))
                 .hasMessageContaining("Cannot parse")
                 .hasMessageNotContaining("sesame")
                 .hasNoCause();
@@ -28,7 +29,7 @@ class DatabaseExceptionTest {
         SQLException plain = new SQLException("No connection", new SQLException("Refused"));
         SQLException quoting = new SQLException("No connection", new SQLException("Refused: password=sesame"));
 
-        assertThat(DatabaseException.of(plain)).hasCause(plain);
-        assertThat(DatabaseException.of(quoting)).hasNoCause();
+        assertThat(SqlErrors.translate(plain)).hasCause(plain);
+        assertThat(SqlErrors.translate(quoting)).hasNoCause();
     }
 }

@@ -3,6 +3,7 @@ package dev.latchkey.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.latchkey.internal.ledger.jdbc.Sql;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.StaleTokenException;
 import dev.latchkey.testing.Background;

@@ -3,7 +3,7 @@ package dev.latchkey.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.latchkey.internal.stock.Moments;
+import dev.latchkey.internal.stock.RedisSale;
 import dev.latchkey.localredis.Interception;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderRecord;
@@ -92,7 +92,7 @@ abstract class RecoveryContract extends SqlFixture {
         ledger.catchUp(sale);
         String applied = sale.events(Page.FIRST, 10).items().get(2).id();
         sellSocks("lost", 1_000);
-        List<SaleEvent> firstRead = Moments.events(sale, applied).items();
+        List<SaleEvent> firstRead = RedisSale.of(sale).reads().events(applied).items();
         Sale distant = connect(network.url()).sale(name);
         Interception secondRead =
                 network.holdRequest(firstRead.get(firstRead.size() - 1).id());

@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.internal.stock.SaleChanges;
+import dev.latchkey.internal.stock.RedisSale;
 import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Sale;
@@ -73,7 +73,8 @@ class WakingTest extends SqlFixture {
         Latchkey server = connect(durable.url());
         IntStream.range(0, CROWD)
                 .parallel()
-                .forEach(n -> SaleChanges.watch(server.createSale("open " + n, SaleRules.none()), () -> {}));
+                .forEach(n -> RedisSale.of(server.createSale("open " + n, SaleRules.none()))
+                        .watch(() -> {}));
         Sale held = server.createSale(name, SaleRules.none());
         held.load(Map.of("boot", 1L));
         closeLater(held.consume("mail", seen::add));
@@ -128,7 +129,8 @@ class WakingTest extends SqlFixture {
 
     private void consumeInACrowd(Latchkey server) {
         AtomicInteger checked = new AtomicInteger();
-        IntStream.range(0, CROWD).forEach(n -> SaleChanges.watch(server.sale("absent " + n), checked::incrementAndGet));
+        IntStream.range(0, CROWD)
+                .forEach(n -> RedisSale.of(server.sale("absent " + n)).watch(checked::incrementAndGet));
         eventually(() -> assertThat(checked).hasValueGreaterThanOrEqualTo(CROWD));
         closeLater(server.sale(name).consume("mail", seen::add));
         eventually(() -> assertThat(seen).hasSize((int) sale.info().events()));

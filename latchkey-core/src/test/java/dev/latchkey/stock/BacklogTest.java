@@ -16,7 +16,7 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 import dev.latchkey.Latchkey;
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.RedisUnavailableException;
-import dev.latchkey.internal.stock.Moments;
+import dev.latchkey.internal.stock.RedisSale;
 import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.Interception;
 import dev.latchkey.testing.Background;
@@ -67,7 +67,7 @@ class BacklogTest extends StockFixture {
                 .containsOnly(EXPIRED);
         assertThat(sale.recentOrders(2)).extracting(OrderRecord::state).containsExactly(SOLD, EXPIRED);
         assertThat(sale.events(Page.FIRST, 10).items()).hasSize(10);
-        assertThat(Moments.overview(sale).backlog()).isTrue();
+        assertThat(sale.overview().backlog()).isTrue();
         sale.pause();
         assertThat(sale.buy(Order.of("late", "ann", SKU, 1))).isEqualTo(refused(NOT_OPEN));
         sale.resume();
@@ -177,7 +177,8 @@ class BacklogTest extends StockFixture {
                 .orElseThrow();
 
         assertThat(scriptCalls(
-                        () -> assertThat(Moments.events(sale, last).items()).hasSizeGreaterThan(1)))
+                        () -> assertThat(RedisSale.of(sale).reads().events(last).items())
+                                .hasSizeGreaterThan(1)))
                 .isEqualTo(1);
     }
 

@@ -1,8 +1,21 @@
 package dev.latchkey.internal.stock;
 
-import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.redis.Script;
-import dev.latchkey.internal.stock.OrderRequest.Message;
+import dev.latchkey.internal.stock.admin.Loader;
+import dev.latchkey.internal.stock.admin.Reconciler;
+import dev.latchkey.internal.stock.admin.SaleControls;
+import dev.latchkey.internal.stock.admin.SaleDirectory;
+import dev.latchkey.internal.stock.admin.SaleNames;
+import dev.latchkey.internal.stock.calls.SaleCalls;
+import dev.latchkey.internal.stock.events.ConsumerGroups;
+import dev.latchkey.internal.stock.events.Consumers;
+import dev.latchkey.internal.stock.events.SaleMonitor;
+import dev.latchkey.internal.stock.orders.OrderCommand;
+import dev.latchkey.internal.stock.orders.OrderDispatcher;
+import dev.latchkey.internal.stock.reads.AtomicReads;
+import dev.latchkey.internal.stock.reads.Listings;
+import dev.latchkey.internal.stock.recovery.LedgerReports;
+import dev.latchkey.internal.stock.recovery.RecoveryReader;
+import dev.latchkey.internal.stock.recovery.RecoveryWriter;
 import dev.latchkey.stock.FailingEvent;
 import dev.latchkey.stock.LoadResult;
 import dev.latchkey.stock.Order;
@@ -17,7 +30,6 @@ import dev.latchkey.stock.SaleOverview;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.StockLevel;
-import dev.latchkey.stock.StockLimits;
 import dev.latchkey.stock.Subscription;
 import java.time.Duration;
 import java.time.Instant;
@@ -29,25 +41,36 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** A handle on a sale. It has no state of its own, and passes each call to the class that knows its script. */
-final class RedisSale implements Sale {
-    private static final Script GROUP = SaleCalls.script("group.lua");
-    private static final Duration SHORTEST_HOLD = Duration.ofMillis(1);
+public final class RedisSale implements Sale {
+    private final SaleCalls calls;
+    private final OrderDispatcher orders;
+    private final Consumers consumers;
+    private final SaleMonitor monitor;
+    private final SaleNames names;
+    private final SaleDirectory directory;
+    private final AtomicReads reads;
+    private final SaleControls controls;
 
-    final StockClient client;
-    final SaleCalls calls;
-
-    final Listings listings;
-    private final Controls controls;
-
-    RedisSale(StockClient client, SaleCalls calls) {
-        this.client = client;
+    RedisSale(
+            SaleCalls calls,
+            OrderDispatcher orders,
+            Consumers consumers,
+            SaleMonitor monitor,
+            SaleNames names,
+            SaleDirectory directory) {
         this.calls = calls;
-        this.listings = new Listings(calls);
-        this.controls = new Controls(calls);
+        this.orders = orders;
+        this.consumers = consumers;
+        this.monitor = monitor;
+        this.names = names;
+        this.directory = directory;
+        this.reads = new AtomicReads(calls);
+        this.controls = new SaleControls(calls);
     }
 
-    static RedisSale of(Sale sale) {
-        return sale.unwrap(RedisSale.class);
+    /** Returns the handle behind a sale, through any decorators. */
+    public static RedisSale of(Sale sale) {
+        return Objects.requireNonNull(sale, "The sale is null.").unwrap(RedisSale.class);
     }
 
     @Override
@@ -57,52 +80,52 @@ final class RedisSale implements Sale {
 
     @Override
     public Outcome buy(Order order) {
-        return client.desk.await(calls.keys(), buying(order));
+        return orders.await(calls.keys(), OrderCommand.buy(order));
     }
 
     @Override
     public CompletableFuture<Outcome> buyAsync(Order order) {
-        return client.desk.submit(calls.keys(), buying(order));
+        return orders.submit(calls.keys(), OrderCommand.buy(order));
     }
 
     @Override
     public Outcome reserve(Order order, Duration hold) {
-        return client.desk.await(calls.keys(), reserving(order, hold));
+        return orders.await(calls.keys(), OrderCommand.reserve(order, hold));
     }
 
     @Override
     public CompletableFuture<Outcome> reserveAsync(Order order, Duration hold) {
-        return client.desk.submit(calls.keys(), reserving(order, hold));
+        return orders.submit(calls.keys(), OrderCommand.reserve(order, hold));
     }
 
     @Override
     public Outcome confirm(String orderId) {
-        return client.desk.await(calls.keys(), moving("confirm", orderId));
+        return orders.await(calls.keys(), OrderCommand.confirm(orderId));
     }
 
     @Override
     public CompletableFuture<Outcome> confirmAsync(String orderId) {
-        return client.desk.submit(calls.keys(), moving("confirm", orderId));
+        return orders.submit(calls.keys(), OrderCommand.confirm(orderId));
     }
 
     @Override
     public Outcome cancel(String orderId) {
-        return client.desk.await(calls.keys(), moving("cancel", orderId));
+        return orders.await(calls.keys(), OrderCommand.cancel(orderId));
     }
 
     @Override
     public CompletableFuture<Outcome> cancelAsync(String orderId) {
-        return client.desk.submit(calls.keys(), moving("cancel", orderId));
+        return orders.submit(calls.keys(), OrderCommand.cancel(orderId));
     }
 
     @Override
     public Outcome refund(String orderId) {
-        return client.desk.await(calls.keys(), moving("refund", orderId));
+        return orders.await(calls.keys(), OrderCommand.refund(orderId));
     }
 
     @Override
     public CompletableFuture<Outcome> refundAsync(String orderId) {
-        return client.desk.submit(calls.keys(), moving("refund", orderId));
+        return orders.submit(calls.keys(), OrderCommand.refund(orderId));
     }
 
     @Override
@@ -112,84 +135,78 @@ final class RedisSale implements Sale {
 
     @Override
     public Outcome adjust(String adjustmentId, String sku, long delta) {
-        StockLimits.checkId("An adjustment's id", adjustmentId);
-        StockLimits.checkId("A SKU", sku);
-        if (Require.between("An adjustment", delta, -StockLimits.TOTAL, StockLimits.TOTAL) == 0) {
-            throw new IllegalArgumentException("An adjustment must not be zero: restock above it, write off below it.");
-        }
-        return client.desk.await(calls.keys(), Message.about(adjustmentId, "adjust", sku, Long.toString(delta)));
+        return orders.await(calls.keys(), OrderCommand.adjust(adjustmentId, sku, delta));
     }
 
     @Override
     public Optional<OrderRecord> order(String orderId) {
-        return listings.order(orderId);
+        return reads.order(orderId);
     }
 
     @Override
     public StockLevel stock(String sku) {
-        return listings.stock(sku);
+        return reads.stock(sku);
     }
 
     @Override
     public SaleInfo info() {
-        return controls.info();
+        return reads.info();
     }
 
     @Override
     public Page<StockLevel> levels(String cursor, int limit) {
-        return listings.levels(cursor, limit);
+        return new Listings(reads).levels(cursor, limit);
     }
 
     @Override
     public SaleOverview overview() {
-        Controls.Snapshot snapshot = controls.snapshot();
+        AtomicReads.Snapshot snapshot = reads.snapshot();
         return new SaleOverview(snapshot.info(), snapshot.backlog());
     }
 
     @Override
     public Page<StockLevel> scanLevels(String cursor) {
-        Require.text("A cursor", cursor, 0, StockLimits.ID_LENGTH);
-        return listings.levelsStep(cursor, SaleCalls.STEP).page();
+        return new Listings(reads).scanLevels(cursor);
     }
 
     @Override
     public Page<OrderRecord> orders(String cursor, int limit) {
-        return listings.orders(cursor, limit);
+        return new Listings(reads).orders(cursor, limit);
     }
 
     @Override
     public List<OrderRecord> recentOrders(int limit) {
-        return listings.recentOrders(limit, () -> controls.snapshot().info().orders());
+        return new Listings(reads).recentOrders(limit);
     }
 
     @Override
     public Page<SaleEvent> events(String cursor, int limit) {
-        return listings.events(cursor, limit);
+        return new Listings(reads).events(cursor, limit);
     }
 
     @Override
     public Subscription consume(String group, Consumer<? super SaleEvent> handler) {
-        return client.consume(calls, checked(group), Objects.requireNonNull(handler, "The handler is null."));
+        return consumers.start(calls, group, handler);
     }
 
     @Override
     public Map<String, Long> failingGroups() {
-        return new FailingEvents(calls).countByGroup();
+        return new ConsumerGroups(calls).countFailing();
     }
 
     @Override
     public List<FailingEvent> failingEvents(String group, int limit) {
-        return new FailingEvents(calls).oldest(checked(group), limit);
+        return new ConsumerGroups(calls).oldestFailing(group, limit);
     }
 
     @Override
     public void markHandled(String group, String eventId) {
-        var unused = calls.write(calls.call(GROUP).arg(checked(group)).arg(Events.position(eventId)));
+        new ConsumerGroups(calls).markHandled(group, eventId);
     }
 
     @Override
     public void removeGroup(String group) {
-        var unused = calls.write(calls.call(GROUP).arg(checked(group)));
+        new ConsumerGroups(calls).remove(group);
     }
 
     @Override
@@ -220,12 +237,12 @@ final class RedisSale implements Sale {
     @Override
     public void purge() {
         controls.purge();
-        client.unregister(name());
+        names.unregister(calls);
     }
 
     @Override
     public Optional<Instant> purgedAt() {
-        return Optional.of(new Salvage(this).state(Page.FIRST).purgedAt()).filter(time -> !time.equals(Instant.EPOCH));
+        return controls.purgedAt();
     }
 
     @Override
@@ -241,23 +258,39 @@ final class RedisSale implements Sale {
         return "Sale '" + name() + "'";
     }
 
-    private static Message buying(Order order) {
-        Objects.requireNonNull(order, "The order is null.");
-        return Message.placing(order, "buy");
+    // What the ledger needs beyond the public interface
+
+    public AtomicReads reads() {
+        return reads;
     }
 
-    private static Message reserving(Order order, Duration hold) {
-        Objects.requireNonNull(order, "The order is null.");
-        long millis =
-                Require.between("A hold", hold, SHORTEST_HOLD, StockLimits.HOLD).toMillis();
-        return Message.placing(order, "reserve", Long.toString(millis));
+    public LedgerReports ledgerReports(String group) {
+        return new LedgerReports(calls, group);
     }
 
-    private static Message moving(String verb, String orderId) {
-        return Message.about(StockLimits.checkId("An order's id", orderId), verb);
+    public RecoveryReader recoveryReader() {
+        return new RecoveryReader(calls);
     }
 
-    private static String checked(String group) {
-        return StockLimits.checkId("A group's name", group);
+    /** Starts to write a recovered sale. Returns empty if the sale has changed since it was read. */
+    public Optional<RecoveryWriter> beginRecovery(RecoveryReader.State seen, RecoveryWriter.Source ledger) {
+        return RecoveryWriter.begin(calls, names, seen, ledger);
+    }
+
+    /**
+     * Runs the watcher whenever the sale may have changed, or has a hold to expire. It must not block. This does not wait
+     * for Redis, and the sale need not exist.
+     */
+    public Subscription watch(Runnable watcher) {
+        return monitor.watch(calls, watcher);
+    }
+
+    /** Returns how often the sale's client has met a server that may have lost data. */
+    public long serverChanges() {
+        return monitor.serverChanges();
+    }
+
+    public SaleDirectory directory() {
+        return directory;
     }
 }

@@ -1,0 +1,81 @@
+package dev.latchkey.internal.ledger.jdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.latchkey.sql.DatabaseException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import javax.sql.DataSource;
+
+/** Runs the migration files that a database has not had. */
+public final class Migrations {
+    /** The manual names this folder for Flyway and Liquibase. */
+    private static final String FOLDER = "/dev/latchkey/sql/";
+
+    /** Each ends by writing its version into {@code latchkey_schema}, whichever tool runs it. */
+    private static final List<String> FILES =
+            List.of("V1__latchkey_ledger.sql", "V2__latchkey_fence.sql", "V3__latchkey_recovery.sql");
+
+    /** "latchkey" in ASCII. */
+    private static final long POSTGRESQL_LOCK = 0x6c617463686b6579L;
+
+    private static final Object H2_LOCK = new Object();
+
+    private Migrations() {}
+
+    public static void runMissing(DataSource database) {
+        List<Long> applied = versions(database);
+        for (int i = 0; i < FILES.size(); i++) {
+            String file = FILES.get(i);
+            if (!applied.contains(i + 1L)) {
+                var unused = Sql.transaction(database, sql -> runAlone(sql, file));
+            }
+        }
+    }
+
+    private static List<Long> versions(DataSource database) {
+        try {
+            return Sql.transaction(database, sql -> sql.query("SELECT version FROM latchkey_schema", Sql.Row::number));
+        } catch (DatabaseException e) {
+            if (e.kind() != DatabaseException.Kind.NO_TABLE) {
+                throw e;
+            }
+            return List.of();
+        }
+    }
+
+    /** On PostgreSQL and H2, two sessions that run {@code CREATE TABLE IF NOT EXISTS} at once can fail, so it takes a lock. */
+    private static int runAlone(Sql sql, String file) throws SQLException {
+        return switch (sql.dialect()) {
+            case MYSQL -> run(sql, file);
+            case POSTGRESQL -> {
+                var unused = sql.number("SELECT 1 FROM pg_advisory_xact_lock(?)", POSTGRESQL_LOCK);
+                yield run(sql, file);
+            }
+            case H2 -> {
+                synchronized (H2_LOCK) {
+                    yield run(sql, file);
+                }
+            }
+        };
+    }
+
+    private static int run(Sql sql, String file) throws SQLException {
+        String path = FOLDER + sql.dialect().name().toLowerCase(Locale.ROOT) + "/" + file;
+        try (InputStream in = Objects.requireNonNull(Migrations.class.getResourceAsStream(path), path)) {
+            String script = new String(in.readAllBytes(), UTF_8).replaceAll("(?m)^--.*", "");
+            int changed = 0;
+            for (String statement : script.split(";", -1)) {
+                changed += statement.isBlank() ? 0 : sql.update(statement);
+            }
+            return changed;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

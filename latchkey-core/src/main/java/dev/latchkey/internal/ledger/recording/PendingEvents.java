@@ -1,0 +1,152 @@
+package dev.latchkey.internal.ledger.recording;
+
+import dev.latchkey.internal.ledger.tables.Position;
+import dev.latchkey.internal.ledger.tables.SalesTable;
+import dev.latchkey.internal.stock.RedisSale;
+import dev.latchkey.internal.stock.recovery.LedgerReports;
+import dev.latchkey.sql.LedgerStatus;
+import dev.latchkey.sql.LedgerStoppedException;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Page;
+import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleSuspendedException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import javax.sql.DataSource;
+
+/**
+ * The events that the ledger has yet to apply, checked to follow its position with none missing.
+ *
+ * <p>Every read starts with the last event of the read before, and the first with the last one applied. So a failover
+ * is noticed even if it falls between two reads of one batch.
+ *
+ * @param events empty if the ledger has caught up
+ */
+public record PendingEvents(Position position, List<SaleEvent> events) {
+    /** Redis does not continue the ledger's history. It is reported only if the position has not moved meanwhile. */
+    private static final class Gap extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        final LedgerStatus.State state;
+
+        /** Whether Redis has another event under the id of the last one applied. */
+        final boolean eventDiffers;
+
+        Gap(LedgerStatus.State state, String message, boolean eventDiffers) {
+            super(message);
+            this.state = state;
+            this.eventDiffers = eventDiffers;
+        }
+    }
+
+    /**
+     * Reads once, and then on until it has the wanted number of events or all. A loss that it finds suspends the sale.
+     *
+     * @throws LedgerStoppedException if Redis lacks the last event applied
+     * @throws NoSuchSaleException if Redis lacks a sale that the ledger does not know, or that was purged
+     */
+    static PendingEvents read(DataSource database, RedisSale sale, LedgerReports reports, int wanted) {
+        return read(database, sale, reports, wanted, sale.reads()::events);
+    }
+
+    /** As {@link #read}, for a caller that only asks whether there are events, and will apply none. */
+    public static PendingEvents peek(DataSource database, RedisSale sale, LedgerReports reports) {
+        return read(database, sale, reports, 0, sale.reads()::peekEvents);
+    }
+
+    private static PendingEvents read(
+            DataSource database,
+            RedisSale sale,
+            LedgerReports reports,
+            int wanted,
+            Function<String, Page<SaleEvent>> pages) {
+        Position position = SalesTable.position(database, sale.name());
+        while (true) {
+            try {
+                return new PendingEvents(position, eventsAfter(position, sale, wanted, pages));
+            } catch (Gap gap) {
+                Position now = SalesTable.position(database, sale.name());
+                if (now.equals(position)) {
+                    // Another sale in the place of one that has ended is no loss: its name was reused.
+                    if (!position.atStart() && (gap.state == LedgerStatus.State.EVENTS_LOST || !position.ended())) {
+                        reports.isAhead(position.lastEventId(), gap.eventDiffers);
+                    }
+                    throw new LedgerStoppedException(gap.state, String.valueOf(gap.getMessage()));
+                }
+                position = now; // Another recorder saw the sale end, or a recovery has finished.
+            }
+        }
+    }
+
+    /** Returns the events up to the first that extends the holds, which {@link RowChanges} takes only as the last. */
+    List<SaleEvent> nextBatch() {
+        for (int i = 0; i < events.size(); i++) {
+            if (events.get(i) instanceof SaleEvent.HoldsExtended) {
+                return events.subList(0, i + 1);
+            }
+        }
+        return events;
+    }
+
+    private static List<SaleEvent> eventsAfter(
+            Position position, RedisSale sale, int wanted, Function<String, Page<SaleEvent>> pages) throws Gap {
+        try {
+            Page<SaleEvent> page = pages.apply(position.lastEventId());
+            if (!position.atStart()
+                    && (page.items().isEmpty() || !position.isAt(page.items().get(0)))) {
+                throw gap(position, sale, page);
+            }
+            List<SaleEvent> events = new ArrayList<>(position.atStart() ? page.items() : rest(page));
+            while (page.next().isPresent() && events.size() < wanted) {
+                SaleEvent last = events.get(events.size() - 1);
+                page = pages.apply(last.id());
+                if (page.items().isEmpty() || !page.items().get(0).equals(last)) {
+                    break; // A failover came between two reads. Apply what was read, and the next read reports the gap.
+                }
+                events.addAll(rest(page));
+            }
+            return events;
+        } catch (SaleSuspendedException e) {
+            throw new Gap(
+                    LedgerStatus.State.EVENTS_LOST,
+                    "Sale '" + sale.name() + "' is being recovered. If that was interrupted, run recover again.",
+                    false);
+        } catch (NoSuchSaleException e) {
+            // A missing sale that had ended counts as purged, unless a client has reported it lost.
+            if (position.atStart()
+                    || (position.ended()
+                            && sale.recoveryReader().state(Page.FIRST).knownEvents() == 0)) {
+                throw e;
+            }
+            throw new Gap(
+                    LedgerStatus.State.SALE_MISSING,
+                    "Redis no longer has sale '" + sale.name() + "', which was not purged. Run recover.",
+                    false);
+        }
+    }
+
+    private static List<SaleEvent> rest(Page<SaleEvent> page) {
+        return page.items().subList(1, page.items().size());
+    }
+
+    private static Gap gap(Position position, RedisSale sale, Page<SaleEvent> fromPosition) {
+        boolean differs =
+                fromPosition.items().stream().anyMatch(event -> event.id().equals(position.lastEventId()));
+        if (sale.events(Page.FIRST, 1).items().stream()
+                .allMatch(first -> first.id().equals(position.firstEventId()))) {
+            return new Gap(
+                    LedgerStatus.State.EVENTS_LOST,
+                    "Redis has lost events of sale '" + sale.name() + "': it lacks " + position.lastEventId()
+                            + ", which the ledger has applied. The sale is suspended. Run recover.",
+                    differs);
+        }
+        return new Gap(
+                LedgerStatus.State.DIFFERENT_SALE,
+                "Sale '" + sale.name()
+                        + "' in Redis is not the one that the ledger has under that name. If the name was"
+                        + " reused on purpose, rename the old sale in the ledger. If not, check that this is the right"
+                        + " Redis and that nothing creates the sale at start-up, and run recover.",
+                differs);
+    }
+}

@@ -1,0 +1,73 @@
+package dev.latchkey.internal.ledger.tables;
+
+import dev.latchkey.internal.ledger.jdbc.Sql;
+import dev.latchkey.sql.DatabaseException;
+import dev.latchkey.stock.SaleEvent;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import javax.sql.DataSource;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Writes events into the tables. Every transaction starts by moving the position with compare-and-set, and then writes
+ * what the events did, so of two writers with the same batch the second writes nothing.
+ *
+ * <p>A batch that the database refuses is halved until the event to blame stands alone, and that one is recorded in
+ * place of its changes. Whole transactions are tried, not savepoints, so a deferred constraint is found too.
+ *
+ * @param after gives the position that some events lead to
+ */
+public record BatchWriter(DataSource database, String sale, BiFunction<Position, List<SaleEvent>, Position> after) {
+    /** About as many events as one transaction should have. */
+    public static final int BATCH = 2_000;
+
+    private static final Logger LOG = LoggerFactory.getLogger("dev.latchkey.sql.SqlLedger");
+
+    public interface Writes {
+        void write(Sql sql) throws SQLException;
+    }
+
+    /** Returns the new position, or empty if another writer has moved it. */
+    public Optional<Position> apply(Position from, List<SaleEvent> events) {
+        Position to = after.apply(from, events);
+        RowChanges changes = new RowChanges(from, events);
+        try {
+            return advance(database, from, to, changes::write);
+        } catch (DatabaseException e) {
+            if (e.kind() != DatabaseException.Kind.REFUSAL) {
+                throw e;
+            } else if (events.size() == 1) {
+                return refuse(from, to, events.get(0), String.valueOf(e.getMessage()));
+            }
+            int half = events.size() / 2;
+            return apply(from, events.subList(0, half))
+                    .flatMap(middle -> apply(middle, events.subList(half, events.size())));
+        }
+    }
+
+    private Optional<Position> refuse(Position from, Position to, SaleEvent event, String reason) {
+        Optional<Position> reached = advance(database, from, to, sql -> RefusedEvents.record(sql, to, event, reason));
+        if (reached.isPresent()) {
+            LOG.error(
+                    "The ledger goes on without event {} of sale '{}'; see latchkey_refused_events. {}",
+                    event.id(),
+                    sale,
+                    reason);
+        }
+        return reached;
+    }
+
+    /** Moves the position and writes, or returns empty if another writer has moved it. */
+    public static Optional<Position> advance(DataSource database, Position from, Position to, Writes writes) {
+        return Sql.transaction(database, sql -> {
+            if (!SalesTable.move(sql, from, to)) {
+                return Optional.empty();
+            }
+            writes.write(sql);
+            return Optional.of(to);
+        });
+    }
+}

@@ -1,0 +1,64 @@
+package dev.latchkey.internal.ledger.tables;
+
+import dev.latchkey.stock.Page;
+import dev.latchkey.stock.SaleEvent;
+import java.time.Instant;
+import java.util.List;
+
+/**
+ * How far the ledger has come in one sale, as its row in {@code latchkey_sales} has it.
+ *
+ * @param revision what writers compare and set. It rises by one for each event, which gives that event's {@code seq}.
+ *     Unlike {@code applied}, it does not start again when a sale is rebuilt
+ * @param applied how many of the stream's events have been applied or refused
+ * @param digest of the last event, since after a loss Redis can give its id to another
+ */
+public record Position(
+        long saleId,
+        long revision,
+        long applied,
+        String firstEventId,
+        String lastEventId,
+        String digest,
+        boolean ended) {
+    /** Stands for a sale that has no row yet. */
+    public static final Position NONE = new Position(0, 0, 0, Page.FIRST, Page.FIRST, "", false);
+
+    public boolean atStart() {
+        return applied == 0;
+    }
+
+    public boolean isAt(SaleEvent event) {
+        return event.id().equals(lastEventId) && EventText.digest(event).equals(digest);
+    }
+
+    /** Returns whether the event has a later id than the last one applied. */
+    public boolean isBefore(SaleEvent event) {
+        int byTime = time().compareTo(event.time());
+        return atStart() || byTime < 0 || (byTime == 0 && serial(lastEventId) < serial(event.id()));
+    }
+
+    /** Returns the time of the last event applied. */
+    public Instant time() {
+        return Instant.ofEpochMilli(atStart() ? 0 : Long.parseLong(lastEventId.substring(0, lastEventId.indexOf('-'))));
+    }
+
+    private static long serial(String eventId) {
+        return Long.parseLong(eventId.substring(eventId.indexOf('-') + 1));
+    }
+
+    /** Returns the same place in the stream, some revisions later. */
+    public Position skipping(long revisions) {
+        return new Position(saleId, revision + revisions, applied, firstEventId, lastEventId, digest, ended);
+    }
+
+    public Position after(List<SaleEvent> events) {
+        String first = atStart() ? events.get(0).id() : firstEventId;
+        return at(events.size(), applied + events.size(), first, events.get(events.size() - 1));
+    }
+
+    /** Returns a position some revisions later. */
+    public Position at(long revisions, long count, String first, SaleEvent last) {
+        return new Position(saleId, revision + revisions, count, first, last.id(), EventText.digest(last), ended);
+    }
+}

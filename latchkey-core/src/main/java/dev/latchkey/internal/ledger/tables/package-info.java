@@ -1,0 +1,5 @@
+/** All of the ledger's SQL. {@code BatchWriter} applies events with {@code RowChanges}, and {@code SaleTables} reads a sale. */
+@NullMarked
+package dev.latchkey.internal.ledger.tables;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,60 @@
+package dev.latchkey.internal.stock.events;
+
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.internal.stock.calls.SaleCalls;
+import dev.latchkey.internal.stock.calls.SaleScripts;
+import dev.latchkey.internal.stock.format.EventCodec;
+import dev.latchkey.stock.FailingEvent;
+import dev.latchkey.stock.StockLimits;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Moves and removes one sale's consumer groups, and reads the events that they have failed to handle. */
+public record ConsumerGroups(SaleCalls calls) {
+    private static final Script FAILING = GroupConsumer.script("failing-events.lua");
+    private static final Script SET_GROUP = SaleScripts.beside(ConsumerGroups.class, "set-group.lua");
+
+    static String checkName(String group) {
+        return StockLimits.checkId("A group's name", group);
+    }
+
+    public void markHandled(String group, String eventId) {
+        var unused = calls.write(calls.call(SET_GROUP).arg(checkName(group)).arg(EventCodec.position(eventId)));
+    }
+
+    public void remove(String group) {
+        var unused = calls.write(calls.call(SET_GROUP).arg(checkName(group)));
+    }
+
+    public Map<String, Long> countFailing() {
+        Reply reply = calls.read(calls.callInGrace(FAILING));
+        Map<String, Long> counts = new TreeMap<>();
+        while (reply.hasNext()) {
+            counts.put(reply.nextText(), reply.nextLong());
+        }
+        return Collections.unmodifiableMap(counts);
+    }
+
+    public List<FailingEvent> oldestFailing(String group, int limit) {
+        checkName(group);
+        Require.between("The limit", limit, 1, StockLimits.PAGE);
+        List<FailingEvent> events = new ArrayList<>();
+        for (String from = "-"; !from.isEmpty() && events.size() < limit; ) {
+            Reply reply =
+                    calls.read(calls.callInGrace(FAILING).arg(group).arg(from).arg(SaleScripts.STEP));
+            from = reply.nextText();
+            while (reply.hasNext() && events.size() < limit) {
+                long tries = reply.nextLong();
+                Instant nextTry = Instant.ofEpochMilli(reply.nextLong());
+                events.add(new FailingEvent(EventCodec.read(reply), tries, nextTry));
+            }
+        }
+        return List.copyOf(events);
+    }
+}

@@ -1,0 +1,152 @@
+package dev.latchkey.internal.stock.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.OrderLine;
+import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.OrderState;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.StockLevel;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * The stored form of a sale's values: text fields joined by the byte 0xFF. That byte never occurs in UTF-8, so any text
+ * passes unescaped and two different values never look alike.
+ */
+public final class SaleCodec {
+    private static final byte SEPARATOR = (byte) 0xFF;
+
+    private SaleCodec() {}
+
+    public static byte[] join(List<String> fields) {
+        byte[][] parts = new byte[fields.size()][];
+        int length = parts.length - 1;
+        for (int i = 0; i < parts.length; i++) {
+            parts[i] = fields.get(i).getBytes(UTF_8);
+            length += parts[i].length;
+        }
+        byte[] joined = new byte[length];
+        int at = 0;
+        for (byte[] part : parts) {
+            System.arraycopy(part, 0, joined, at, part.length);
+            at += part.length;
+            if (at < length) {
+                joined[at++] = SEPARATOR;
+            }
+        }
+        return joined;
+    }
+
+    public static List<String> split(byte[] joined) {
+        List<String> fields = new ArrayList<>();
+        int start = 0;
+        for (int i = 0; i <= joined.length; i++) {
+            if (i == joined.length || joined[i] == SEPARATOR) {
+                fields.add(new String(joined, start, i - start, UTF_8));
+                start = i + 1;
+            }
+        }
+        return fields;
+    }
+
+    /** Returns an order's contents: the buyer and the cart. */
+    public static byte[] ofOrder(Order order) {
+        return ofCart(order, order.buyer());
+    }
+
+    /** Returns the leading fields, and then a SKU and a quantity for each line. */
+    public static byte[] ofCart(Order order, String... leading) {
+        List<String> fields = new ArrayList<>(leading.length + 2 * order.lines().size());
+        Collections.addAll(fields, leading);
+        for (OrderLine line : order.lines()) {
+            fields.add(line.sku());
+            fields.add(Long.toString(line.quantity()));
+        }
+        return join(fields);
+    }
+
+    /** Reads the contents that start at this field. */
+    static Order toOrder(String id, List<String> fields, int from) {
+        List<OrderLine> lines = new ArrayList<>();
+        for (int i = from + 1; i < fields.size(); i += 2) {
+            lines.add(new OrderLine(fields.get(i), Long.parseLong(fields.get(i + 1))));
+        }
+        return new Order(id, fields.get(from), lines);
+    }
+
+    /** Reads a state's letter, followed by the order's contents. An order that was cancelled before it arrived has none. */
+    public static OrderRecord toRecord(String id, byte[] record, String deadlineMillis) {
+        List<String> fields = split(record);
+        Optional<Order> order = fields.size() > 1 ? Optional.of(toOrder(id, fields, 1)) : Optional.empty();
+        return new OrderRecord(id, toState(fields.get(0).charAt(0)), order, toTime(deadlineMillis));
+    }
+
+    /** A state is stored as its initial, so a new one needs a letter that is free. */
+    public static String ofState(OrderState state) {
+        return state.name().substring(0, 1);
+    }
+
+    public static OrderState toState(char letter) {
+        return switch (letter) {
+            case 'H' -> OrderState.HELD;
+            case 'S' -> OrderState.SOLD;
+            case 'C' -> OrderState.CANCELLED;
+            case 'E' -> OrderState.EXPIRED;
+            case 'R' -> OrderState.REFUNDED;
+            default -> throw new IllegalStateException("An order in Redis has the unknown state '" + letter + "'.");
+        };
+    }
+
+    public static String ofStatus(SaleStatus status) {
+        return status.name().toLowerCase(Locale.ROOT);
+    }
+
+    public static SaleStatus toStatus(String stored) {
+        return SaleStatus.valueOf(stored.toUpperCase(Locale.ROOT));
+    }
+
+    public static StockLevel toLevel(String sku, byte[] level) {
+        List<String> fields = split(level);
+        return level(sku, Long.parseLong(fields.get(0)), Long.parseLong(fields.get(1)), Long.parseLong(fields.get(2)));
+    }
+
+    public static StockLevel level(String sku, long total, long held, long sold) {
+        return new StockLevel(sku, total, total - held - sold, held, sold);
+    }
+
+    /** Returns the buyer limit, the opening time and the closing time, each empty if there is none. */
+    public static byte[] ofRules(SaleRules rules) {
+        String limit = rules.buyerLimit().isPresent()
+                ? Long.toString(rules.buyerLimit().getAsLong())
+                : "";
+        return join(List.of(limit, ofTime(rules.opensAt()), ofTime(rules.closesAt())));
+    }
+
+    public static SaleRules toRules(byte[] stored) {
+        List<String> fields = split(stored);
+        SaleRules limited = fields.get(0).isEmpty()
+                ? SaleRules.none()
+                : SaleRules.none().withBuyerLimit(Long.parseLong(fields.get(0)));
+        SaleRules opening = toTime(fields.get(1)).map(limited::withOpensAt).orElse(limited);
+        return toTime(fields.get(2)).map(opening::withClosesAt).orElse(opening);
+    }
+
+    public static Optional<String> unlessEmpty(String text) {
+        return Optional.of(text).filter(present -> !present.isEmpty());
+    }
+
+    public static String ofTime(Optional<Instant> time) {
+        return time.map(instant -> Long.toString(instant.toEpochMilli())).orElse("");
+    }
+
+    static Optional<Instant> toTime(String millis) {
+        return millis.isEmpty() ? Optional.empty() : Optional.of(Instant.ofEpochMilli(Long.parseLong(millis)));
+    }
+}

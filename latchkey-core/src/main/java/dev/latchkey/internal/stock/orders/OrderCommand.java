@@ -1,0 +1,72 @@
+package dev.latchkey.internal.stock.orders;
+
+import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.stock.format.SaleCodec;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.StockLimits;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * One order call, checked and encoded as the three arguments that {@code orders.lua} takes for it. Each verb of that script
+ * has a factory here.
+ *
+ * @param action the verb and its details. Many orders in a rush have the same, and the script parses it once
+ * @param lines how many lines it has, as far as the client knows, which bounds the size of a batch
+ */
+@SuppressWarnings("ArrayRecordComponent") // Encoded once and never compared.
+public record OrderCommand(String verb, String id, byte[] buyer, byte[] action, int lines) {
+    private static final byte[] NO_BUYER = {};
+    private static final Duration SHORTEST_HOLD = Duration.ofMillis(1);
+
+    public static OrderCommand buy(Order order) {
+        Objects.requireNonNull(order, "The order is null.");
+        return withCart(order, "buy");
+    }
+
+    public static OrderCommand reserve(Order order, Duration hold) {
+        Objects.requireNonNull(order, "The order is null.");
+        long millis =
+                Require.between("A hold", hold, SHORTEST_HOLD, StockLimits.HOLD).toMillis();
+        return withCart(order, "reserve", Long.toString(millis));
+    }
+
+    public static OrderCommand confirm(String orderId) {
+        return onOrder(orderId, "confirm");
+    }
+
+    public static OrderCommand cancel(String orderId) {
+        return onOrder(orderId, "cancel");
+    }
+
+    public static OrderCommand refund(String orderId) {
+        return onOrder(orderId, "refund");
+    }
+
+    public static OrderCommand adjust(String adjustmentId, String sku, long delta) {
+        StockLimits.checkId("An adjustment's id", adjustmentId);
+        StockLimits.checkId("A SKU", sku);
+        if (Require.between("An adjustment", delta, -StockLimits.TOTAL, StockLimits.TOTAL) == 0) {
+            throw new IllegalArgumentException("An adjustment must not be zero: restock above it, write off below it.");
+        }
+        return withoutCart(adjustmentId, "adjust", sku, Long.toString(delta));
+    }
+
+    private static OrderCommand onOrder(String orderId, String verb) {
+        return withoutCart(StockLimits.checkId("An order's id", orderId), verb);
+    }
+
+    private static OrderCommand withCart(Order order, String... verbAndDetails) {
+        return new OrderCommand(
+                verbAndDetails[0],
+                order.id(),
+                SaleCodec.join(List.of(order.buyer(), "")),
+                SaleCodec.ofCart(order, verbAndDetails),
+                order.lines().size());
+    }
+
+    private static OrderCommand withoutCart(String id, String... verbAndDetails) {
+        return new OrderCommand(verbAndDetails[0], id, NO_BUYER, SaleCodec.join(List.of(verbAndDetails)), 1);
+    }
+}

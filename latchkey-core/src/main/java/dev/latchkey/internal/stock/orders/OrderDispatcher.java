@@ -1,0 +1,117 @@
+package dev.latchkey.internal.stock.orders;
+
+import dev.latchkey.OverloadedException;
+import dev.latchkey.internal.redis.Batcher;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.internal.redis.ScriptRunner;
+import dev.latchkey.internal.stock.calls.Deadline;
+import dev.latchkey.internal.stock.calls.HistoryTracker;
+import dev.latchkey.internal.stock.calls.SaleScripts;
+import dev.latchkey.internal.stock.format.SaleKeys;
+import dev.latchkey.internal.threads.ListenerDispatcher;
+import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.threads.Spinner;
+import dev.latchkey.stock.Outcome;
+import dev.latchkey.stock.StockLimits;
+import dev.latchkey.stock.StockListener;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Takes one client's order calls, for all its sales, and batches them by sale.
+ *
+ * <p>A call holds a permit until its caller has the answer, so the heap stays bounded whether Redis or the callbacks are
+ * slow. The reply arrives on an I/O thread, which only hands it over: a blocking caller decodes it and tells the listener on
+ * its own thread, and for a future a callback thread does.
+ */
+public final class OrderDispatcher {
+    private static final Script ORDERS =
+            SaleScripts.beside(OrderDispatcher.class, "orders.lua").with("MAX_TOTAL", StockLimits.TOTAL);
+    private static final int MAX_IN_FLIGHT = 100_000;
+
+    private final ScriptRunner runner;
+    private final Scheduler scheduler;
+    private final Batcher<SaleKeys> batcher;
+    private final ListenerDispatcher<StockListener> listeners;
+    private final Spinner spinner = new Spinner();
+    private final Semaphore permits = new Semaphore(MAX_IN_FLIGHT);
+
+    public OrderDispatcher(
+            ScriptRunner runner,
+            Scheduler scheduler,
+            HistoryTracker history,
+            ListenerDispatcher<StockListener> listeners) {
+        this.runner = runner;
+        this.scheduler = scheduler;
+        this.listeners = listeners;
+        this.batcher = new Batcher<>(
+                runner,
+                sale -> history.call(sale, ORDERS).afterGrace().acknowledged(),
+                SaleScripts.STEP,
+                /* sendsAhead= */ true,
+                (sale, calls) -> listeners.tellLater(listener -> listener.batchSent(sale.name(), calls)));
+    }
+
+    /** Sends the command, and blocks until its outcome is known. */
+    public Outcome await(SaleKeys sale, OrderCommand command) {
+        if (!permits.tryAcquire()) {
+            throw overloaded();
+        }
+        try {
+            CompletableFuture<Supplier<Outcome>> result = new CompletableFuture<>();
+            send(sale, command, result::complete);
+            return report(sale, command, spinner.join(result));
+        } finally {
+            permits.release();
+        }
+    }
+
+    /** Sends the command without blocking. */
+    public CompletableFuture<Outcome> submit(SaleKeys sale, OrderCommand command) {
+        if (!permits.tryAcquire()) {
+            return CompletableFuture.failedFuture(overloaded());
+        }
+        CompletableFuture<Outcome> future = new CompletableFuture<>();
+        send(
+                sale,
+                command,
+                result -> listeners.callbacks().execute(() -> {
+                    permits.release();
+                    try {
+                        future.complete(report(sale, command, result));
+                    } catch (RuntimeException e) {
+                        future.completeExceptionally(e);
+                    }
+                }));
+        return future;
+    }
+
+    private void send(SaleKeys sale, OrderCommand command, Consumer<Supplier<Outcome>> done) {
+        batcher.add(sale, new OrderRequest(batcher, Deadline.startingNow(runner, scheduler), sale, command, done));
+        batcher.flush(sale);
+    }
+
+    /** Decodes the result, and tells the listener. */
+    private Outcome report(SaleKeys sale, OrderCommand command, Supplier<Outcome> result) {
+        try {
+            Outcome outcome = result.get();
+            listeners.tell(listener -> listener.answered(sale.name(), command.verb(), outcome));
+            return outcome;
+        } catch (RuntimeException e) {
+            listeners.tell(listener -> listener.failed(sale.name(), command.verb(), e));
+            throw e;
+        }
+    }
+
+    private static OverloadedException overloaded() {
+        return new OverloadedException(
+                "This client already has 100,000 order calls in flight. Nothing was sent; try again later.");
+    }
+
+    /** Waits for the calls in flight to end, for one timeout at most. */
+    public void drain() {
+        batcher.awaitIdle();
+    }
+}

@@ -1,0 +1,130 @@
+package dev.latchkey.internal.stock.recovery;
+
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.internal.stock.calls.SaleCalls;
+import dev.latchkey.internal.stock.calls.SaleScripts;
+import dev.latchkey.internal.stock.format.EventCodec;
+import dev.latchkey.internal.stock.format.SaleCodec;
+import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.SaleEvent;
+import dev.latchkey.stock.SaleRules;
+import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.StockLevel;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Reads whatever Redis has left of a sale, through {@code recovery-read.lua}. Any of its keys may be missing. */
+public final class RecoveryReader {
+    private static final Script READ = SaleScripts.beside(RecoveryReader.class, "recovery-read.lua");
+    private static final String SCAN_END = "0";
+
+    private final SaleCalls calls;
+
+    /**
+     * A sale as a recovery finds it.
+     *
+     * @param id with the revision, tells whether the sale has changed since
+     * @param since when it was suspended, or else the time
+     * @param status what the operator had set; empty, like the rules, if that is lost
+     * @param rules also empty if the events are lost, so that the ledger's rules may be the newer ones
+     * @param firstEventId empty if its events are lost
+     * @param hasLedgersEvent whether it has the event that was asked about
+     * @param purgedAt when an earlier sale of its name was purged, or the start of 1970
+     * @param knownEvents how many events a client has seen, if Redis lacks some of those
+     * @param keptEvents how many of the known events Redis, or an earlier recovery, still has
+     * @param damaged whether some of its keys are, or were, missing
+     * @param unitsWithoutOrders the units held or sold by its sums, if both its orders and its events are lost
+     * @param unrecoveredEvents how many events finished recoveries have not found, since the sale was last opened
+     */
+    public record State(
+            boolean exists,
+            String id,
+            String revision,
+            boolean suspended,
+            Instant since,
+            Optional<SaleStatus> status,
+            Optional<SaleRules> rules,
+            Optional<String> firstEventId,
+            boolean hasLedgersEvent,
+            Instant purgedAt,
+            long knownEvents,
+            long keptEvents,
+            boolean damaged,
+            long unitsWithoutOrders,
+            long unrecoveredEvents) {}
+
+    public RecoveryReader(SaleCalls calls) {
+        this.calls = calls;
+    }
+
+    /** Describes the sale, and looks for the ledger's last event in it. */
+    public State state(String ledgersEventId) {
+        Reply reply = read("state", EventCodec.position(ledgersEventId));
+        return new State(
+                reply.nextFlag(),
+                reply.nextText(),
+                reply.nextText(),
+                reply.nextFlag(),
+                Instant.ofEpochMilli(reply.nextLong()),
+                SaleCodec.unlessEmpty(reply.nextText()).map(SaleCodec::toStatus),
+                Optional.of(reply.nextBytes()).filter(rules -> rules.length > 0).map(SaleCodec::toRules),
+                SaleCodec.unlessEmpty(reply.nextText()),
+                reply.nextFlag(),
+                Instant.EPOCH.plusMillis(TimeUnit.MICROSECONDS.toMillis(reply.nextLong())),
+                reply.nextLong(),
+                reply.nextLong(),
+                reply.nextFlag(),
+                reply.nextLong(),
+                reply.nextLong());
+    }
+
+    /** Passes on all events, oldest first. */
+    public void eachPageOfEvents(Consumer<List<SaleEvent>> action) {
+        for (String from = "-"; !from.isEmpty(); ) {
+            Reply reply = read("events", from);
+            from = reply.nextText();
+            action.accept(EventCodec.readAll(reply));
+        }
+    }
+
+    /** Passes on all order records. A held one has no deadline if that is lost. */
+    public void eachPageOfOrders(Consumer<List<OrderRecord>> action) {
+        scan("orders", reply -> SaleCodec.toRecord(reply.nextText(), reply.nextBytes(), reply.nextText()), action);
+    }
+
+    /** Passes on all levels. */
+    public void eachPageOfLevels(Consumer<List<StockLevel>> action) {
+        scan("levels", reply -> SaleCodec.toLevel(reply.nextText(), reply.nextBytes()), action);
+    }
+
+    /** Passes on all adjustments, as events without ids. */
+    public void eachPageOfAdjustments(Consumer<List<SaleEvent.Adjusted>> action) {
+        scan(
+                "adjustments",
+                reply -> EventCodec.adjusted("", reply.nextText(), SaleCodec.split(reply.nextBytes())),
+                action);
+    }
+
+    private <T> void scan(String hash, Function<Reply, T> readOne, Consumer<List<T>> action) {
+        String cursor = SCAN_END;
+        do {
+            Reply reply = read(hash, cursor);
+            cursor = reply.nextText();
+            List<T> page = new ArrayList<>();
+            while (reply.hasNext()) {
+                page.add(readOne.apply(reply));
+            }
+            action.accept(page);
+        } while (!cursor.equals(SCAN_END));
+    }
+
+    private Reply read(String verb, String from) {
+        return calls.read(calls.call(READ).arg(verb).arg(from));
+    }
+}

@@ -1,0 +1,240 @@
+-- A sale's levels, orders and buyers' counts for the length of one call. Each is read at most once,
+-- changed in memory, and written by commit() together with the events. Nothing is written before,
+-- so an error leaves the sale as it was.
+--
+-- level    total, held, sold
+-- record   a state's letter, and then the contents. An order that was cancelled before it arrived has none
+-- contents buyer and cart
+-- cart     for each line a SKU and a quantity
+
+-- include "sale.lua"
+
+-- The lines that one call expires. With a batch's own lines, this bounds the time of a call.
+local SWEEP_LINES = 200
+
+local levels, records, counts, carts = {}, {}, {}, {}
+local changed_counts, new_holds, ended_holds = {}, {}, {}
+
+-- The nils only preallocate: these tables are empty, and take one order without being resized.
+local new_records, new_events = { nil, nil }, { nil, nil, nil }
+local total_change, held_change, sold_change = 0, 0, 0
+
+-- Returns false for an unknown SKU.
+local function level_of(sku)
+  local level = levels[sku]
+  if level == nil then
+    local stored = redis.call('HGET', LEVELS, sku)
+    level = false
+    if stored then
+      local total, held, sold = string.match(stored, '^(%d+)\255(%d+)\255(%d+)$')
+      level = { total = tonumber(total), held = tonumber(held), sold = tonumber(sold), changed = false }
+    end
+    levels[sku] = level
+  end
+  return level
+end
+
+-- Reads the records of ids[first] to ids[last]. Returns how many bytes they have.
+local function read_records(ids, first, last)
+  local stored, bytes = redis.call('HMGET', ORDERS, unpack(ids, first, last)), 0
+  for i = first, last do
+    local record = stored[i - first + 1]
+    if record then
+      bytes, records[ids[i]] = bytes + #record, records[ids[i]] or record
+    end
+  end
+  return bytes
+end
+
+-- Returns the state and the contents of an order that read_records has read, or nil.
+local function order_of(id)
+  local record = records[id]
+  if record then
+    return string.sub(record, 1, 1), string.sub(record, 3)
+  end
+end
+
+local function count_of(key)
+  local count = counts[key]
+  if not count then
+    count = tonumber(redis.call('HGET', BUYERS, key)) or 0
+    counts[key] = count
+  end
+  return count
+end
+
+-- Returns a cart's lines. Their field "unknown" names the first SKU that the sale lacks, if any.
+local function lines_of(cart)
+  local lines = carts[cart]
+  if not lines then
+    lines = {}
+    local from = 1
+    while from < #cart do -- A plain find is many times quicker on long SKUs than a pattern.
+      local sku_end = string.find(cart, SEP, from, true)
+      local sku, quantity = string.sub(cart, from, sku_end - 1), string.match(cart, '^%d+', sku_end + 1)
+      lines[#lines + 1] = { sku = sku, quantity = tonumber(quantity), level = level_of(sku) }
+      if not levels[sku] and not lines.unknown then
+        lines.unknown = sku
+      end
+      from = sku_end + #quantity + 2
+    end
+    carts[cart] = lines
+  end
+  return lines
+end
+
+-- Returns the buyer with the separator after it, and the lines.
+local function parse(contents)
+  local at = string.find(contents, SEP, 1, true)
+  return string.sub(contents, 1, at), lines_of(string.sub(contents, at + 1))
+end
+
+-- commit() adds the event to the stream.
+local function queue_event(kind, subject, data)
+  local n = #new_events
+  new_events[n + 1], new_events[n + 2], new_events[n + 3] = kind, subject, data
+end
+
+local function set_record(id, record)
+  local n = #new_records
+  records[id], new_records[n + 1], new_records[n + 2] = record, id, record
+end
+
+-- Moves an order, with its units and its buyer's allowance. "from" is nil for a new order. Returns
+-- the work that it took, in lines. LevelChange.java counts units in the same way.
+local function move_lines(id, contents, buyer, lines, from, to, deadline)
+  local held = (to == HELD and 1 or 0) - (from == HELD and 1 or 0)
+  local sold = (to == SOLD and 1 or 0) - (from == SOLD and 1 or 0)
+  for i = 1, #lines do
+    local level, quantity = lines[i].level, lines[i].quantity
+    level.held, level.sold, level.changed = level.held + held * quantity, level.sold + sold * quantity, true
+    held_change, sold_change = held_change + held * quantity, sold_change + sold * quantity
+    if held + sold ~= 0 then
+      local key = buyer .. lines[i].sku
+      counts[key], changed_counts[key] = count_of(key) + (held + sold) * quantity, true
+    end
+  end
+  if held > 0 then
+    new_holds[id] = deadline
+  elseif held < 0 then
+    new_holds[id], ended_holds[#ended_holds + 1] = nil, id
+  end
+  set_record(id, to .. SEP .. contents)
+  return #lines + math.floor(#contents / BYTES_PER_LINE)
+end
+
+local function move(id, contents, from, to, deadline)
+  local buyer, lines = parse(contents)
+  return move_lines(id, contents, buyer, lines, from, to, deadline)
+end
+
+local function expire(id, contents)
+  queue_event('expired', id, contents)
+  return move(id, contents, HELD, EXPIRED)
+end
+
+-- Returns the state and the contents of an order that read_records has read, and the work in lines that it
+-- took to expire it first, if its time is up.
+local function expire_if_due(id)
+  local state, contents = order_of(id)
+  local deadline = state == HELD and not suspension and not new_holds[id] and redis.call('ZSCORE', HOLDS, id)
+  if deadline and tonumber(deadline) <= now_millis() then
+    return EXPIRED, contents, expire(id, contents)
+  end
+  return state, contents, 0
+end
+
+-- Expires a bounded part of the holds that are due. Returns whether some may be left.
+local function sweep()
+  if units_held == '0' or suspension then
+    return false
+  end
+  local due = redis.call('ZRANGEBYSCORE', HOLDS, '-inf', digits(now_millis()), 'LIMIT', '0', digits(SWEEP_LINES))
+  local lines = 0
+  for i = 1, #due do
+    read_records(due, i, i)
+    local state, contents = order_of(due[i])
+    if state == HELD then
+      lines = lines + expire(due[i], contents)
+    else
+      lines, ended_holds[#ended_holds + 1] = lines + 1, due[i] -- A deadline without a held order: someone edited the keys.
+    end
+    if lines >= SWEEP_LINES then
+      return true
+    end
+  end
+  return false
+end
+
+local function write(command, key, values)
+  if #values > 0 then
+    redis.call(command, key, unpack(values))
+    wrote = true
+  end
+end
+
+local function add_to_sum(field, change)
+  if change ~= 0 then
+    redis.call('HINCRBY', META, field, change == 1 and '1' or digits(change))
+  end
+end
+
+-- Redis keeps a small hash as a list and scans it for each id, which would halve the rate at which a
+-- sale of a hundred units refuses the rush. Writing one long value converts it to a hash table for good.
+local function index_orders()
+  redis.call('HSET', ORDERS, SEP, string.rep(' ', 1024))
+  redis.call('HDEL', ORDERS, SEP)
+end
+
+local function write_changes()
+  write('HSET', ORDERS, new_records)
+  if #new_records > 0 then
+    expect_part('O')
+    if units_held == '0' and units_sold == '0' then
+      index_orders()
+    end
+  end
+  local values, emptied, n = { nil, nil }, {}, 0
+  for sku, level in pairs(levels) do
+    if level and level.changed then
+      values[n + 1], values[n + 2], n = sku, string.format('%d\255%d\255%d', level.total, level.held, level.sold), n + 2
+    end
+  end
+  write('HSET', LEVELS, values)
+  if n > 0 then
+    expect_part('L')
+  end
+  values, n = { nil, nil }, 0
+  for key in pairs(changed_counts) do
+    local count = counts[key]
+    if count > 0 then
+      values[n + 1], values[n + 2], n = key, count == 1 and '1' or digits(count), n + 2
+    else
+      emptied[#emptied + 1] = key
+    end
+  end
+  write('HSET', BUYERS, values)
+  write('HDEL', BUYERS, emptied)
+  if next(new_holds) then
+    values = {}
+    for id, deadline in pairs(new_holds) do
+      append(values, deadline, id)
+    end
+    write('ZADD', HOLDS, values)
+  end
+  add_to_sum('total', total_change)
+  add_to_sum('held', held_change)
+  add_to_sum('sold', sold_change)
+  for i = 1, #new_events, 3 do
+    add_event(new_events[i], new_events[i + 1], new_events[i + 2])
+  end
+end
+
+-- At maxmemory, Redis refuses a script only if its first write can grow the data. So either all of
+-- this is written or none is. The ZREM comes first, so a call that ends a hold works on a full Redis.
+local function commit()
+  write('ZREM', HOLDS, ended_holds)
+  if #new_events > 0 then
+    write_changes()
+  end
+end

@@ -1,0 +1,69 @@
+-- What every script of a sale starts with: its keys, its settings, the writing of events, and the check
+-- that the sale has lost nothing.
+--
+-- KEYS  as bound below, from SaleKeys.java
+--
+-- SaleScripts.java defines these constants:
+--   NO_SALE, OK, AGAIN, SUSPENDED   the first value of a reply
+--   HELD, SOLD and so on            the stored letter of each OrderState
+--   STEP, BYTES_PER_LINE, HINT_MILLIS, CHANGES_CHANNEL
+-- include "/dev/latchkey/internal/redis/clock.lua"
+local META, LEVELS, SKUS, ORDERS, BUYERS, HOLDS, ADJUSTMENTS, EVENTS, GONE = unpack(KEYS)
+
+-- Joins the fields of a stored value. It never occurs in UTF-8.
+local SEP = '\255'
+
+-- An order takes from a few bytes to 80 kB, and its size shows only once it is read. So orders and
+-- events are read a few at a time, and a call reads no more once it has this many bytes.
+local READ_AT_ONCE, MAX_READ_BYTES = 8, 128 * 1024
+
+local sale_id, sale_status, sale_rules, units_held, units_sold,
+  last_server, epochs, parts, suspension, status_before, recovery, hinted = unpack(redis.call('HMGET', META,
+  'id', 'status', 'rules', 'held', 'sold', 'server', 'epochs', 'parts', 'suspended', 'status_before', 'recovery', 'hinted'))
+-- A sale that a recovery is rebuilding from nothing counts as missing. While a sale is suspended, the
+-- operator's status is in "status_before".
+local sale_exists = sale_id and (suspension or sale_status ~= 'rebuilding')
+sale_status = suspension and status_before or sale_status
+
+-- The number of the last event.
+local sequence = redis.call('XLEN', EVENTS)
+
+-- Tells the clients that watch this sale to look at it. It is a pcall since an ACL may deny the channel.
+local function hint()
+  redis.pcall('PUBLISH', CHANGES_CHANNEL, string.match(META, ':sale:meta:(.*)$'))
+end
+
+-- Events cause at most one hint in HINT_MILLIS, so SaleMonitor checks once more when that time is up.
+local has_added_event = false
+
+local function add_event(kind, subject, data)
+  local id = redis.call('XADD', EVENTS, '*', 'type', kind, 'subject', subject, 'data', data)
+  sequence = sequence + 1
+  if not has_added_event then
+    has_added_event = true
+    local millis = string.match(id, '^%d+')
+    if math.abs(millis - (hinted or 0)) >= HINT_MILLIS then
+      redis.call('HSET', META, 'hinted', millis)
+      hint()
+    end
+  end
+end
+
+local function last_event_id()
+  return sequence == 0 and '0-0' or redis.call('XREVRANGE', EVENTS, '+', '-', 'COUNT', '1')[1][1]
+end
+
+local function append(list, ...)
+  local n = #list
+  for i = 1, select('#', ...) do
+    list[n + i] = select(i, ...)
+  end
+end
+
+-- At maxmemory, Redis refuses a write that adds data only if the script has not yet run any write command.
+-- This write changes nothing, and lets the later ones through.
+local function write_even_if_full()
+  redis.call('HDEL', META, '')
+end
+
+-- include "history.lua"

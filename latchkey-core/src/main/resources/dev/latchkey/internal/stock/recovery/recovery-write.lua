@@ -1,0 +1,269 @@
+-- The steps of writing a sale's union with its ledger into Redis. None removes anything that only Redis
+-- knows, so a recovery that is interrupted can begin again. Two fields of META survive an interruption:
+--
+--   recounting  some key was missing or may be, so levels, sums and buyers' counts are added up from nothing
+--   retelling   the events were missing, so every SKU and order gets a new one; otherwise only changes do
+--
+-- KEYS  see sale.lua
+-- ARGV  the recovery's id, the step's number, and then one of
+--         "begin", sale id and revision as seen, events known, events accounted for, the ledger's
+--           group, its last event if Redis lacks that or ""
+--                                                -> OK, 0 if the sale has changed; else OK, 1, and the
+--                                                   events that ledgers have reported of an earlier sale
+--         "refill", each: id, state, deadline, contents                puts back records that the events have
+--         "reset", rules
+--         "totals", each: SKU, total, its total by the events or ""
+--         "adjustments", each: id, SKU and delta
+--         "orders", each: id, state, deadline, contents
+--         "end", the ledger's events restored    -> OK, number of events, the first's id, the last event
+--         "finish", the ledger's group, its position, status, rules    -> AGAIN or OK
+-- ->    NO_SALE if another recovery has begun since
+-- include "../calls/sale-state.lua"
+-- include "../calls/paging.lua"
+-- include "../events/groups.lua"
+-- include "../admin/end-suspension.lua"
+local id, number, step = ARGV[1], tonumber(ARGV[2]), ARGV[3]
+local FIRST = 4
+
+local revision, steps_done, recounting, retelling, last_recovery =
+  unpack(redis.call('HMGET', META, 'revision', 'step', 'recounting', 'retelling', 'last_recovery'))
+
+-- Returns where each ledger that an unfinished recovery has moved stood before. See end-suspension.lua.
+local function unfinished_moves()
+  local fields, moves = redis.call('HGETALL', META), {}
+  for i = 1, #fields, 2 do
+    local to = string.match(fields[i], '^moved:(.*)$')
+    if to then
+      moves[to] = fields[i + 1]
+    end
+  end
+  return moves
+end
+
+-- Deletes what an interrupted rebuild has written, but keeps the ledgers' reports of the loss.
+local function discard_all_but_reports()
+  local ledgers_ahead = recovery and ledgers_ahead_or_unchecked() or select(3, read_gone())
+  local moves = unfinished_moves()
+  write_even_if_full()
+  redis.call('UNLINK', unpack(KEYS))
+  for group, event_id in pairs(ledgers_ahead) do
+    note_ahead(group, event_id)
+  end
+  for to, from in pairs(moves) do
+    redis.call('HSET', META, 'moved:' .. to, from)
+  end
+end
+
+-- Suspends the sale. One that was wholly lost is created as "rebuilding", and counts as missing until the finish.
+local function begin(known, kept, group, lost_event)
+  local stored_known = redis.call('HGET', META, 'known') or select(2, read_gone()) or 0
+  if sale_exists then
+    restore_meta()
+    suspend('a recovery has begun')
+  else
+    discard_all_but_reports()
+    redis.call('HSET', META, 'id', id, 'rules', SEP .. SEP, 'total', 0, 'held', 0, 'sold', 0,
+      'epochs', '', 'parts', '')
+  end
+  write_even_if_full()
+  redis.call('HSET', META, 'status', 'rebuilding', 'recovery', id, 'step', 0,
+    'known', digits(math.max(tonumber(known), tonumber(stored_known))), 'kept', kept)
+  if lost_event ~= '' then
+    note_ahead(group, lost_event)
+  end
+  redis.call('HINCRBY', META, 'revision', 1)
+  redis.call('HDEL', META, 'extending')
+  if missing or recovery or not sale_exists then
+    redis.call('HSET', META, 'recounting', '1')
+  end
+  if sequence == 0 or not sale_exists then
+    redis.call('HSET', META, 'retelling', '1')
+  end
+end
+
+local function reset(rules)
+  if recounting then
+    redis.call('UNLINK', BUYERS)
+    redis.call('HSET', META, 'total', 0, 'held', 0, 'sold', 0)
+  end
+  if retelling then
+    redis.call('UNLINK', EVENTS)
+    -- The ledgers that stand at those events need a recovery of their own again.
+    for to, from in pairs(unfinished_moves()) do
+      redis.call('HDEL', META, 'recovered:' .. to, 'recovered:' .. from)
+    end
+    sequence, epochs = 0, ''
+    begin_epoch(0)
+    add_event('created', sale_id, rules)
+    redis.call('HSET', META, 'rules', rules)
+  end
+end
+
+local function set_total(sku, total, by_events)
+  local level = level_of(sku)
+  if recounting or not level then
+    level = { total = 0, held = 0, sold = 0 }
+    levels[sku] = level
+  end
+  total_change, level.total, level.changed = total_change + total - level.total, tonumber(total), true
+  if by_events == '' then
+    queue_event('loaded', sku, total)
+  elseif by_events ~= total then
+    queue_event('total-restored', sku, digits(total - by_events))
+  end
+end
+
+local function record_of(state, contents)
+  return contents == '' and state or state .. SEP .. contents
+end
+
+-- Writes the events that take a reader from an order's record in Redis to its new one.
+local function note_restored(order_id, from, before, state, deadline, contents)
+  if retelling or not from then
+    return queue_event(contents == '' and 'cancelled-early' or 'restored', order_id,
+      contents == '' and '' or state .. SEP .. deadline .. SEP .. contents)
+  end
+  if before ~= contents and from ~= CANCELLED then
+    queue_event('corrected', order_id, from .. SEP .. CANCELLED .. SEP .. SEP .. before)
+    from = CANCELLED
+  end
+  local old_deadline = state == HELD and tonumber(redis.call('ZSCORE', HOLDS, order_id))
+  if from ~= state or before ~= contents or (old_deadline and old_deadline ~= tonumber(deadline)) then
+    queue_event('corrected', order_id, from .. SEP .. state .. SEP .. deadline .. SEP .. contents)
+  end
+end
+
+local function set_order(order_id, state, deadline, contents)
+  read_records({ order_id }, 1, 1)
+  local from, before = order_of(order_id)
+  local events_before = #new_events
+  note_restored(order_id, from, before, state, deadline, contents)
+  if not recounting and #new_events == events_before then
+    return
+  elseif recounting then
+    ended_holds[#ended_holds + 1] = order_id
+  elseif from and before ~= '' then
+    move(order_id, before, from, CANCELLED)
+  end
+  if contents == '' then
+    set_record(order_id, CANCELLED)
+  else
+    move(order_id, contents, nil, state, deadline)
+  end
+end
+
+-- Withdraws the reports that this or an interrupted recovery has dealt with, under whichever group. That waits
+-- for the finish, since a recovery of a wholly lost sale that begins again discards what the last one wrote.
+local function withdraw_reports()
+  for group, event_id in pairs((ledgers_ahead_or_unchecked())) do
+    if redis.call('HEXISTS', META, 'recovered:' .. event_id) == 1 then
+      redis.call('HSET', META, 'ledger:' .. group, '0')
+    end
+  end
+end
+
+local function append_reports_of_earlier_sales(reply)
+  local first = redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1]
+  local function append_if_earlier(event_id)
+    reply[#reply + 1] = first and later_event(first[1], event_id) ~= event_id and event_id or nil
+  end
+  for _, event_id in pairs((ledgers_ahead_or_unchecked())) do
+    append_if_earlier(event_id)
+  end
+  for event_id in pairs(unfinished_moves()) do
+    append_if_earlier(event_id)
+  end
+  return reply
+end
+
+-- Another ledger that knows more keeps the sale suspended until it has been recovered from that too.
+local function finish(group, position, status, rules)
+  withdraw_reports()
+  local stays_suspended = next((ledgers_ahead_or_unchecked()))
+  if stays_suspended then
+    suspend('a ledger has recorded events that Redis lacks')
+  elseif extend_holds() then
+    return { AGAIN }
+  else
+    local known, kept = unpack(redis.call('HMGET', META, 'known', 'kept'))
+    redis.call('HINCRBY', META, 'unrecovered', digits(math.max(0, known - kept)))
+    end_suspension()
+  end
+  redis.call('HDEL', META, 'recovery', 'step', 'recounting', 'retelling', 'stalled:' .. group, 'moved:' .. position)
+  redis.call('HSET', META, 'last_recovery', id, 'rules', rules, 'status', stays_suspended and 'suspended' or status)
+  redis.call('HSETNX', META, 'ledger:' .. group, '0')
+  redis.call('HINCRBY', META, 'revision', 1)
+  if stays_suspended then
+    redis.call('HSET', META, 'status_before', status)
+  end
+  if server ~= '' then
+    redis.call('HSET', META, 'server', server)
+  end
+  expect_present_parts()
+  set_position(group, position)
+  if rules ~= sale_rules then
+    add_event('rules', '', rules)
+  end
+  add_event('status', '', status)
+  sale_exists = true
+  return { OK }
+end
+
+if step == 'begin' then
+  if id ~= recovery then
+    if ARGV[FIRST] ~= (sale_id or '') or ARGV[FIRST + 1] ~= (revision or '') then
+      return { OK, 0 }
+    end
+    begin(unpack(ARGV, FIRST + 2))
+  end
+  return append_reports_of_earlier_sales({ OK, 1 })
+elseif id ~= recovery then
+  return { step == 'finish' and id == last_recovery and OK or NO_SALE }
+elseif number > steps_done + 1 then
+  return { NO_SALE } -- A failover has lost a step.
+elseif step == 'end' then
+  write_even_if_full()
+  local moved_from = '0-0'
+  for i = FIRST, #ARGV do
+    redis.call('HSET', META, 'recovered:' .. ARGV[i], '1', 'recovered:' .. before_move(ARGV[i]), '1')
+    moved_from = later_event(moved_from, before_move(ARGV[i]))
+  end
+  if retelling then
+    redis.call('HSET', META, 'moved:' .. last_event_id(), moved_from)
+  end
+  local reply = { OK, sequence, redis.call('XRANGE', EVENTS, '-', '+', 'COUNT', 1)[1][1] }
+  append_event(reply, redis.call('XREVRANGE', EVENTS, '+', '-', 'COUNT', 1)[1])
+  return reply
+elseif number <= tonumber(steps_done) then
+  return { OK }
+end
+
+-- A recovery that stopped at maxmemory would leave a sale that can be neither used nor purged.
+write_even_if_full()
+if step == 'finish' then
+  return finish(unpack(ARGV, FIRST))
+elseif step == 'reset' then
+  reset(ARGV[FIRST])
+elseif step == 'adjustments' then
+  redis.call('HSET', ADJUSTMENTS, unpack(ARGV, FIRST))
+elseif step == 'totals' then
+  local index = {}
+  for i = FIRST, #ARGV, 3 do
+    set_total(ARGV[i], ARGV[i + 1], ARGV[i + 2])
+    append(index, '0', ARGV[i])
+  end
+  write_changes()
+  write('ZADD', SKUS, index)
+else
+  for i = FIRST, #ARGV, 4 do
+    if step == 'refill' then
+      set_record(ARGV[i], record_of(ARGV[i + 1], ARGV[i + 3]))
+    else
+      set_order(ARGV[i], ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
+    end
+  end
+  write('ZREM', HOLDS, ended_holds)
+  write_changes()
+end
+redis.call('HSET', META, 'step', number)
+return { OK }
