@@ -74,8 +74,7 @@ public final class LimitedHttpProtocol extends Http11NioProtocol {
                 getRequest().setNote(SOCKET_NOTE, socket);
                 SocketState next = super.service(socket);
                 if (next == SocketState.LONG && !isAsync()) {
-                    // Part of a request is waiting for the endRequest, and may have been read along with the one before
-                    // it.
+                    // The request is incomplete. Its start may have been read along with the request before it.
                     connectionOf(getRequest()).beginRequest();
                 }
                 return next;
