@@ -232,7 +232,10 @@ class MinorityTest {
             servers.heal(primary);
 
             boolean counted = held.handle((outcome, unknown) -> unknown == null).join();
-            Sale now = settledClient(servers.url()).sale(sale.name());
+            // Its timeout has room for the grace period of the successor.
+            Latchkey patient = closeLater(DEFAULTS.connect(Latchkey.builder(servers.url())));
+            patient.lock(name).acquire(PATIENCE).close();
+            Sale now = patient.sale(sale.name());
             assertThat(now.order("b").isPresent() || !counted)
                     .as("kept, if it counted")
                     .isTrue();

@@ -147,7 +147,10 @@ class GraceTest extends SingleServerFixture {
         redis.call("SAVE");
         redis.restart();
         network.heal();
-        assertLostAndNotPutBack(lease);
+
+        // A stall can cost a dial. The wait still ends before the first renewal is due.
+        resultOf(lossOf(lease));
+        assertThat(keyExists()).isFalse();
     }
 
     /** Or else it would put the key back on a server that has forgotten the force. */
