@@ -45,8 +45,8 @@ public final class TransactionalFence {
 
     /**
      * A connection that is bound to the thread is not enough, since {@code JdbcTemplate} binds one under any manager's
-     * transaction, and marks it as synchronized. The managers for JPA and Hibernate leave theirs unmarked, so an unmarked
-     * one is fine. The manager for JDBC marks its own too, so for a marked one we ask such a manager.
+     * transaction, and marks it as synchronized. The managers for JPA and Hibernate leave theirs unmarked, so an
+     * unmarked one is fine. The manager for JDBC marks its own too, so for a marked one we ask such a manager.
      */
     private void requireOwnTransaction() {
         if (!TransactionSynchronizationManager.isActualTransactionActive()) {

@@ -38,8 +38,6 @@ class ArchitectureTest {
     @Test
     void onlyThePublicApiOfCoreIsUsed() {
         noClasses()
-                .that()
-                .resideInAPackage("dev.latchkey.spring..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("dev.latchkey.internal..")

@@ -12,8 +12,8 @@ import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.annotation.AnnotationUtils;
 
 /**
- * Finds the methods that carry one annotation, or inherit it, and reads its attributes into a record. The code behind an
- * annotation works with that record, so it need not import the API package, which imports it.
+ * Finds the methods that carry one annotation, or inherit it, and reads its attributes into a record. The code behind
+ * an annotation works with that record, so it need not import the API package, which imports it.
  */
 public final class AnnotationReader<T> {
     private final Class<? extends Annotation> annotation;

@@ -6,7 +6,9 @@ import java.util.UUID;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
-/** Tests whether a connection factory and Latchkey reach the same database: one writes a lock, the other looks for it. */
+/**
+ * Tests whether a connection factory and Latchkey reach the same database: one writes a lock, the other looks for it.
+ */
 final class FactoryProbe {
     private static final String PREFIX = "latchkey:probe:";
     private static final Duration LIFETIME = Duration.ofMinutes(1);

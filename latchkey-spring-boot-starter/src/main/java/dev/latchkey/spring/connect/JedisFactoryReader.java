@@ -27,7 +27,8 @@ final class JedisFactoryReader {
     /**
      * Returns nothing if the factory has a customizer, which may change the address, the database or the credentials.
      *
-     * @param ssl Boot's settings, which with their bundle stand in for an {@code SSLSocketFactory}: Lettuce cannot use one
+     * @param ssl Boot's settings, which with their bundle stand in for an {@code SSLSocketFactory}: Lettuce cannot use
+     *     one
      */
     static Optional<RedisRoute> read(Object bean, RedisSettings.Ssl ssl, Optional<SslBundle> bundle) {
         JedisConnectionFactory factory = (JedisConnectionFactory) bean;

@@ -9,8 +9,8 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 
 /**
  * Reads the route from the client that a {@link LettuceConnectionFactory} has built, when all configuration beans and
- * customizers have been applied. The addresses are in private fields. The factory's getters are no substitute: they lack the user's
- * name for some configurations, and answer "localhost" for static master and replicas.
+ * customizers have been applied. The addresses are in private fields. The factory's getters are no substitute: they
+ * lack the user's name for some configurations, and answer "localhost" for static master and replicas.
  */
 final class LettuceFactoryReader {
     private LettuceFactoryReader() {}

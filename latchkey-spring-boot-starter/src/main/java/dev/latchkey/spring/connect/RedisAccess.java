@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * The Lettuce client behind the Latchkey bean. It resolves addresses and sets up channels as the application's does, but
- * has threads of its own: application code that blocks an event loop must not hold up renewals, and Spring stops the
- * application's client while leases may still be open.
+ * The Lettuce client behind the Latchkey bean. It resolves addresses and sets up channels as the application's does,
+ * but has threads of its own: application code that blocks an event loop must not hold up renewals, and Spring stops
+ * the application's client while leases may still be open.
  */
 public final class RedisAccess implements AutoCloseable {
     public static final String BEAN = "latchkeyRedisAccess";

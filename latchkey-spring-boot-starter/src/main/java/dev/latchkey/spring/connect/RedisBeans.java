@@ -37,7 +37,9 @@ final class RedisBeans {
                 ofType(DATA_REDIS + "RedisConnectionFactory", DATA_REDIS + "ReactiveRedisConnectionFactory"));
     }
 
-    /** Ignores the bean that Boot makes from the properties: it fills in defaults, so we could not tell what is unset. */
+    /**
+     * Ignores the bean that Boot makes from the properties: it fills in defaults, so we could not tell what is unset.
+     */
     Optional<String> connectionDetails() {
         return theOne(
                 "connection details",

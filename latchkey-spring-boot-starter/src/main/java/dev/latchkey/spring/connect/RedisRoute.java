@@ -12,7 +12,8 @@ import org.springframework.boot.ssl.SslBundle;
  * All that it takes to reach one Redis and sign in.
  *
  * @param addresses a cluster's nodes, or else one address, each with its credentials
- * @param network the application's Lettuce resources, whose address resolvers and Netty customizer Latchkey must use too
+ * @param network the application's Lettuce resources, whose address resolvers and Netty customizer Latchkey must use
+ *     too
  */
 record RedisRoute(List<RedisURI> addresses, ClientOptions options, Optional<ClientResources> network) {
     static RedisRoute to(RedisSettings settings, Optional<SslBundle> bundle) {

@@ -58,7 +58,10 @@ record RedisSettings(
                 || Stream.of(sentinel.nodes, cluster.nodes, masterreplica.nodes).anyMatch(nodes -> !nodes.isEmpty());
     }
 
-    /** Returns a cluster's nodes, or else one address. As in Boot, Sentinel goes before a cluster, and that before a host. */
+    /**
+     * Returns a cluster's nodes, or else one address. As in Boot, Sentinel goes before a cluster, and that before a
+     * host.
+     */
     List<RedisURI> addresses() {
         RedisURI server = server();
         if (!sentinel.nodes.isEmpty()) {

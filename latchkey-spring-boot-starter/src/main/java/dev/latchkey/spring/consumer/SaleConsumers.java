@@ -15,9 +15,9 @@ import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
- * Keeps the application's {@link ConsumerMethod}s subscribed. Redis may come up, and an operator may create a sale, after
- * the application has started, so one thread retries those that could not start, and ends when all have. The monitor
- * keeps it from starting one after the close.
+ * Keeps the application's {@link ConsumerMethod}s subscribed. Redis may come up, and an operator may create a sale,
+ * after the application has started, so one thread retries those that could not start, and ends when all have. The
+ * monitor keeps it from starting one after the close.
  */
 public final class SaleConsumers implements Subscription {
     private static final Logger LOG = LoggerFactory.getLogger(SaleConsumers.class);
@@ -28,7 +28,9 @@ public final class SaleConsumers implements Subscription {
     private final List<Subscription> started = new ArrayList<>();
     private final IdentityHashMap<ConsumerMethod, Class<?>> lastFailures = new IdentityHashMap<>();
 
-    /** Set outside the monitor, so that closing waits only for the try in progress, and not for a whole round of them. */
+    /**
+     * Set outside the monitor, so that closing waits only for the try in progress, and not for a whole round of them.
+     */
     private volatile boolean closing;
 
     private SaleConsumers(Latchkey latchkey) {

@@ -36,7 +36,9 @@ final class CheckedOperand extends SpelNodeImpl {
         }
     }
 
-    /** Returns the value, out of its {@code Optional}, and throws unless every server would turn it into the same text. */
+    /**
+     * Returns the value, out of its {@code Optional}, and throws unless every server would turn it into the same text.
+     */
     static Object checked(@Nullable Object part) {
         Object value = ObjectUtils.unwrapOptional(part);
         if (value == null) {

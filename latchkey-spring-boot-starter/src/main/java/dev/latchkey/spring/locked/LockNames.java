@@ -30,7 +30,9 @@ import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 
-/** The expressions of one {@code @Locked}. Only the annotation's text is parsed: arguments are values and nothing else. */
+/**
+ * The expressions of one {@code @Locked}. Only the annotation's text is parsed: arguments are values and nothing else.
+ */
 final class LockNames {
     private static final SpelExpressionParser PARSER = new SpelExpressionParser();
     private static final ParameterNameDiscoverer PARAMETERS = new DefaultParameterNameDiscoverer();
@@ -65,7 +67,8 @@ final class LockNames {
     /**
      * Rejects an unknown variable, which SpEL would evaluate as null, and a bare word that is no property of anything.
      *
-     * @param hasSubject whether the node is after a dot, or in a projection or selection, where a bare word is a property
+     * @param hasSubject whether the node is after a dot, or in a projection or selection, where a bare word is a
+     *     property
      */
     private void checkReferences(SpelNode node, boolean hasSubject) {
         if (node instanceof VariableReference) {

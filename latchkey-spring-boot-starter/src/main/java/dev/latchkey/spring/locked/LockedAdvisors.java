@@ -43,7 +43,10 @@ public final class LockedAdvisors {
                 });
     }
 
-    /** It ties with the transaction advisor at the lowest precedence, and is inside it because its bean is defined later. */
+    /**
+     * It ties with the transaction advisor at the lowest precedence, and is inside it because its bean is defined
+     * later.
+     */
     private static Advisor insideTransaction(Pointcut locked, Predicate<Method> applies, MethodInterceptor advice) {
         Pointcut methods = new ComposablePointcut(locked).intersection(new StaticMethodMatcher() {
             @Override

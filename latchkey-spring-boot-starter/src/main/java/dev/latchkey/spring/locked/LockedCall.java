@@ -21,10 +21,10 @@ import org.springframework.util.ClassUtils;
 /**
  * One call of a {@code @Locked} method, with the leases that it holds.
  *
- * <p>The leases are reference-counted, because several parties need them and end in any order, on any thread: the method,
- * its future, a transaction, and a nested call that re-entered. Each has a {@link Reference}, and releasing the last one
- * ends the call and frees the locks. The count never rises from zero, so a call that has ended stays ended. The monitor
- * guards the count.
+ * <p>The leases are reference-counted, because several parties need them and end in any order, on any thread: the
+ * method, its future, a transaction, and a nested call that re-entered. Each has a {@link Reference}, and releasing the
+ * last one ends the call and frees the locks. The count never rises from zero, so a call that has ended stays ended.
+ * The monitor guards the count.
  *
  * <p>A name that an outer call already holds is borrowed: this call keeps a reference to that call. The other names are
  * acquired together. A call may end while it still waits for them, which cancels the wait.

@@ -19,8 +19,8 @@ import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * Runs a {@code @Locked} method as a {@link LockedCall}. A method that returns a future also waits on its caller's thread,
- * so that it keeps that thread's transaction and security context.
+ * Runs a {@code @Locked} method as a {@link LockedCall}. A method that returns a future also waits on its caller's
+ * thread, so that it keeps that thread's transaction and security context.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Every outcome reaches the future that the proxy hands to the caller.
 final class LockedInterceptor implements MethodInterceptor {
@@ -115,7 +115,9 @@ final class LockedInterceptor implements MethodInterceptor {
         }
     }
 
-    /** Gives a stage the methods of a future, such as {@code isDone}, and unwraps the exception of a dependent stage. */
+    /**
+     * Gives a stage the methods of a future, such as {@code isDone}, and unwraps the exception of a dependent stage.
+     */
     private static CompletableFuture<Object> copyOf(CompletionStage<?> work) {
         CompletableFuture<Object> copy = new CompletableFuture<>();
         work.whenComplete((value, failure) -> {
@@ -131,7 +133,9 @@ final class LockedInterceptor implements MethodInterceptor {
         return copy;
     }
 
-    /** Cancelling the result does not cancel the work. That would free the locks while the work's task is still running. */
+    /**
+     * Cancelling the result does not cancel the work. That would free the locks while the work's task is still running.
+     */
     private CompletableFuture<Object> releasingAfter(CompletableFuture<?> work, LockedCall call) {
         CompletableFuture<Object> result = new CompletableFuture<>();
         Executor executor = work.isDone() ? Runnable::run : calls.obtain().releases();

@@ -34,7 +34,10 @@ public final class LockedMethods implements BeanPostProcessor {
         return bean;
     }
 
-    /** Checks again: the kind of proxy is known only now, and Spring calls only this for a {@code FactoryBean}'s product. */
+    /**
+     * Checks again: the kind of proxy is known only now, and Spring calls only this for a {@code FactoryBean}'s
+     * product.
+     */
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         Class<?> type = AopUtils.getTargetClass(bean);

@@ -22,13 +22,15 @@ import reactor.core.publisher.Mono;
 /**
  * Locks a method that returns a {@code Mono} or a {@code Flux}, once for each subscription and without blocking.
  *
- * <p>There are two pieces of advice, one on each side of Spring's transaction advice. {@link #outsideTransaction} takes the
- * locks, and frees them before the subscriber gets the last signal, or after it has cancelled. {@link #insideTransaction}
- * joins the transaction and invokes the method, on the subscriber's thread or on the one that delivered the locks. The
- * {@link LockedCall} travels from the first to the second in the subscriber's context, where nested calls find it too.
+ * <p>There are two pieces of advice, one on each side of Spring's transaction advice. {@link #outsideTransaction} takes
+ * the locks, and frees them before the subscriber gets the last signal, or after it has cancelled.
+ * {@link #insideTransaction} joins the transaction and invokes the method, on the subscriber's thread or on the one
+ * that delivered the locks. The {@link LockedCall} travels from the first to the second in the subscriber's context,
+ * where nested calls find it too.
  *
- * <p>Advice between the two, such as a cache, may make a subscription of its own, which lacks that context and may outlast
- * the caller's. So the inner advice falls back on the {@link Assembly}, and keeps its own reference to the call.
+ * <p>Advice between the two, such as a cache, may make a subscription of its own, which lacks that context and may
+ * outlast the caller's. So the inner advice falls back on the {@link Assembly}, and keeps its own reference to the
+ * call.
  */
 final class ReactiveLocking {
     private static final boolean HAS_TRANSACTIONS = ClassUtils.isPresent(
@@ -134,7 +136,9 @@ final class ReactiveLocking {
         return HAS_TRANSACTIONS ? ReactiveTransactionHooks.join(scope.call(), scope.releases()) : Mono.empty();
     }
 
-    /** A cancellation cannot stop code that is running, so this keeps the locks until {@code subscribe} has returned. */
+    /**
+     * A cancellation cannot stop code that is running, so this keeps the locks until {@code subscribe} has returned.
+     */
     private static Flux<Object> whileHeld(Scope scope, Supplier<Publisher<?>> work) {
         return Flux.from((Publisher<Object>) subscriber -> {
             Optional<LockedCall.Reference> reference = scope.call().retain();

@@ -9,7 +9,9 @@ import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import reactor.core.publisher.Mono;
 
-/** Lets the subscriber's transaction, if it has one, keep a call's locks until it ends, and roll back if one is lost. */
+/**
+ * Lets the subscriber's transaction, if it has one, keep a call's locks until it ends, and roll back if one is lost.
+ */
 final class ReactiveTransactionHooks {
     private ReactiveTransactionHooks() {}
 

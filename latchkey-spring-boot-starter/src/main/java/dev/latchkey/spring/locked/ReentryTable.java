@@ -12,9 +12,9 @@ import java.util.Optional;
  * The calls whose locks a nested call may re-enter. A thread has such a table, and so does a subscription to a
  * {@code Mono} or {@code Flux}, and a reactive transaction.
  *
- * <p>A call is in its thread's table while the method runs and while a transaction keeps its locks. It is not while only a
- * future keeps them: the thread's next call is then unrelated work, and must wait. A transaction may end on another
- * thread, so the monitor guards the table.
+ * <p>A call is in its thread's table while the method runs and while a transaction keeps its locks. It is not while
+ * only a future keeps them: the thread's next call is then unrelated work, and must wait. A transaction may end on
+ * another thread, so the monitor guards the table.
  *
  * <p>It is separate from the count behind {@code DistributedLock.lock()}, which belongs to one thread for good.
  */

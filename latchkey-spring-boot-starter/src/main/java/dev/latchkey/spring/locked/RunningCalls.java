@@ -20,21 +20,24 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
- * The calls of {@code @Locked} methods that wait for a lock or hold one. Shutdown lets them, and all explicit leases, end
- * before the clients close. A client's own wait in {@code close()} comes too late for that: by then the beans that a job
- * needs may be gone.
+ * The calls of {@code @Locked} methods that wait for a lock or hold one. Shutdown lets them, and all explicit leases,
+ * end before the clients close. A client's own wait in {@code close()} comes too late for that: by then the beans that
+ * a job needs may be gone.
  *
  * <p>Shutdown waits twice, and both waits share {@code latchkey.shutdown-wait}. {@link #stop} runs while the
  * application's connections are still open, and waits for the calls and leases of that moment. New calls are still
- * allowed, since running jobs, queued tasks and destroy methods make them. {@link #destroy} runs just before the clients
- * close, waits for those too, and then refuses any more.
+ * allowed, since running jobs, queued tasks and destroy methods make them. {@link #destroy} runs just before the
+ * clients close, waits for those too, and then refuses any more.
  *
  * <p>Calls begin and end on any thread. The monitor guards the set of calls, the two flags and the time that is left.
  */
 public final class RunningCalls implements SmartLifecycle, DisposableBean {
     public static final String BEAN = "latchkeyRunningCalls";
 
-    /** Stops after the web server, jobs and consumers, which make calls, and before the connection factories that calls use. */
+    /**
+     * Stops after the web server, jobs and consumers, which make calls, and before the connection factories that calls
+     * use.
+     */
     public static final int PHASE = 1024;
 
     private static final Logger LOG = LoggerFactory.getLogger(RunningCalls.class);
@@ -42,7 +45,9 @@ public final class RunningCalls implements SmartLifecycle, DisposableBean {
     private static final Duration MAX_CLOSE_WAIT = Duration.ofSeconds(1);
     private static final int CLOSE_WAIT_DIVISOR = 10;
 
-    /** Unbounded, because callers' continuations run here and may wait for a release that would be queued behind them. */
+    /**
+     * Unbounded, because callers' continuations run here and may wait for a release that would be queued behind them.
+     */
     private final ThreadPoolExecutor releases;
 
     private final List<Locks> clients;

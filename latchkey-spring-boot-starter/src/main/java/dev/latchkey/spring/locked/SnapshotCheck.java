@@ -6,8 +6,8 @@ import java.util.Set;
 import org.springframework.util.ClassUtils;
 
 /**
- * Refuses to run a {@code @Locked} method in a transaction whose snapshot may be older than its lock. Such a method would
- * not see what the previous holder wrote.
+ * Refuses to run a {@code @Locked} method in a transaction whose snapshot may be older than its lock. Such a method
+ * would not see what the previous holder wrote.
  *
  * <p>A database does not say whether a transaction has taken its snapshot yet, so one that has begun counts as having
  * it. The check comes before the wait for the lock. For a method that suspends its caller's transaction it comes inside

@@ -11,8 +11,8 @@ import org.slf4j.LoggerFactory;
  * A gauge's value that takes a call over the network. It is cached, so that a scrape never hangs on that call.
  *
  * <p>A read starts a measurement on another thread, unless one is running or began less than a second ago. It waits
- * briefly for the result, and otherwise gives the previous one. Nothing is measured while nobody reads. The monitor guards
- * all state.
+ * briefly for the result, and otherwise gives the previous one. Nothing is measured while nobody reads. The monitor
+ * guards all state.
  */
 final class CachedGauge<T> {
     private static final Logger LOG = LoggerFactory.getLogger(CachedGauge.class);

@@ -9,7 +9,10 @@ import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.util.ReflectionUtils;
 
-/** Combines the listener beans into the one that a builder takes, so that an application's own does not replace the metrics. */
+/**
+ * Combines the listener beans into the one that a builder takes, so that an application's own does not replace the
+ * metrics.
+ */
 public final class CompositeListener {
     private static final Logger LOG = LoggerFactory.getLogger(CompositeListener.class);
 

@@ -17,8 +17,8 @@ import java.util.function.Predicate;
 
 /**
  * What the health indicator says, in terms that both generations of Spring Boot can show. It is down if a client cannot
- * work, or a sale is suspended or lost. A protection that a client works without, or a ledger that is behind or away, is
- * only a detail, since the shop still sells.
+ * work, or a sale is suspended or lost. A protection that a client works without, or a ledger that is behind or away,
+ * is only a detail, since the shop still sells.
  */
 public record HealthReport(boolean up, Map<String, Object> details) {
     /** Keeps the report short when a restart of Redis has suspended every sale at once. */

@@ -20,7 +20,9 @@ public final class EndedTransactions implements TransactionExecutionListener {
     private static final ThreadLocal<Map<TransactionExecution, List<Object>>> ENDED =
             ThreadLocal.withInitial(WeakHashMap::new);
 
-    /** Tells whether a resource of this thread, such as a connection holder, belongs to a transaction that has ended. */
+    /**
+     * Tells whether a resource of this thread, such as a connection holder, belongs to a transaction that has ended.
+     */
     public static boolean contains(Object resource) {
         return ENDED.get().values().stream().anyMatch(resources -> resources.contains(resource));
     }

@@ -138,7 +138,9 @@ class ConnectionFactoryTest {
         }
     }
 
-    /** Only Latchkey runs scripts here. Redis shows a client's last command, which a heartbeat may replace at any time. */
+    /**
+     * Only Latchkey runs scripts here. Redis shows a client's last command, which a heartbeat may replace at any time.
+     */
     private static void assertScriptsRunWith(ApplicationContext context, LocalRedis server, String property) {
         until(() -> {
             context.getBean(Latchkey.class).ping();

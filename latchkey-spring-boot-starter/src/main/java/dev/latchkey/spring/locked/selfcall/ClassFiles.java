@@ -90,7 +90,10 @@ final class ClassFiles {
                 : Optional.empty();
     }
 
-    /** A class that is generated, encrypted or in a native image has no file. The user cannot change that, so it only warns. */
+    /**
+     * A class that is generated, encrypted or in a native image has no file. The user cannot change that, so it only
+     * warns.
+     */
     private Map<String, MethodBody> read(Class<?> type) {
         try {
             return MethodBody.allOf(type);

@@ -30,12 +30,12 @@ import org.springframework.asm.Type;
 import org.springframework.util.ClassUtils;
 
 /**
- * One method's bytecode, which can be run on {@link AbstractValue}s in place of real ones. This is a data-flow analysis like
- * that of ASM's {@code Analyzer}, which Spring's copy of ASM lacks. A run follows every branch, and repeats a loop until no
- * value changes any more.
+ * One method's bytecode, which can be run on {@link AbstractValue}s in place of real ones. This is a data-flow analysis
+ * like that of ASM's {@code Analyzer}, which Spring's copy of ASM lacks. A run follows every branch, and repeats a loop
+ * until no value changes any more.
  *
- * <p>A frame is the local variables with the operand stack on top. As in the JVM, a long or a double takes two slots; the
- * first has its value.
+ * <p>A frame is the local variables with the operand stack on top. As in the JVM, a long or a double takes two slots;
+ * the first has its value.
  */
 final class MethodBody extends MethodVisitor implements Opcodes {
     /** How many slots each conversion pops and pushes: one digit for each opcode from I2L to I2S. */
@@ -47,7 +47,10 @@ final class MethodBody extends MethodVisitor implements Opcodes {
     private static final Pattern LOOP =
             Pattern.compile("java/.*\\.(forEach|map|filter|allMatch|anyMatch)\\(Ljava/util/function/\\w+;\\).*");
 
-    /** Supplies the results of the instructions that involve objects. The arguments of a call begin with its receiver, if it has one. */
+    /**
+     * Supplies the results of the instructions that involve objects. The arguments of a call begin with its receiver,
+     * if it has one.
+     */
     interface Interpreter {
         AbstractValue create(String type);
 

@@ -18,8 +18,8 @@ import org.springframework.util.ClassUtils;
 /**
  * Fails start-up if a bean calls one of its {@code @Locked} methods through {@code this}, which bypasses the proxy.
  *
- * <p>It runs a {@link ThisTracer} from each entry: a method or constructor that code outside the bean can call. A call that
- * the tracer finds is fine only if the entry has the same locks, which {@link SymbolicNames} decides.
+ * <p>It runs a {@link ThisTracer} from each entry: a method or constructor that code outside the bean can call. A call
+ * that the tracer finds is fine only if the entry has the same locks, which {@link SymbolicNames} decides.
  */
 public final class SelfCallCheck {
     /** Spring calls these on the bean itself, whatever their modifiers. */
@@ -43,7 +43,8 @@ public final class SelfCallCheck {
     /**
      * Throws if the class has such a call.
      *
-     * @param proxyIsSubclass if so, a final method runs on the proxy itself, and its calls through {@code this} are fine
+     * @param proxyIsSubclass if so, a final method runs on the proxy itself, and its calls through {@code this} are
+     *     fine
      * @param annotated tells whether a method has {@code @Locked}
      * @param names returns the locks of such a method
      */

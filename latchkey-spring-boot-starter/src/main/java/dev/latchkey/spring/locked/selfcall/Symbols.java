@@ -17,8 +17,8 @@ import org.springframework.util.StringUtils;
  * Writes a piece of a lock's name as a symbol: a string that says how it is computed from one method's parameters. SpEL
  * and bytecode get the same symbols, and equal symbols give equal names at run time.
  *
- * <p>Fixed text stands for itself, and whatever is computed stands between two control characters, shown here as brackets.
- * So {@code 'product:' + #order.id}, where the order is the first parameter, is {@code product:[[#0].id]}.
+ * <p>Fixed text stands for itself, and whatever is computed stands between two control characters, shown here as
+ * brackets. So {@code 'product:' + #order.id}, where the order is the first parameter, is {@code product:[[#0].id]}.
  */
 final class Symbols {
     private static final Pattern TEXT_OR_VARIABLE = Pattern.compile("'[^']*'|#([\\w$]+)");

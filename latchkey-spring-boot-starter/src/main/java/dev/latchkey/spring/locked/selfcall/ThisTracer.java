@@ -26,9 +26,9 @@ import org.springframework.util.ReflectionUtils;
  * Follows {@code this} from one method of a bean through the code that it reaches, and collects the calls of
  * {@code @Locked} methods on it.
  *
- * <p>All objects of one class that the code creates count as one object, named by that class. If it keeps {@code this} in a
- * field, as an inner class does, it is a "carrier" and is followed too. A carrier's methods, like a lambda's body, count as
- * part of the method that created it, since the bytecode does not show when they run.
+ * <p>All objects of one class that the code creates count as one object, named by that class. If it keeps {@code this}
+ * in a field, as an inner class does, it is a "carrier" and is followed too. A carrier's methods, like a lambda's body,
+ * count as part of the method that created it, since the bytecode does not show when they run.
  */
 final class ThisTracer implements MethodBody.Interpreter {
     private static final String THIS = "this";
@@ -40,7 +40,10 @@ final class ThisTracer implements MethodBody.Interpreter {
 
     private static final Pattern GIVES_ELEMENT = Pattern.compile("java/util/(Iterator\\.next|\\w*List\\.get)\\(.*");
 
-    /** A method is followed separately for this many lists of arguments. Without a limit, there can be exponentially many. */
+    /**
+     * A method is followed separately for this many lists of arguments. Without a limit, there can be exponentially
+     * many.
+     */
     private static final int EXACT_CALLS = 8;
 
     /** A call on {@code this}, with the method whose code has it. */
@@ -88,7 +91,9 @@ final class ThisTracer implements MethodBody.Interpreter {
         this.shared = shared;
     }
 
-    /** Repeats until no field changes, since a method may have been followed before a field that it reads was written. */
+    /**
+     * Repeats until no field changes, since a method may have been followed before a field that it reads was written.
+     */
     void from(Executable entry, List<AbstractValue> parameters) {
         tracksSymbols = entry instanceof Method method && isLocked.test(method);
         Map<Slot, AbstractValue> before;
@@ -180,7 +185,10 @@ final class ThisTracer implements MethodBody.Interpreter {
                 .orElse(AbstractValue.UNKNOWN);
     }
 
-    /** Of the bean's own fields, only a final one counts as holding {@code this}. Any other may be set to the proxy later. */
+    /**
+     * Of the bean's own fields, only a final one counts as holding {@code this}. Any other may be set to the proxy
+     * later.
+     */
     @Override
     public void put(AbstractValue owner, String field, AbstractValue value) {
         for (String object : owner.objects()) {
