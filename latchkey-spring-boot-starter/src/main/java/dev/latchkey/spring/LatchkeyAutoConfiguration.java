@@ -3,7 +3,6 @@ package dev.latchkey.spring;
 import dev.latchkey.Latchkey;
 import dev.latchkey.QuorumLocks;
 import dev.latchkey.lock.LockListener;
-import dev.latchkey.spring.connect.RedisAccess;
 import dev.latchkey.spring.connect.RedisLocator;
 import dev.latchkey.spring.locked.RunningCalls;
 import dev.latchkey.spring.observe.CompositeListener;
@@ -25,7 +24,6 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
@@ -41,22 +39,19 @@ import org.springframework.util.StringUtils;
 public final class LatchkeyAutoConfiguration {
     LatchkeyAutoConfiguration() {}
 
-    @Bean(RedisAccess.BEAN)
-    @Lazy
-    RedisAccess latchkeyRedisAccess(
-            ConfigurableListableBeanFactory beans, Environment environment, LatchkeyProperties properties) {
-        return new RedisLocator(beans, environment, properties.connectLazily()).locate();
-    }
-
-    @Bean
+    @Bean(RedisLocator.CLIENT_BEAN)
     @ConditionalOnMissingBean
     @Conditional(UnlessOnlyAQuorum.class)
     Latchkey latchkey(
             LatchkeyProperties properties,
             ConfigurableListableBeanFactory beans,
+            Environment environment,
             ObjectProvider<LockListener> lockListeners,
             ObjectProvider<StockListener> stockListeners) {
-        Latchkey.Builder builder = builder(properties.url(), beans);
+        String url = properties.url();
+        Latchkey.Builder builder = url == null || url.isBlank()
+                ? new RedisLocator(beans, environment, properties.connectLazily()).locate()
+                : Latchkey.builder(url);
         set("lease", properties.lease(), builder::lease);
         set("key-prefix", properties.keyPrefix(), builder::keyPrefix);
         set("max-hold", properties.maxHold(), builder::maxHold);
@@ -68,14 +63,6 @@ public final class LatchkeyAutoConfiguration {
                 .allowEviction(properties.allowEviction())
                 .redissonCompatible(properties.redissonCompatible());
         return properties.connectLazily() ? builder.connectLazily() : builder.connect();
-    }
-
-    private static Latchkey.Builder builder(@Nullable String url, ConfigurableListableBeanFactory beans) {
-        if (url != null && !url.isBlank()) {
-            return Latchkey.builder(url);
-        }
-        beans.registerDependentBean(RedisAccess.BEAN, "latchkey");
-        return beans.getBean(RedisAccess.class).builder();
     }
 
     @Bean

@@ -1,5 +1,6 @@
 package dev.latchkey.spring.connect;
 
+import dev.latchkey.Latchkey;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,6 +19,9 @@ import org.springframework.core.env.Environment;
  * if a probe shows that they lead to the same database. Without a factory, Boot's settings are all there is.
  */
 public final class RedisLocator {
+    /** The name of the Latchkey bean. */
+    public static final String CLIENT_BEAN = "latchkey";
+
     private static final Logger LOG = LoggerFactory.getLogger(RedisLocator.class);
     private static final String LETTUCE = "org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory";
     private static final String JEDIS = "org.springframework.data.redis.connection.jedis.JedisConnectionFactory";
@@ -42,12 +46,15 @@ public final class RedisLocator {
                 || names.connectionDetails().isPresent();
     }
 
-    /** Calls Redis only for a probe. */
-    public RedisAccess locate() {
-        return names.connectionFactory().map(this::follow).orElseGet(this::withoutFactory);
+    /** Returns a builder for the application's Redis. Calls Redis only for a probe. */
+    public Latchkey.Builder locate() {
+        return names.connectionFactory()
+                .map(this::follow)
+                .orElseGet(this::withoutFactory)
+                .builder();
     }
 
-    private RedisAccess withoutFactory() {
+    private RedisRoute withoutFactory() {
         Optional<String> configuration = names.configuration();
         if (configuration.isPresent()) {
             throw new IllegalStateException("The bean '" + configuration.get() + "' describes a Redis, but there is no"
@@ -57,16 +64,16 @@ public final class RedisLocator {
         return warnIfUnset(RedisRoute.to(settings(), bundle()));
     }
 
-    private RedisAccess follow(String name) {
+    private RedisRoute follow(String name) {
         boolean madeOfSettings = names.isBootsOwn(name) && names.configuration().isEmpty();
         if (madeOfSettings) {
             refuseOldNames();
         }
         // The factory's credentials provider must outlive Latchkey.
-        beans.registerDependentBean(name, RedisAccess.BEAN);
+        beans.registerDependentBean(name, CLIENT_BEAN);
         Object factory = beans.getBean(name);
         return read(factory)
-                .map(route -> madeOfSettings ? warnIfUnset(route) : new RedisAccess(route))
+                .map(route -> madeOfSettings ? warnIfUnset(route) : route)
                 .orElseGet(() -> probe(name, factory));
     }
 
@@ -83,23 +90,23 @@ public final class RedisLocator {
         };
     }
 
-    private RedisAccess probe(String name, Object factory) {
+    private RedisRoute probe(String name, Object factory) {
         RedisSettings settings = settings();
         if (!settings.nameAServer()) {
             throw unknown(name, factory, "nothing else names a server", null);
         } else if (lazily) {
             throw unknown(name, factory, "with latchkey.connect-lazily it cannot ask Redis at start-up", null);
         }
-        RedisAccess access = new RedisAccess(RedisRoute.to(settings, bundle()));
+        RedisRoute route = RedisRoute.to(settings, bundle());
         RuntimeException failure = null;
         try {
-            if (FactoryProbe.reachSameDatabase(factory, access.builder())) {
-                return access;
+            if (FactoryProbe.reachSameDatabase(factory, route.builder())) {
+                return route;
             }
         } catch (RuntimeException e) {
             failure = e;
         }
-        access.close();
+
         throw unknown(name, factory, "could not confirm that it is the one in " + RedisSettings.PREFIX + ".*", failure);
     }
 
@@ -137,11 +144,11 @@ public final class RedisLocator {
         }
     }
 
-    private RedisAccess warnIfUnset(RedisRoute route) {
+    private RedisRoute warnIfUnset(RedisRoute route) {
         if (!settings().nameAServer()) {
             LOG.warn("No Redis is configured, so Latchkey uses localhost:6379. Servers that each use their own Redis"
                     + " do not exclude each other. Set spring.data.redis.host or latchkey.url.");
         }
-        return new RedisAccess(route);
+        return route;
     }
 }

@@ -1,5 +1,6 @@
 package dev.latchkey.spring.connect;
 
+import dev.latchkey.Latchkey;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
@@ -29,6 +30,14 @@ record RedisRoute(List<RedisURI> addresses, ClientOptions options, Optional<Clie
         Optional.ofNullable(bundle.getOptions().getCiphers()).ifPresent(options::cipherSuites);
         Optional.ofNullable(bundle.getOptions().getEnabledProtocols()).ifPresent(options::protocols);
         return options.build();
+    }
+
+    /**
+     * The client gets threads of its own: application code that blocks an event loop must not hold up renewals, and
+     * Spring stops the application's Lettuce client while leases may still be open.
+     */
+    Latchkey.Builder builder() {
+        return Latchkey.builder(addresses, options, network.orElse(null));
     }
 
     /** Leaves out the addresses, which hold the credentials. */

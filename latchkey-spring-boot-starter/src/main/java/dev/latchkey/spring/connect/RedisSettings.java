@@ -80,15 +80,7 @@ record RedisSettings(
     private RedisURI server() {
         RedisURI server;
         if (url != null && !url.isBlank()) {
-            // Latchkey refuses a malformed URL without quoting its password, which Lettuce would.
-            var unused = Latchkey.builder(url);
-            server = RedisURI.create(url.strip());
-            // Lettuce leaves the port in a host name that has an underscore.
-            Matcher unsplit = NODE.matcher(Objects.toString(server.getHost(), ""));
-            if (unsplit.matches() && unsplit.group(2) != null) {
-                server.setHost(unsplit.group(2));
-                server.setPort(Integer.parseInt(unsplit.group(3)));
-            }
+            server = Latchkey.parseUrl(url);
         } else {
             RedisURI.Builder builder = RedisURI.Builder.redis(
                     host == null || host.isBlank() ? "localhost" : host.strip(),

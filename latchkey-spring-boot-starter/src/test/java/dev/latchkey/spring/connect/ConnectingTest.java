@@ -122,7 +122,7 @@ class ConnectingTest {
 
     @Test
     void aMalformedUrlIsRefusedWithoutItsPassword() {
-        assertThatThrownBy(() -> access("spring.data.redis.url", "redis://:s3cr3t ^@127.0.0.1:" + redis.port()))
+        assertThatThrownBy(() -> locate("spring.data.redis.url", "redis://:s3cr3t ^@127.0.0.1:" + redis.port()))
                 .hasMessageContaining("malformed")
                 .hasMessageNotContaining("s3cr3t")
                 .hasNoCause();
@@ -416,7 +416,7 @@ class ConnectingTest {
         "spring.data.redis.cluster.nodes, spring.data.redis.cluster.nodes as host:port"
     })
     void settingsThatWouldEndOnTheWrongRedisSayWhatToDo(String property, String advice) {
-        assertThatThrownBy(() -> access(property, "s3cr3t"))
+        assertThatThrownBy(() -> locate(property, "s3cr3t"))
                 .hasMessageContaining(advice)
                 .hasMessageNotContaining("s3cr3t");
     }
@@ -424,7 +424,7 @@ class ConnectingTest {
     @Test
     @CapturesOutput
     void noSettingsAtAllMeanLocalhostWithAWarning(CapturedOutput log) {
-        access("unrelated", "value");
+        locate("unrelated", "value");
         assertThat(log).contains("WARN").contains("No Redis is configured, so Latchkey uses localhost:6379");
         assertThat(RedisSettings.in(new MockEnvironment()).addresses())
                 .singleElement()
@@ -432,15 +432,13 @@ class ConnectingTest {
     }
 
     /** Works out the address, and never connects to it. */
-    private static void access(String property, String value) {
+    private static void locate(String property, String value) {
         MockEnvironment environment = new MockEnvironment();
         Map<String, Object> setting = Map.of(property, value);
         MapPropertySource source = property.contains("_")
                 ? new SystemEnvironmentPropertySource("systemEnvironment", setting)
                 : new MapPropertySource("application", setting);
         environment.getPropertySources().addFirst(source);
-        new RedisLocator(new DefaultListableBeanFactory(), environment, false)
-                .locate()
-                .close();
+        new RedisLocator(new DefaultListableBeanFactory(), environment, false).locate();
     }
 }

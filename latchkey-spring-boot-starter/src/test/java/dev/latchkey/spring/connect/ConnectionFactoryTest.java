@@ -260,9 +260,7 @@ class ConnectionFactoryTest {
     }
 
     private static void locate(ConfigurableApplicationContext context) {
-        new RedisLocator(context.getBeanFactory(), context.getEnvironment(), false)
-                .locate()
-                .close();
+        new RedisLocator(context.getBeanFactory(), context.getEnvironment(), false).locate();
     }
 
     static class Reactive {
