@@ -143,7 +143,7 @@ class ConnectionFactoryTest {
      */
     private static void assertScriptsRunWith(ApplicationContext context, LocalRedis server, String property) {
         until(() -> {
-            context.getBean(Latchkey.class).ping();
+            context.getBean(Latchkey.class).lock("a").acquire(PATIENCE).close();
             List<String> clients = server.call("CLIENT", "LIST")
                     .lines()
                     .filter(client -> client.contains("cmd=eval"))
@@ -214,10 +214,7 @@ class ConnectionFactoryTest {
                         .withBean(RedisClusterConfiguration.class, () -> configuration)
                         .run(context -> {
                             assertSameRedis(context);
-                            try (Lease lease =
-                                    context.getBean(Latchkey.class).lock("a").acquire(PATIENCE)) {
-                                assertScriptsRunWith(context, cluster.primaryOf("lock:a"), "user=shop");
-                            }
+                            assertScriptsRunWith(context, cluster.primaryOf("lock:a"), "user=shop");
                         });
             }
         }
@@ -273,11 +270,8 @@ class ConnectionFactoryTest {
 
     @Test
     void aFactoryThatIsDeclaredAsReactiveCounts() {
-        shop().withUserConfiguration(Reactive.class).run(context -> {
-            try (Lease lease = context.getBean(Latchkey.class).lock("reactive").acquire(PATIENCE)) {
-                assertScriptsRunWith(context, redis, " db=" + DATABASE);
-            }
-        });
+        shop().withUserConfiguration(Reactive.class)
+                .run(context -> assertScriptsRunWith(context, redis, " db=" + DATABASE));
     }
 
     @Test

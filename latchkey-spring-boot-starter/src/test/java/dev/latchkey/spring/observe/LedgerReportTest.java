@@ -42,6 +42,7 @@ class LedgerReportTest {
     void openLedger() {
         database.setJdbcUrl("jdbc:h2:mem:" + UUID.randomUUID());
         database.setMaximumPoolSize(1);
+        database.setConnectionTimeout(250);
 
         SqlSchema.migrate(database);
         LedgerGauges.register(meters, watch);
@@ -77,7 +78,7 @@ class LedgerReportTest {
         assertThat(survey()).isEmpty();
 
         try (var theOnlyConnection = database.getConnection()) {
-            database.setConnectionTimeout(250);
+
             assertThat(survey()).isPresent();
 
             assertThat(health().up()).isFalse();
