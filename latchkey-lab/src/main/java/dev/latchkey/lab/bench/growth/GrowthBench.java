@@ -45,7 +45,8 @@ public final class GrowthBench extends Benchmark {
 
     private Report.Row row(LocalRedis redis, Sizes.Kind kind, int count) throws InterruptedException {
         redis.call("FLUSHALL");
-        try (Latchkey latchkey = Sizes.connect(redis)) {
+        try (Latchkey latchkey =
+                Latchkey.builder(redis.url()).lease(Sizes.LEASE).connect()) {
             Report.Row row = kind.measure(new Sizes(redis, latchkey, count, Footprint.of(redis)));
             progress("measured " + row.label());
             return row;

@@ -1,6 +1,7 @@
 package dev.latchkey.lab.bench.growth;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.BenchmarkFailure;
@@ -20,6 +21,8 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 
 /**
  * Measures one kind of item at one size, with a new client on an empty server.
@@ -27,23 +30,16 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  * @param before the footprint of that client and server with no items
  */
 record Sizes(LocalRedis redis, Latchkey latchkey, int count, Footprint before) {
+    static final Duration LEASE = Duration.ofSeconds(6);
     static final List<String> HEADINGS =
             List.of("items", "µs each", "heap bytes each", "Redis bytes each", "threads", "connections");
 
     private static final Duration WAIT = Duration.ofMinutes(1);
-    private static final Duration LEASE = Duration.ofSeconds(6);
+    private static final int CLOSING_THREADS = 64;
 
     /** One of the measurements below. */
     interface Kind {
         Report.Row measure(Sizes sizes) throws InterruptedException;
-    }
-
-    /** Connects a client that does not wait at its end for the leases that are still open. */
-    static Latchkey connect(LocalRedis redis) {
-        return Latchkey.builder(redis.url())
-                .lease(LEASE)
-                .shutdownWait(Duration.ZERO)
-                .connect();
     }
 
     /** Times the acquisitions, and keeps the leases for longer than one lasts without renewal. */
@@ -58,7 +54,16 @@ record Sizes(LocalRedis redis, Latchkey latchkey, int count, Footprint before) {
         Footprint holding = Footprint.of(redis);
         BenchmarkFailure.expect(
                 "valid leases", count, held.stream().filter(Lease::isValid).count());
+        closeAll(held);
         return row("leases held", nanos, holding);
+    }
+
+    /** Closing the client would wait for open leases. Each close blocks for a round trip, so many threads share them. */
+    private static void closeAll(Queue<Lease> held) throws InterruptedException {
+        ExecutorService threads = Executors.newFixedThreadPool(CLOSING_THREADS);
+        held.forEach(lease -> threads.execute(lease::close));
+        threads.shutdown();
+        var unused = threads.awaitTermination(WAIT.toNanos(), NANOSECONDS);
     }
 
     /** Times the grants, once all are waiting. */
