@@ -210,7 +210,7 @@ public interface Sale {
     Optional<Instant> purgedAt();
 
     /**
-     * Returns the object behind this handle, as {@link java.sql.Wrapper#unwrap} does. The ledger uses it to reach the
+     * Returns the object behind this handle, as JDBC's {@code unwrap} does. The ledger uses it to reach the
      * sale's connection, so a decorator must forward it like any other method. Applications have no other use for it.
      *
      * @throws IllegalArgumentException if there is no object of that type
