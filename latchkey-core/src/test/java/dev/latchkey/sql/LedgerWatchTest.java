@@ -44,6 +44,7 @@ class LedgerWatchTest {
     void openLedger() {
         database.setJdbcUrl("jdbc:h2:mem:" + UUID.randomUUID());
         database.setMaximumPoolSize(1);
+        database.setConnectionTimeout(250);
         SqlSchema.migrate(database);
     }
 
@@ -74,7 +75,6 @@ class LedgerWatchTest {
         assertThat(survey()).isEmpty();
 
         try (var theOnlyConnection = database.getConnection()) {
-            database.setConnectionTimeout(250);
             assertThat(survey()).isPresent();
 
             assertThat(sales(OK)).isZero();

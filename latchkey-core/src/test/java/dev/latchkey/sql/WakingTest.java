@@ -3,6 +3,7 @@ package dev.latchkey.sql;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
@@ -56,7 +57,7 @@ class WakingTest extends SqlFixture {
         IntStream.range(0, 3).forEach(n -> buy("order " + n));
         sale.end();
         consumeInACrowd(
-                closeLater(Latchkey.builder(redis.url()).timeout(ofMillis(240)).connect()));
+                closeLater(Latchkey.builder(redis.url()).timeout(ofMillis(240)).connectLazily()));
 
         for (int n = 0; n < 3; n++) {
             int before = seen.size();
@@ -132,7 +133,10 @@ class WakingTest extends SqlFixture {
         IntStream.range(0, CROWD)
                 .forEach(n -> RedisSale.of(server.sale("absent " + n)).watch(checked::incrementAndGet));
         eventually(() -> assertThat(checked).hasValueGreaterThanOrEqualTo(CROWD));
-        closeLater(server.sale(name).consume("mail", seen::add));
+        Sale watched = server.sale(name);
+        // One test needs a short timeout, which a busy machine can miss.
+        eventually(() -> assertThatCode(() -> closeLater(watched.consume("mail", seen::add)))
+                .doesNotThrowAnyException());
         eventually(() -> assertThat(seen).hasSize((int) sale.info().events()));
         awaitRest(redis);
     }

@@ -45,6 +45,9 @@ class BacklogTest extends StockFixture {
     private final FaultProxy network =
             closeLater(FaultProxy.to(primaries().get(0).port()));
 
+    /** For work that is slow on a busy machine, and whose timeout is not under test. */
+    private final Sale patient = newStockClient(DEFAULTS.withTimeout(PATIENCE)).sale(name);
+
     BacklogTest() {
         super(SingleServer.start());
     }
@@ -196,10 +199,12 @@ class BacklogTest extends StockFixture {
     @Test
     void theListOfEventsDoesNotEndBeforeTheLastExpiry() {
         leaveBacklog();
-        assertThat(events(SaleEvent.Expired.class)).hasSize(HOLDS);
+        assertThat(patient.events(Page.FIRST, StockLimits.PAGE).items())
+                .filteredOn(SaleEvent.Expired.class::isInstance)
+                .hasSize(HOLDS);
     }
 
-    /** Lets the order be put off several times, and keeps its next try in the network. */
+    /** Lets the order be deferred several times, and keeps its next try in the network. */
     private Interception holdALaterTry() throws InterruptedException {
         eventually(() -> assertThat(holdsLeft()).isLessThan(HOLDS - 14));
         Interception held = network.holdRequest(ALL_UNITS.id());
@@ -234,7 +239,7 @@ class BacklogTest extends StockFixture {
     private List<String> holdEverything(List<String> skus, List<String> ids) {
         sale.load(skus.stream().collect(Collectors.toMap(sku -> sku, sku -> (long) ids.size())));
         List<OrderLine> cart = oneOfEach(skus);
-        assertThat(atOnce(ids, id -> sale.reserveAsync(Order.of(id, "bob", cart), HOLD)))
+        assertThat(atOnce(ids, id -> patient.reserveAsync(Order.of(id, "bob", cart), HOLD)))
                 .containsOnly(accepted(HELD));
         return ids;
     }
