@@ -27,6 +27,8 @@ final class AdaptiveReplicas implements ReplicaPolicy {
 
     private static final long LEAVE_OUT_NANOS = MILLISECONDS.toNanos(1_000);
     private static final long GO_ON_ALONE_NANOS = MILLISECONDS.toNanos(1_500);
+    /** A replica that answers needs time to do so, even if a shortfall began long ago and no call has come since. */
+    private static final long LEAST_WAIT_MILLIS = 100;
 
     /** A Sentinel pings its primary once a second. */
     private static final long CONFIRMATION_LASTS_NANOS = MILLISECONDS.toNanos(2_000);
@@ -110,7 +112,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     public synchronized long maxWaitMillis() {
         long shortNanos = shortSinceNanos == Scheduler.NEVER ? 0 : scheduler.nowNanos() - shortSinceNanos;
         long limitNanos = shortNanos < LEAVE_OUT_NANOS ? LEAVE_OUT_NANOS : GO_ON_ALONE_NANOS;
-        return Math.max(1, NANOSECONDS.toMillis(limitNanos - shortNanos) + 1);
+        return Math.max(LEAST_WAIT_MILLIS, NANOSECONDS.toMillis(limitNanos - shortNanos) + 1);
     }
 
     @Override

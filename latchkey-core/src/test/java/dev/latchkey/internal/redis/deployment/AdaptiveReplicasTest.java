@@ -89,6 +89,15 @@ class AdaptiveReplicasTest {
         assertThat(replicas.mayCount(0)).isTrue();
     }
 
+    @Test
+    void aReplicaHasTimeToAnswerLongAfterAnotherFellSilent() {
+        assertThat(replicas.isEnough(2, 1, scheduler.nowNanos())).isFalse();
+
+        scheduler.advance(ofMinutes(1));
+
+        assertThat(replicas.maxWaitMillis()).isGreaterThanOrEqualTo(100);
+    }
+
     private void observe(String info) {
         replicas.observe(ServerInfo.parse(info), scheduler.nowNanos());
     }
