@@ -91,11 +91,14 @@ public final class Subscriber {
 
     private Connection.PubSub subscribe(Connection.PubSub open) {
         open.subscribe(channel, listener).whenComplete((done, error) -> {
+            ErrorReply reply = error == null ? null : ErrorReply.of(error);
             refused = error != null && ErrorReply.isDenied(error);
             if (error == null) {
                 confirmed = open;
                 onListening.run();
-            } else if (ErrorReply.of(error) != null && !warned.getAndSet(true)) {
+            } else if (reply != null && reply.isTransient()) {
+                connection.dropIf(open::equals); // The next heartbeat dials and subscribes again.
+            } else if (reply != null && !warned.getAndSet(true)) {
                 LOG.warn("Redis refused a subscription, so waiters, consumers and ledgers will poll, which is slower."
                         + " Allow the ACL user the channels &latchkey:* to cure this.");
             }
