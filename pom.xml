@@ -69,6 +69,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>com.tngtech.archunit</groupId>
+        <artifactId>archunit</artifactId>
+        <version>1.4.1</version>
+      </dependency>
+      <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-bom</artifactId>
         <version>${slf4j.version}</version>
@@ -170,6 +175,12 @@
             <parameter>
               <excludes>
                 <exclude>dev.latchkey.internal</exclude>
+                <exclude>dev.latchkey.spring.annotation</exclude>
+                <exclude>dev.latchkey.spring.connect</exclude>
+                <exclude>dev.latchkey.spring.consumer</exclude>
+                <exclude>dev.latchkey.spring.locked</exclude>
+                <exclude>dev.latchkey.spring.observe</exclude>
+                <exclude>dev.latchkey.spring.transaction</exclude>
               </excludes>
               <postAnalysisScript>${maven.multiModuleProjectDirectory}/.ci/api-growth.groovy</postAnalysisScript>
               <onlyModified>true</onlyModified>

@@ -5,7 +5,7 @@ import dev.latchkey.internal.lock.LockClient;
 import dev.latchkey.internal.lock.LockOptions;
 import dev.latchkey.internal.lock.LockSettings;
 import dev.latchkey.internal.lock.fence.RedisFencedValue;
-import dev.latchkey.internal.redis.Redis;
+import dev.latchkey.internal.redis.deployment.Redis;
 import dev.latchkey.internal.redis.deployment.Safeguards;
 import dev.latchkey.internal.redis.lettuce.LettuceEndpoints;
 import dev.latchkey.internal.redis.lettuce.RedisUrl;

@@ -5,7 +5,7 @@ import dev.latchkey.internal.lock.LockClient;
 import dev.latchkey.internal.lock.LockOptions;
 import dev.latchkey.internal.lock.LockSettings;
 import dev.latchkey.internal.lock.quorum.QuorumStore;
-import dev.latchkey.internal.redis.IndependentServers;
+import dev.latchkey.internal.redis.deployment.IndependentServers;
 import dev.latchkey.internal.redis.lettuce.LettuceEndpoints;
 import dev.latchkey.internal.redis.topology.Endpoints;
 import dev.latchkey.internal.threads.Callbacks;

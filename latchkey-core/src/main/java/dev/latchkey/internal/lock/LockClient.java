@@ -4,7 +4,7 @@ import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.lease.ClientContext;
 import dev.latchkey.internal.lock.interop.ForeignHolderMemory;
 import dev.latchkey.internal.lock.multi.MultiLockHandle;
-import dev.latchkey.internal.redis.Redis;
+import dev.latchkey.internal.redis.deployment.Redis;
 import dev.latchkey.internal.threads.Callbacks;
 import dev.latchkey.internal.threads.Scheduler;
 import dev.latchkey.internal.waiting.DriverTable;

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A Lua script from the class path, wrapped in {@code envelope.lua}. A line {@code -- include "../other.lua"} stands for
@@ -28,12 +29,16 @@ public final class Script {
     private static final Pattern INCLUDE = Pattern.compile("^-- include \"(.+)\"$", Pattern.MULTILINE);
     private static final String ENVELOPE = read(folderOf(Script.class).resolve("envelope.lua"), Map.of());
 
-    private final byte[] source;
-    private final byte[] digest;
+    private final String text;
 
-    private Script(String source) {
-        this.source = source.getBytes(UTF_8);
-        this.digest = sha1(this.source).getBytes(UTF_8);
+    /** Computed on first use, since a script is copied for each constant that it is given. */
+    private volatile @Nullable Encoded encoded;
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Encoded(byte[] source, byte[] digest) {}
+
+    private Script(String text) {
+        this.text = text;
     }
 
     /** Loads the script at this path from the package of the given class. */
@@ -64,12 +69,12 @@ public final class Script {
     }
 
     private Script define(String constant, String literal) {
-        return new Script("local " + constant + " = " + literal + "\n" + new String(source, UTF_8));
+        return new Script("local " + constant + " = " + literal + "\n" + text);
     }
 
     /** Returns a plain {@code EVAL} with no guard, for use while a connection is being examined. */
     public Command eval(List<byte[]> keys, Object... arguments) {
-        List<Object> all = new ArrayList<>(List.of(source, keys.size()));
+        List<Object> all = new ArrayList<>(List.of(source(), keys.size()));
         all.addAll(keys);
         all.addAll(List.of(arguments));
         all.add("NONE");
@@ -77,11 +82,21 @@ public final class Script {
     }
 
     byte[] source() {
-        return source;
+        return encoded().source();
     }
 
     byte[] digest() {
-        return digest;
+        return encoded().digest();
+    }
+
+    private Encoded encoded() {
+        Encoded known = encoded;
+        if (known == null) {
+            byte[] source = text.getBytes(UTF_8);
+            known = new Encoded(source, sha1(source).getBytes(UTF_8));
+            encoded = known;
+        }
+        return known;
     }
 
     private static URI folderOf(Class<?> neighbour) {

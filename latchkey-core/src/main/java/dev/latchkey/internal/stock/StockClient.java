@@ -1,7 +1,7 @@
 package dev.latchkey.internal.stock;
 
-import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.ScriptRunner;
+import dev.latchkey.internal.redis.deployment.Redis;
 import dev.latchkey.internal.stock.admin.SaleControls;
 import dev.latchkey.internal.stock.admin.SaleDirectory;
 import dev.latchkey.internal.stock.admin.SaleNames;

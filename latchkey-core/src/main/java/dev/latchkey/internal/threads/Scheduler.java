@@ -17,10 +17,6 @@ public interface Scheduler {
         void cancel();
     }
 
-    static Thread daemon(String name, Runnable task) {
-        return DaemonThreads.create(name, task);
-    }
-
     /** Returns the time since this scheduler was made. It starts at zero, so times compare with plain operators. */
     long nowNanos();
 

@@ -21,16 +21,16 @@ local witness = guard == 'MARK' and table.remove(KEYS)
 -- A script may set this once it has run a write command, which makes the probe needless.
 local wrote = false
 
--- A script that answers its postscript sets this to a function that returns the answer.
-local postscript_answer
+-- A script that answers its late arguments (see LateArguments.java) sets this to a function that returns the answer.
+local late_answer
 
 local function script()
 -- the script
 end
 
 local reply = script()
-if postscript_answer then
-  reply[#reply + 1] = postscript_answer()
+if late_answer then
+  reply[#reply + 1] = late_answer()
 end
 if guard == 'PROBE' and not wrote then
   redis.call('DEL', absent)

@@ -19,7 +19,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  * heartbeat. Its connection carries no calls, so it can give up on a silent server after about a second, whatever the
  * client's timeout. That lets even an idle client meet a new server within its {@link GracePeriod}.
  */
-public final class PrimaryMonitor {
+final class PrimaryMonitor {
     private static final Duration TIMEOUT = Duration.ofSeconds(1);
     private static final int BEATS_PER_FULL_INFO = 4;
     private static final int BEATS_PER_REDIAL = 6;
@@ -34,7 +34,7 @@ public final class PrimaryMonitor {
     private final AtomicInteger beats = new AtomicInteger();
 
     /** The task runs when the server may have lost data, although no new incarnation has been met. */
-    public PrimaryMonitor(
+    PrimaryMonitor(
             Server server, ServerExaminer examiner, Topology topology, Scheduler scheduler, Runnable onPossibleLoss) {
         this.examiner = examiner;
         this.topology = topology;
@@ -49,15 +49,15 @@ public final class PrimaryMonitor {
                 topology::suspect);
     }
 
-    public void start() {
+    void start() {
         connection.start();
     }
 
-    public void dropPredecessorOf(Incarnation successor) {
+    void dropPredecessorOf(Incarnation successor) {
         connection.dropIf(open -> !open.incarnation().equals(successor));
     }
 
-    public CompletableFuture<?> close() {
+    CompletableFuture<?> close() {
         return connection.close();
     }
 

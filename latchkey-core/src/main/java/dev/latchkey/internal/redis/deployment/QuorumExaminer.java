@@ -39,7 +39,7 @@ import org.slf4j.LoggerFactory;
  * primary, and whether it has restarted. A restart closes every socket, so no reply can come from a server that has
  * restarted unnoticed, or that has turned out to be another URL's server. Servers are numbered in the order of the URLs.
  */
-public final class QuorumExaminer {
+final class QuorumExaminer {
     private static final Logger LOG = LoggerFactory.getLogger(QuorumExaminer.class);
 
     private final List<Server> servers;
@@ -52,8 +52,7 @@ public final class QuorumExaminer {
     private final AtomicLongArray trustedFromNanos;
 
     /** The restart guard is how long a server that may have lost data must have been up before it votes. */
-    public QuorumExaminer(
-            List<Server> servers, Scheduler scheduler, Optional<Duration> restartGuard, boolean allowEviction) {
+    QuorumExaminer(List<Server> servers, Scheduler scheduler, Optional<Duration> restartGuard, boolean allowEviction) {
         this.servers = servers;
         this.scheduler = scheduler;
         this.restartGuard = restartGuard;
@@ -66,16 +65,16 @@ public final class QuorumExaminer {
     }
 
     /** Returns this server as a topology. Its sharding is found out on the first connection. */
-    public Topology topologyOf(int index) {
+    Topology topologyOf(int index) {
         return topologies.get(index);
     }
 
     /** Returns from when on this server cannot have forgotten a grant that is still valid. */
-    public long trustedFromNanos(int index) {
+    long trustedFromNanos(int index) {
         return trustedFromNanos.get(index);
     }
 
-    public CompletableFuture<ExaminedConnection> open(int index, Duration timeout) {
+    CompletableFuture<ExaminedConnection> open(int index, Duration timeout) {
         Server server = servers.get(index);
         return server.dialAndSetUp(timeout, scheduler, connection -> examine(index, connection))
                 .whenComplete((open, error) -> warnIfRefused(server, error));

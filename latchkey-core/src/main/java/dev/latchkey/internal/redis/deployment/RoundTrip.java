@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * once and at most doubles with each sample: a single slow answer must not make a client wait out a {@link GracePeriod} on a
  * dead server.
  */
-public final class RoundTrip {
+final class RoundTrip {
     private static final int PER_DIAL = 8;
 
     private final AtomicLong nanos = new AtomicLong();

@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
  * Meeting one that is already known costs one {@code INFO}. A new one also has its {@link GracePeriod} agreed, and is reported.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The callbacks complete the dial or report it.
-public final class ServerExaminer implements ExaminedConnection.Opener {
+final class ServerExaminer implements ExaminedConnection.Opener {
     private static final Logger LOG = LoggerFactory.getLogger(ServerExaminer.class);
 
     private final RoundTrip roundTrip = new RoundTrip();
@@ -44,19 +44,19 @@ public final class ServerExaminer implements ExaminedConnection.Opener {
 
     private volatile boolean hasWait;
 
-    public interface Listener {
+    interface Listener {
         /** The flag says whether another incarnation had this one's address before. */
         void met(Incarnation incarnation, boolean atSameAddress);
     }
 
-    public ServerExaminer(Supplier<Topology> topology, Scheduler scheduler, Safeguards safeguards, Listener onNew) {
+    ServerExaminer(Supplier<Topology> topology, Scheduler scheduler, Safeguards safeguards, Listener onNew) {
         this.topology = topology;
         this.scheduler = scheduler;
         this.safeguards = safeguards;
         this.onNew = onNew;
     }
 
-    public RoundTrip roundTrip() {
+    RoundTrip roundTrip() {
         return roundTrip;
     }
 
@@ -91,7 +91,7 @@ public final class ServerExaminer implements ExaminedConnection.Opener {
     }
 
     /** Returns the latest incarnations of the present primaries, as far as they have been met. */
-    public synchronized List<Incarnation> primaries() {
+    synchronized List<Incarnation> primaries() {
         Set<Server> primaries = topology.get().primaries();
         return latest.values().stream()
                 .filter(incarnation -> primaries.contains(incarnation.server()))

@@ -1,7 +1,7 @@
 package dev.latchkey.internal.stock.events;
 
-import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.Subscriber;
+import dev.latchkey.internal.redis.deployment.Redis;
 import dev.latchkey.internal.stock.format.SaleKeys;
 import java.util.List;
 import java.util.Optional;

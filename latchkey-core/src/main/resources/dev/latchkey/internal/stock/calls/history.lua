@@ -239,7 +239,7 @@ else
 end
 
 -- envelope.lua appends this to the reply, for HistoryTracker.java.
-function postscript_answer()
+function late_answer()
   if not sale_exists then
     return was_purged and 'purged' or ''
   end

@@ -2,8 +2,8 @@ package dev.latchkey.internal.redis.simulation;
 
 import static dev.latchkey.internal.redis.simulation.World.millis;
 
-import dev.latchkey.internal.redis.Redis;
 import dev.latchkey.internal.redis.ScriptRunner;
+import dev.latchkey.internal.redis.deployment.Redis;
 import dev.latchkey.internal.redis.deployment.Safeguards;
 import dev.latchkey.internal.redis.simulation.CheckedRequest.Kind;
 import dev.latchkey.internal.redis.topology.Topology;

@@ -1,12 +1,15 @@
-package dev.latchkey.internal.redis;
+package dev.latchkey.internal.redis.deployment;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.latchkey.internal.redis.ErrorTranslator;
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Routes;
+import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.internal.redis.connection.Command;
 import dev.latchkey.internal.redis.connection.ReconnectingConnection;
 import dev.latchkey.internal.redis.connection.Server;
-import dev.latchkey.internal.redis.deployment.QuorumExaminer;
 import dev.latchkey.internal.redis.topology.Endpoints;
 import dev.latchkey.internal.threads.Scheduler;
 import java.time.Duration;

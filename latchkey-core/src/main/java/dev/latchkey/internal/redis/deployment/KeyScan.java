@@ -1,9 +1,16 @@
-package dev.latchkey.internal.redis;
+package dev.latchkey.internal.redis.deployment;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.latchkey.LatchkeyException;
+import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.ExaminedConnection;
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Keys;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.internal.redis.ScriptRunner;
+import dev.latchkey.internal.redis.ServerKeys;
 import dev.latchkey.internal.redis.connection.Command;
 import dev.latchkey.internal.redis.connection.Connection;
 import dev.latchkey.internal.redis.connection.ErrorReply;

@@ -1,12 +1,19 @@
-package dev.latchkey.internal.redis;
+package dev.latchkey.internal.redis.deployment;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.ErrorTranslator;
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Incarnation;
+import dev.latchkey.internal.redis.Routes;
+import dev.latchkey.internal.redis.Script;
+import dev.latchkey.internal.redis.ScriptRunner;
+import dev.latchkey.internal.redis.ServerKeys;
+import dev.latchkey.internal.redis.Slots;
+import dev.latchkey.internal.redis.Subscriber;
 import dev.latchkey.internal.redis.connection.ReconnectingConnection;
 import dev.latchkey.internal.redis.connection.Server;
-import dev.latchkey.internal.redis.deployment.PrimaryMonitor;
-import dev.latchkey.internal.redis.deployment.Safeguards;
-import dev.latchkey.internal.redis.deployment.ServerExaminer;
 import dev.latchkey.internal.redis.topology.Discovery;
 import dev.latchkey.internal.redis.topology.Endpoints;
 import dev.latchkey.internal.redis.topology.LazyDiscovery;
