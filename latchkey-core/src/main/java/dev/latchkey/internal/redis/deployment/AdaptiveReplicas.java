@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
  * The default policy: wait for every replica that answers.
  *
  * <p>The number falls only when {@code WAIT} has come back short for a while: after a second to those that did answer,
- * and after one and a half to none. It rises when {@code INFO} shows that more replicas have caught up with a moment
+ * and to none once all have been silent for one and a half. It rises when {@code INFO} shows that more replicas have caught up with a moment
  * after the last shortfall.
  *
  * <p>A replica that is silent may be on the other side of a partition, and about to be promoted. So writes count without
@@ -54,7 +54,10 @@ final class AdaptiveReplicas implements ReplicaPolicy {
     /** When the first {@code WAIT} of the present shortfall was sent. */
     private long shortSinceNanos = Scheduler.NEVER;
 
-    /** When the latest shortfall began, or else when the server was first seen. */
+    /** When the first was sent of those in a row that no replica has answered. It may be later in the shortfall. */
+    private long silentSinceNanos = Scheduler.NEVER;
+
+    /** When the latest shortfall or silence began, or else when the server was first seen. */
     private long troubleNanos;
 
     /** The time up to which confirmations do not count. */
@@ -110,9 +113,12 @@ final class AdaptiveReplicas implements ReplicaPolicy {
 
     @Override
     public synchronized long maxWaitMillis() {
-        long shortNanos = shortSinceNanos == Scheduler.NEVER ? 0 : scheduler.nowNanos() - shortSinceNanos;
-        long limitNanos = shortNanos < LEAVE_OUT_NANOS ? LEAVE_OUT_NANOS : GO_ON_ALONE_NANOS;
-        return Math.max(LEAST_WAIT_MILLIS, NANOSECONDS.toMillis(limitNanos - shortNanos) + 1);
+        long nowNanos = scheduler.nowNanos();
+        long leftNanos = LEAVE_OUT_NANOS - (shortSinceNanos == Scheduler.NEVER ? 0 : nowNanos - shortSinceNanos);
+        if (leftNanos <= 0 && silentSinceNanos != Scheduler.NEVER) {
+            leftNanos = GO_ON_ALONE_NANOS - (nowNanos - silentSinceNanos);
+        }
+        return Math.max(LEAST_WAIT_MILLIS, NANOSECONDS.toMillis(leftNanos) + 1);
     }
 
     @Override
@@ -126,16 +132,24 @@ final class AdaptiveReplicas implements ReplicaPolicy {
 
     private synchronized boolean countAnswer(int wanted, int acknowledging, long sentNanos) {
         if (acknowledging >= wanted) {
-            shortSinceNanos = Scheduler.NEVER;
+            endShortfall();
             return true;
+        }
+        if (acknowledging > 0) {
+            silentSinceNanos = Scheduler.NEVER;
         }
         if (acknowledging < required) {
             if (shortSinceNanos == Scheduler.NEVER) {
                 shortSinceNanos = sentNanos;
-                troubleNanos = Math.max(troubleNanos, sentNanos);
-                confirmAfterNanos = troubleNanos + ONSET_NANOS;
+                troubleBegan(sentNanos);
             }
-            if (scheduler.nowNanos() - shortSinceNanos >= (acknowledging > 0 ? LEAVE_OUT_NANOS : GO_ON_ALONE_NANOS)) {
+            if (acknowledging == 0 && silentSinceNanos == Scheduler.NEVER) {
+                silentSinceNanos = sentNanos;
+                troubleBegan(sentNanos);
+            }
+            long decideNanos =
+                    acknowledging > 0 ? shortSinceNanos + LEAVE_OUT_NANOS : silentSinceNanos + GO_ON_ALONE_NANOS;
+            if (scheduler.nowNanos() >= decideNanos) {
                 if (acknowledging > 0) {
                     LOG.warn(
                             "Only {} of the {} replicas of {} answer. Going on with those.",
@@ -144,11 +158,21 @@ final class AdaptiveReplicas implements ReplicaPolicy {
                             server);
                 }
                 required = acknowledging;
-                shortSinceNanos = Scheduler.NEVER;
+                endShortfall();
                 logChanges();
             }
         }
         return acknowledging > 0 && acknowledging >= required;
+    }
+
+    private void troubleBegan(long nanos) {
+        troubleNanos = Math.max(troubleNanos, nanos);
+        confirmAfterNanos = troubleNanos + ONSET_NANOS;
+    }
+
+    private void endShortfall() {
+        shortSinceNanos = Scheduler.NEVER;
+        silentSinceNanos = Scheduler.NEVER;
     }
 
     @Override
@@ -163,7 +187,7 @@ final class AdaptiveReplicas implements ReplicaPolicy {
         int caughtUp = info.replicasAt(lastOffset);
         if (lastInfoNanos >= troubleNanos && caughtUp >= required) {
             required = caughtUp;
-            shortSinceNanos = Scheduler.NEVER;
+            endShortfall();
         }
         lastInfoNanos = sentNanos;
         lastOffset = info.replicationOffset();

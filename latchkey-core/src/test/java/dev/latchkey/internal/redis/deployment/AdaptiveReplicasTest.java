@@ -98,6 +98,21 @@ class AdaptiveReplicasTest {
         assertThat(replicas.maxWaitMillis()).isGreaterThanOrEqualTo(100);
     }
 
+    @Test
+    void theLastReplicaGetsItsFullTimeHoweverLongAnotherHasBeenSilent() {
+        assertThat(replicas.isEnough(2, 1, scheduler.nowNanos())).isFalse();
+        scheduler.advance(ofMinutes(1));
+
+        long silentSinceNanos = scheduler.nowNanos();
+        scheduler.advance(ofMillis(1_499));
+        assertThat(replicas.isEnough(2, 0, silentSinceNanos)).isFalse();
+        assertThat(replicas.required()).isEqualTo(2);
+
+        scheduler.advance(ofMillis(1));
+        assertThat(replicas.isEnough(2, 0, scheduler.nowNanos())).isFalse();
+        assertThat(replicas.required()).isZero();
+    }
+
     private void observe(String info) {
         replicas.observe(ServerInfo.parse(info), scheduler.nowNanos());
     }
