@@ -55,6 +55,15 @@ class MonitoringTest extends SingleServerFixture {
     }
 
     @Test
+    void aWaitThatAClosedClientRefusesIsNoLongerThanItsCall() {
+        Latchkey client = listenedTo(DEFAULTS);
+        client.close();
+        long startNanos = System.nanoTime();
+        assertThatThrownBy(client.lock("a")::tryAcquire).isInstanceOf(IllegalStateException.class);
+        assertThat(ear.lastWait).isBetween(Duration.ZERO, Duration.ofNanos(System.nanoTime() - startNanos));
+    }
+
+    @Test
     void failedRenewalsAndTheLossAreHeardOnACallbackThread() throws Exception {
         listenedTo(DEFAULTS.withLease(SHORT_LEASE.multipliedBy(2))).lock("a").acquire(PATIENCE);
         try (AutoCloseable outage = outage()) {
@@ -114,6 +123,7 @@ class MonitoringTest extends SingleServerFixture {
     private static final class Ear implements LockListener, StockListener {
         final List<String> heard = new CopyOnWriteArrayList<>();
         volatile Thread caller;
+        volatile Duration lastWait;
 
         private void hear(String news) {
             Thread thread = Thread.currentThread();
@@ -124,6 +134,7 @@ class MonitoringTest extends SingleServerFixture {
 
         @Override
         public void waitEnded(String name, Duration waited, WaitResult result) {
+            lastWait = waited;
             hear(name + " " + result);
         }
 

@@ -41,6 +41,7 @@ public abstract class WaitDriver<K> extends LeaseDriver<K> implements WaitState.
                         title() + " already has 100,000 waiters in this client. Try again later.");
             }
             if (context().shutdown().hasBegun()) {
+                waiter.arrived(now, 0); // It joins no queue, but the listener is told how long it has waited.
                 decide(waiter, new Waiter.Failed(Failure.CLOSED));
             } else {
                 state().arrive(waiter, now);
