@@ -16,7 +16,10 @@ public final class ReleaseRetries<K> {
 
     /** Makes one try. */
     public interface Sender<K> {
-        /** Queues the release. The callback gets false if it is worth trying again. */
+        /**
+         * Queues the release. The callback gets false if it is worth trying again. Nobody flushes a retry, so a release
+         * that is queued from within the callback must be sent once that returns.
+         */
         void queue(K keys, Release release, Consumer<Boolean> onEnd);
     }
 

@@ -13,6 +13,7 @@ import dev.latchkey.internal.waiting.Claim;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 
 /** Packs a claim for {@code claim-release.lua}, reads its answer, and works out when to ask again. */
 record ClaimRequest(
@@ -23,7 +24,10 @@ record ClaimRequest(
         Consumer<Failure> onFailure)
         implements Batcher.Request {
 
-    /** Under a third of {@link LockScript#PLACE_MILLIS}, so the place survives two late polls. A lost wake-up costs this much. */
+    /**
+     * The pause while a wake-up is expected, and so the longest delay if that is lost. It is under a third of
+     * {@link LockScript#PLACE_MILLIS}, so the place in Redis's queue survives two late polls.
+     */
     private static final long POLL_MILLIS = 800;
 
     /** The mean pause when no wake-up can be expected. */
@@ -38,9 +42,9 @@ record ClaimRequest(
             "claim-release.lua",
             script -> script.with("HELD", HELD).with("GRANTED", GRANTED).with("RESERVED", RESERVED));
 
-    /** Starts a call for any number of claims and releases. */
-    static Call newCall(KeyLayout layout, int slot, String registryKey) {
-        return SCRIPT.newCall(layout, slot).arg(registryKey);
+    /** Returns what starts a call, in a slot, for any number of claims and releases. */
+    static IntFunction<Call> calls(KeyLayout layout, String registryKey) {
+        return slot -> SCRIPT.newCall(layout, slot).arg(registryKey);
     }
 
     @Override

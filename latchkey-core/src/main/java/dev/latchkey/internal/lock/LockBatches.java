@@ -21,8 +21,10 @@ import java.util.function.IntFunction;
 /**
  * Sorts the lock's requests to one Redis deployment into shared calls, for either kind of {@link LockStore}.
  *
- * <p>Claims and releases of all names share calls on the main connection, and keep their order. Renewals and reclaims have a
- * connection of their own, so that nothing delays them. Only {@link #flush} sends on the calling thread.
+ * <p>Claims and releases of all names share calls on the main connection, and keep their order. Renewals and reclaims
+ * have a connection of their own, so that nothing delays them. Only {@link #flush} sends on the calling thread. A claim
+ * or a release that is queued while the answer to another request for the same lock is being delivered needs no flush:
+ * the batcher sends it next.
  */
 public final class LockBatches {
     /** Keeps a call to about a millisecond of Redis's time. */
@@ -34,13 +36,22 @@ public final class LockBatches {
     private final Batcher<Lane> reclaims;
     private final ReleaseRetries<LockKeys> releases;
 
-    /** The function starts a call, for a slot, of the script that takes the store's claims and releases. */
+    /**
+     * Creates empty batches. Their scripts are read from the jar by the end of this call, so that the first renewal or
+     * reclaim does not do that on the timer while its lease runs out.
+     *
+     * @param storeCalls starts a call, in a slot, of the script that takes the store's claims and releases
+     */
     public LockBatches(
-            ScriptRunner main, ScriptRunner renewal, Scheduler scheduler, KeyLayout layout, IntFunction<Call> newCall) {
+            ScriptRunner main,
+            ScriptRunner renewal,
+            Scheduler scheduler,
+            KeyLayout layout,
+            IntFunction<Call> storeCalls) {
         this.main = main;
-        this.claimsAndReleases = new Batcher<>(main, lane -> newCall.apply(lane.slot()), MAX_BATCH);
-        this.renewals = new Batcher<>(renewal, lane -> RenewRequest.newCall(layout, lane.slot()), MAX_BATCH);
-        this.reclaims = new Batcher<>(renewal, lane -> ReclaimRequest.newCall(layout, lane.slot()), MAX_BATCH);
+        this.claimsAndReleases = batcher(main, storeCalls);
+        this.renewals = batcher(renewal, RenewRequest.calls(layout));
+        this.reclaims = batcher(renewal, ReclaimRequest.calls(layout));
         // A release also gives up a place in the queue, which can outlive a short lease.
         this.releases = new ReleaseRetries<>(
                 (keys, release, onEnd) -> add(keys, new ReleaseRequest(keys, release, onEnd)),
@@ -82,6 +93,10 @@ public final class LockBatches {
     /** Waits until it is {@link #idle}, for the timeout of one call at most. */
     void awaitIdle() {
         claimsAndReleases.awaitIdle();
+    }
+
+    private static Batcher<Lane> batcher(ScriptRunner runner, IntFunction<Call> calls) {
+        return new Batcher<>(runner, lane -> calls.apply(lane.slot()), MAX_BATCH);
     }
 
     private Lane laneOf(LockKeys keys) {

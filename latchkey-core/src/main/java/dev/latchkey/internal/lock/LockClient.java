@@ -94,7 +94,7 @@ public final class LockClient implements Locks {
             tell(key, LockDriver::woken);
         }
 
-        /** The lease checks its key, as after a change of server, since the news may be of an earlier holder. */
+        /** The message may be about an earlier holder. So the open lease only checks its key, as after a change of server. */
         @Override
         public void forced(String key) {
             tell(key, LockDriver::serverChanged);

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 record LockHandle(
         DriverTable<LockDriver> drivers, ThreadHolds holds, HolderRemover remover, String name, LeaseTerms terms)
         implements DistributedLock {
-    /** Redisson's way to ask for a renewed lease. */
+    /** As in Redisson, a lease of this length asks for the client's usual, renewed lease. */
     private static final long USUAL_LEASE = -1;
 
     @Override

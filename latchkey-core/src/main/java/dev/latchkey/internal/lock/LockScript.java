@@ -17,7 +17,7 @@ public final class LockScript {
     /** How long a place in Redis's queue lasts without a claim. */
     static final long PLACE_MILLIS = 2_500;
 
-    /** A token counter that is further ahead of the server's clock than this gives out no block. See {@code tokens.lua}. */
+    /** A counter that is further ahead of the server's clock gives each claim only one token. See {@code tokens.lua}. */
     public static final long MAX_LEAD_MICROS = 1_000;
 
     private final Map<KeyLayout, Script> byLayout = new EnumMap<>(KeyLayout.class);

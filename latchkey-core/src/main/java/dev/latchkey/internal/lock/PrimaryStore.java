@@ -34,7 +34,7 @@ final class PrimaryStore implements LockStore {
                 redis.newRunner(settings.leases().renewalTimeout()),
                 scheduler,
                 layout,
-                slot -> ClaimRequest.newCall(layout, slot, registryKey));
+                ClaimRequest.calls(layout, registryKey));
         this.subscriber = redis.subscribe(LockKeys.WAKE_CHANNEL + clientId, message -> hear(message, listener));
         redis.onServerChange(listener::serverChanged);
     }

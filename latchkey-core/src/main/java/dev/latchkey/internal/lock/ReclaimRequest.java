@@ -13,14 +13,18 @@ import dev.latchkey.internal.redis.LateArguments;
 import dev.latchkey.internal.redis.Reply;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 
 /** Packs a reclaim for {@code reclaim.lua} and reads its result. */
 record ReclaimRequest(LockKeys keys, Reclaim reclaim, Consumer<Renewal> onEnd) implements Batcher.Request {
     private static final LockScript SCRIPT = LockScript.beside(ReclaimRequest.class, "reclaim.lua");
 
-    /** Starts a call. Its last arguments describe the server, so they are written only when it is known which one gets it. */
-    static Call newCall(KeyLayout layout, int slot) {
-        return SCRIPT.newCall(layout, slot).lateArguments((server, nowNanos) -> {
+    /**
+     * Returns what starts a call, in a slot, for any number of reclaims. The call's last arguments describe the server,
+     * so they are written only when it is known which one gets it.
+     */
+    static IntFunction<Call> calls(KeyLayout layout) {
+        return slot -> SCRIPT.newCall(layout, slot).lateArguments((server, nowNanos) -> {
             GracePeriod grace = server.grace();
             List<String> arguments = List.of(
                     Long.toString(NANOSECONDS.toMicros(grace.noticedNanos())),

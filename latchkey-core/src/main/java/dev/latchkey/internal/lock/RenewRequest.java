@@ -8,13 +8,15 @@ import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Reply;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 
 /** Packs a renewal for {@code renew.lua} and reads its result. */
 record RenewRequest(LockKeys keys, String owner, LeaseTerms terms, Consumer<Renewal> onEnd) implements Batcher.Request {
     private static final LockScript SCRIPT = LockScript.beside(RenewRequest.class, "renew.lua");
 
-    static Call newCall(KeyLayout layout, int slot) {
-        return SCRIPT.newCall(layout, slot).acknowledgedAsWritten();
+    /** Returns what starts a call, in a slot, for any number of renewals. */
+    static IntFunction<Call> calls(KeyLayout layout) {
+        return slot -> SCRIPT.newCall(layout, slot).acknowledgedAsWritten();
     }
 
     @Override

@@ -67,7 +67,7 @@ final class PendingClaim {
         inDoubt |= copyUnanswered;
     }
 
-    /** Sets when to ask again. That is at once if a wake-up has come meanwhile, or if none can because it is not queued. */
+    /** Sets when to ask again: at once if it was woken meanwhile, or if it cannot be, being in no queue. */
     void refused(long nowNanos, long pauseNanos) {
         queued = latest.stay();
         retryNanos = woken || !queued ? nowNanos : nowNanos + pauseNanos;

@@ -30,14 +30,16 @@ import org.jspecify.annotations.Nullable;
  *   <li>At most one claim is in flight, however many callers wait.
  *   <li>Every owner id that may be in Redis is released, or else becomes the grant of a lease.
  *   <li>Waiters are admitted in order of arrival, and each gets one verdict unless it is abandoned.
- *   <li>A waiter is turned away only on evidence: a valid lease here, or a refusal of a claim sent at or after its
- *       deadline. So "held by another" never stands for "Redis is down".
+ *   <li>A waiter times out only if the name is known to be taken: by a valid lease in this client, or by the refusal of a
+ *       claim sent at or after its deadline. So an outage is reported as a failure, and never as "held by another".
  * </ul>
  *
- * <p>It does not know how many leases may be open at once. Its owner keeps the leases that it starts, and tells
- * {@link #advance} whether one of them keeps the first waiter out. Its owner also calls that after every event.
+ * <p>It does not know how many leases may be open at once. The enclosing state machine, a {@link WaitEvents}, keeps the
+ * leases that this one starts. It calls {@link #advance} after every event, and says whether one of them keeps the
+ * first waiter out.
  */
 public final class WaitState {
+    /** After this many grants in a row have run out before they arrived, the first waiter fails. */
     private static final int MAX_LATE_GRANTS = 3;
 
     /** What waiting asks of the world, beside what its leases do. No method may call back into a state machine. */

@@ -9,8 +9,9 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One caller's place in a {@link WaitQueue}, and afterwards the holder of its lease. The queue's fields are guarded by the
- * driver's monitor. The futures complete on any of the client's threads, so users' code must not be attached to them.
+ * One caller's place in a {@link WaitQueue}, and afterwards the holder of its lease. Its arrival time and ticket are
+ * written under the driver's monitor. The futures complete on any of the client's threads, so users' code must not be
+ * attached to them.
  */
 public final class Waiter implements LeaseHolder {
     /** How a wait ends, unless its caller abandons it. */

@@ -10,7 +10,7 @@
 --
 -- release  see release.lua
 --
--- An owner id is used for one acquisition only, which makes both safe to run twice.
+-- An owner id is never used again after its release, which makes both safe to run twice.
 -- ClaimRequest defines the results.
 
 -- include "lock-key.lua"

@@ -1,7 +1,7 @@
 -- Says who holds a lock, for how long, and who waits.
 --
 -- KEYS  lock, queue, deadlines
--- ->    nothing                                                 free
+-- ->    nothing                                                     free
 --       as read-holder.lua, milliseconds left or -1, waiters...     held
 
 -- include "lock-key.lua"

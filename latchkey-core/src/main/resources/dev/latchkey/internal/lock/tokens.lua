@@ -2,7 +2,7 @@
 --
 -- The counter holds the last token given out in its slot. A token is never below the server's time
 -- in microseconds, so tokens go on rising when the counter is lost or out of date. That works only
--- while the counter stays near the clock, so a counter that runs ahead gives out no blocks.
+-- while the counter stays near the clock, so a counter that runs ahead gives each claim only one token.
 
 local COUNTER_MILLIS = '86400000'
 

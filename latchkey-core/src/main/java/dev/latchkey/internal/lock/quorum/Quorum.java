@@ -29,12 +29,7 @@ record Quorum(List<Member> members) {
         return new Quorum(IntStream.range(0, main.size())
                 .mapToObj(i -> new Member(
                         main.get(i),
-                        new LockBatches(
-                                main.get(i),
-                                renewal.get(i),
-                                scheduler,
-                                layout,
-                                slot -> VoteRequest.newCall(layout, slot)),
+                        new LockBatches(main.get(i), renewal.get(i), scheduler, layout, VoteRequest.calls(layout)),
                         () -> servers.trustedFromNanos(i)))
                 .toList());
     }

@@ -17,8 +17,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One claim on a quorum. It sends the requests of both rounds, counts their replies in a {@link VoteTally} under this object's
- * monitor, and acts on the count outside it. Replies come on I/O threads, and the timer ends its patience with slow servers.
+ * One claim on a quorum. It sends the requests of both rounds, counts their replies in a {@link VoteTally} under this
+ * object's monitor, and acts on the count outside it. Replies come on I/O threads. If they decide nothing for
+ * {@link #PATIENCE_NANOS}, the timer has the tally try to decide without the slow servers.
  *
  * <p>It does not free the keys that a refused claim has taken. The waiting client releases every such claim.
  */

@@ -11,8 +11,8 @@ import java.util.function.Consumer;
 
 /**
  * One renewal on a quorum. It counts if a majority still had the key. Then, and only then, the key is also taken on the
- * servers that lack it, so that a long lease outlives one server after another. That needs no new token: the next grant
- * still shares a server with the majority that raised its counters for this one.
+ * servers that lack it, so that a long lease survives the restart of each server in turn. That needs no new token: the
+ * next grant still shares a server with the majority that raised its counters for this one.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The answers always complete, and never exceptionally.
 final class QuorumRenewal {

@@ -10,6 +10,7 @@ import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Reply;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 
 /**
  * Asks one server for its vote, which it gives by writing the key. It packs the "take" of {@code vote-release.lua}.
@@ -29,9 +30,9 @@ record VoteRequest(
 
     record No(String holder) implements Vote {}
 
-    /** Starts a call for any number of the script's requests. */
-    static Call newCall(KeyLayout layout, int slot) {
-        return SCRIPT.newCall(layout, slot);
+    /** Returns what starts a call, in a slot, for any number of the script's requests. */
+    static IntFunction<Call> calls(KeyLayout layout) {
+        return slot -> SCRIPT.newCall(layout, slot);
     }
 
     @Override

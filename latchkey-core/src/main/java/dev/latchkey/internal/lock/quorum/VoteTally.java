@@ -79,7 +79,7 @@ final class VoteTally {
         holders.add(holder);
     }
 
-    /** The server answered, but restarted too recently to vote. */
+    /** The server answered, but restarted so recently that the restart guard does not let it vote. */
     void quarantined(long nanosLeft) {
         quarantinesNanos.add(nanosLeft);
     }
