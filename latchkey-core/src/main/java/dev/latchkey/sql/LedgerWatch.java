@@ -17,10 +17,13 @@ public interface LedgerWatch {
     /** Surveys on a thread of its own, about once a second, until closed. It may then be started again. */
     Subscription start();
 
-    /** Surveys once, on this thread. It throws nothing: see {@link #failure}. */
+    /**
+     * Surveys once, on this thread. It throws nothing: see {@link #failure}. A watch that has not been started does not hear
+     * of changes, so it asks about every sale.
+     */
     void survey();
 
-    /** Returns a live view, sorted by name. It is empty until the first survey. */
+    /** Returns a live, unmodifiable view, sorted by name. It is empty until the first survey. */
     Map<String, LedgerStatus> statuses();
 
     /** Returns the names of the sales of which the ledger has more than Redis, sorted. */

@@ -187,6 +187,10 @@ public final class SqlLedger {
         return new Recoverer(database, group, RedisSale.of(sale));
     }
 
+    /**
+     * {@link Latchkey#sales} checks each name, which costs too much to repeat every second. The unchecked names are not
+     * public API, so they are reached through a handle, which needs no sale to exist.
+     */
     private static Supplier<Set<String>> saleNames(Latchkey latchkey) {
         return RedisSale.of(latchkey.sale("any")).directory()::recentNames;
     }

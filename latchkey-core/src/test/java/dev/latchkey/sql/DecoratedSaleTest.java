@@ -53,6 +53,16 @@ class DecoratedSaleTest extends SqlFixture {
         assertThatIllegalArgumentException().isThrownBy(() -> decorated.unwrap(String.class));
     }
 
+    @Test
+    void aStubWithNoSaleBehindItIsRefusedWithAdvice() {
+        Sale stub = (Sale) Proxy.newProxyInstance(
+                Sale.class.getClassLoader(), new Class<?>[] {Sale.class}, (proxy, method, arguments) -> null);
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> ledger.catchUp(stub))
+                .withMessageContaining("Latchkey.sale(name)");
+    }
+
     private static Sale forwardingTo(Sale target) {
         return (Sale) Proxy.newProxyInstance(
                 Sale.class.getClassLoader(), new Class<?>[] {Sale.class}, (proxy, method, arguments) -> {

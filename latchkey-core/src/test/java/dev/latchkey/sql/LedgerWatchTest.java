@@ -8,6 +8,8 @@ import static dev.latchkey.sql.LedgerStatus.State.STALLED;
 import static dev.latchkey.testing.LockFixture.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.latchkey.internal.ledger.status.StatusWatcher;
+import java.lang.ref.WeakReference;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.FaultProxy;
@@ -126,6 +128,32 @@ class LedgerWatchTest {
         }
     }
 
+    @Test
+    void aWatchThatWasNeverStartedLeavesNothingInTheClient() {
+        record("seen once");
+        WeakReference<LedgerWatch> dropped = surveyedOnce();
+
+        eventually(() -> {
+            System.gc();
+            assertThat(dropped.get()).isNull();
+        });
+    }
+
+    @Test
+    void aReaderCannotChangeTheStatuses() {
+        record("kept");
+        watch.survey();
+
+        assertThat(watch.statuses()).containsOnlyKeys("kept").isUnmodifiable();
+    }
+
+    private WeakReference<LedgerWatch> surveyedOnce() {
+        LedgerWatch once = ledger.watch(latchkey);
+        once.survey();
+        assertThat(once.statuses()).hasSize(1);
+        return new WeakReference<>(once);
+    }
+
     /** Each status counts the fields of two hashes, and nothing else here counts any. */
     private long statusesReadBySurvey() {
         redis.call("CONFIG", "RESETSTAT");
@@ -134,8 +162,9 @@ class LedgerWatchTest {
         return Long.parseLong(stats.split("[=,]", -1)[1]) / 2;
     }
 
+    /** Surveys as the watch's own thread would. */
     private Optional<String> survey() {
-        watch.survey();
+        ((StatusWatcher) watch).surveyAndKeepWatching(() -> false);
         return watch.failure();
     }
 

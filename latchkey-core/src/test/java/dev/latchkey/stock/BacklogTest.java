@@ -45,11 +45,9 @@ class BacklogTest extends StockFixture {
     private final FaultProxy network =
             closeLater(FaultProxy.to(primaries().get(0).port()));
 
-    /** For work that is slow on a busy machine, and whose timeout is not under test. */
-    private final Sale patient = newStockClient(DEFAULTS.withTimeout(PATIENCE)).sale(name);
-
+    /** The fixture's client builds and clears backlogs, which is slow on a busy machine. Its timeout is not under test. */
     BacklogTest() {
-        super(SingleServer.start());
+        super(SingleServer.start(), DEFAULTS.withTimeout(PATIENCE));
     }
 
     @Test
@@ -154,7 +152,7 @@ class BacklogTest extends StockFixture {
     @Tag("full")
     void aJobOfManyStepsOutlastsTheTimeout() {
         leaveBacklog();
-        assertThat(slowServer(ofSeconds(1), ofMillis(5)).reconcile().consistent())
+        assertThat(slowServer(ofSeconds(3), ofMillis(15)).reconcile().consistent())
                 .isTrue();
     }
 
@@ -166,7 +164,7 @@ class BacklogTest extends StockFixture {
                 .flatMap(shelf -> holdEverything(ids(shelf + "-SKU", 100), ids(shelf + "-hold", 20)).stream())
                 .toList();
         runOut(holds);
-        Sale slow = slowServer(ofSeconds(1), ofMillis(20));
+        Sale slow = slowServer(ofSeconds(3), ofMillis(60));
 
         assertThatThrownBy(() -> slow.levels(Page.FIRST, 1000)).isInstanceOf(RedisUnavailableException.class);
     }
@@ -199,7 +197,7 @@ class BacklogTest extends StockFixture {
     @Test
     void theListOfEventsDoesNotEndBeforeTheLastExpiry() {
         leaveBacklog();
-        assertThat(patient.events(Page.FIRST, StockLimits.PAGE).items())
+        assertThat(sale.events(Page.FIRST, StockLimits.PAGE).items())
                 .filteredOn(SaleEvent.Expired.class::isInstance)
                 .hasSize(HOLDS);
     }
@@ -239,7 +237,7 @@ class BacklogTest extends StockFixture {
     private List<String> holdEverything(List<String> skus, List<String> ids) {
         sale.load(skus.stream().collect(Collectors.toMap(sku -> sku, sku -> (long) ids.size())));
         List<OrderLine> cart = oneOfEach(skus);
-        assertThat(atOnce(ids, id -> patient.reserveAsync(Order.of(id, "bob", cart), HOLD)))
+        assertThat(atOnce(ids, id -> sale.reserveAsync(Order.of(id, "bob", cart), HOLD)))
                 .containsOnly(accepted(HELD));
         return ids;
     }

@@ -34,11 +34,17 @@ abstract class StockFixture extends LockFixture {
     /** A hold that no test outlasts. {@link #runOut} ends it. */
     static final Duration HOLD = ofHours(1);
 
-    final Latchkey client = newStockClient(DEFAULTS);
-    final Sale sale = client.createSale(name, SaleRules.none());
+    final Latchkey client;
+    final Sale sale;
 
     StockFixture(Topology topology) {
+        this(topology, DEFAULTS);
+    }
+
+    StockFixture(Topology topology, Settings settings) {
         super(topology);
+        client = newStockClient(settings);
+        sale = client.createSale(name, SaleRules.none());
         sale.load(new TreeMap<>(Map.of(BOOT, 10L, HAT, 5L)));
     }
 

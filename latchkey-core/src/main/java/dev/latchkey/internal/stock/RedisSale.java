@@ -70,7 +70,12 @@ public final class RedisSale implements Sale {
 
     /** Returns the handle behind a sale, through any decorators. */
     public static RedisSale of(Sale sale) {
-        return Objects.requireNonNull(sale, "The sale is null.").unwrap(RedisSale.class);
+        RedisSale handle = Objects.requireNonNull(sale, "The sale is null.").unwrap(RedisSale.class);
+        if (handle == null) { // As a mock or a stub returns.
+            throw new IllegalArgumentException(
+                    "Pass a sale that came from Latchkey.sale(name), or a decorator that forwards unwrap to one.");
+        }
+        return handle;
     }
 
     @Override
@@ -290,6 +295,7 @@ public final class RedisSale implements Sale {
         return monitor.serverChanges();
     }
 
+    /** Returns the list of all the client's sales. */
     public SaleDirectory directory() {
         return directory;
     }

@@ -22,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Executor;
 
 /** Builds and connects the parts that all of one client's sales share, and hands out {@link RedisSale} handles. */
@@ -48,7 +47,7 @@ public final class StockClient implements AutoCloseable {
         this.hints = new ChangeHints(redis);
         this.monitor = new SaleMonitor(scheduler, hints);
         this.consumers = new Consumers(monitor, listeners);
-        this.directory = new SaleDirectory(runner, scheduler, hints, this::calls);
+        this.directory = new SaleDirectory(names, scheduler, hints, this::calls);
         hints.add(monitor);
         hints.add(directory);
         redis.onServerChange(history::checkAllSales);
@@ -74,11 +73,6 @@ public final class StockClient implements AutoCloseable {
     /** Returns the names of all sales, sorted. */
     public List<String> sales() {
         return directory.sales();
-    }
-
-    /** Returns the names that Redis lists, at a cost that does not grow with their number. Some may have no sale. */
-    public Set<String> saleNames() {
-        return directory.recentNames();
     }
 
     /** Returns the reason for each sale that is suspended, sorted by name. */

@@ -8,9 +8,12 @@ import org.slf4j.LoggerFactory;
 
 /** Logs the failures of one of a follower's jobs: when a failure begins, when its kind changes, and when it ends. */
 final class FailureLog {
+    /** Named after the public class, which is what users configure. */
     private static final Logger LOG = LoggerFactory.getLogger("dev.latchkey.sql.SqlLedger");
 
     private final String subject;
+
+    /** The stopped ledger's state or else the exception's class, while the job fails. */
     private @Nullable Object kind;
 
     FailureLog(String subject) {

@@ -35,6 +35,8 @@ public final class Follower {
     private static final int AUDIT_REST_PER_WORK = 10;
     private static final long QUIET_BEFORE_AUDIT_NANOS = SECONDS.toNanos(2);
     private static final long ENDED_SALES_NANOS_PER_ROUND = MILLISECONDS.toNanos(20);
+
+    /** Up to this many sales, their steps find a loss soon enough without a check of all at once. */
     private static final int FEW_SALES = 20;
     private static final Comparator<FollowedSale> LONGEST_WAITING =
             Comparator.comparingLong(FollowedSale::visitedNanos);

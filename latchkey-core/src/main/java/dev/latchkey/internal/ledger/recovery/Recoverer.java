@@ -65,6 +65,7 @@ public record Recoverer(DataSource database, String group, RedisSale sale) {
             return new RecoveryWriter.Source(group, lost, knownEvents(), keptEvents());
         }
 
+        /** Returns whether Redis has every event that the ledger has applied. */
         boolean inStep() {
             return position.atStart() || redis.hasLedgersEvent();
         }
@@ -103,7 +104,7 @@ public record Recoverer(DataSource database, String group, RedisSale sale) {
                     new DisplacedOrders(database, sides.position().saleId()).read();
             Optional<RecoveryWriter> writer = sale.beginRecovery(sides.redis(), sides.source(group));
             if (writer.isPresent()) {
-                return write(writer.get(), sides.position(), stored, true);
+                return write(writer.get(), sides.position(), stored, /* keepsEnded= */ true);
             }
         }
         throw changedMeanwhile();
@@ -120,7 +121,7 @@ public record Recoverer(DataSource database, String group, RedisSale sale) {
         }
         RecoveryWriter writer =
                 sale.beginRecovery(sides.redis(), sides.source(group)).orElseThrow(this::changedMeanwhile);
-        var unused = write(writer, sides.position(), List.of(), false);
+        var unused = write(writer, sides.position(), List.of(), /* keepsEnded= */ false);
     }
 
     private Sides readSides() {
@@ -162,7 +163,8 @@ public record Recoverer(DataSource database, String group, RedisSale sale) {
                 new DisplacedOrders(database, sides.position().saleId()).read());
     }
 
-    private Recovery write(RecoveryWriter writer, Position seen, List<DisplacedOrder> stored, boolean keepsEnd) {
+    /** Runs the steps that the class comment lists. A rebuild leaves even an ended sale paused, hence {@code keepsEnded}. */
+    private Recovery write(RecoveryWriter writer, Position seen, List<DisplacedOrder> stored, boolean keepsEnded) {
         Sides sides = freeze(seen);
         SaleTables tables = new SaleTables(database, sides.position().saleId());
         RedisDiff redis = RedisDiff.read(
@@ -195,7 +197,7 @@ public record Recoverer(DataSource database, String group, RedisSale sale) {
                 position,
                 List.of(new SaleEvent.RulesChanged(eventId, rules), new SaleEvent.StatusChanged(eventId, status)));
         var unused = move(position, position.at(1, end.events(), end.firstEventId(), end.lastEvent()), settings::write);
-        writer.finish(group, end, keepsEnd && status == SaleStatus.ENDED ? status : SaleStatus.PAUSED, rules);
+        writer.finish(group, end, keepsEnded && status == SaleStatus.ENDED ? status : SaleStatus.PAUSED, rules);
         new Recorder(database, group, sale).catchUp();
         return report(union, status, last, stored);
     }
@@ -212,6 +214,7 @@ public record Recoverer(DataSource database, String group, RedisSale sale) {
         return Stream.concat(own, renamed).collect(Collectors.toSet());
     }
 
+    /** Stops the ledger's side by raising its revision, and reads both sides again. */
     private Sides freeze(Position seen) {
         if (seen.equals(Position.NONE)) {
             SalesTable.create(database, sale.name());

@@ -2,6 +2,8 @@ package dev.latchkey.internal.ledger.status;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.util.Collections;
+import java.util.concurrent.atomic.AtomicInteger;
 import dev.latchkey.internal.ledger.tables.SalesTable;
 import dev.latchkey.internal.stock.RedisSale;
 import dev.latchkey.internal.stock.events.Worker;
@@ -39,7 +41,7 @@ public final class StatusWatcher implements LedgerWatch {
     private static final int REST_PER_WORK = 4;
     private static final int QUIET_SALES_PER_SURVEY = 5;
 
-    /** Unless Redis lists a new sale, the ledger's list is read again after one survey for each this many names in it. */
+    /** A ledger with 300 sales has its list read every third survey, and so on, or sooner if Redis lists a new sale. */
     private static final int NAMES_PER_SURVEY = 100;
 
     private final StatusReader reader;
@@ -51,6 +53,8 @@ public final class StatusWatcher implements LedgerWatch {
 
     /** The sales that are not purged, in the order in which they were last asked about. */
     private final Map<String, Subscription> watched = new LinkedHashMap<>();
+
+    private final AtomicInteger runningThreads = new AtomicInteger();
 
     private Set<String> recorded = Set.of();
     private int surveysSinceListing;
@@ -82,7 +86,7 @@ public final class StatusWatcher implements LedgerWatch {
 
     @Override
     public Map<String, LedgerStatus> statuses() {
-        return statuses;
+        return Collections.unmodifiableMap(statuses);
     }
 
     @Override
@@ -96,22 +100,32 @@ public final class StatusWatcher implements LedgerWatch {
     }
 
     private void run(Worker worker) {
-        worker.repeat(() -> {
-            long startNanos = System.nanoTime();
-            survey(worker::isStopping);
-            long workMillis = failure.isEmpty() ? NANOSECONDS.toMillis(System.nanoTime() - startNanos) : 0;
-            worker.pause(Math.max(SHORTEST_REST_MILLIS, Math.min(LONGEST_REST_MILLIS, REST_PER_WORK * workMillis)));
-        });
-        unwatchAll();
+        runningThreads.incrementAndGet();
+        try {
+            worker.repeat(() -> surveyAndPause(worker));
+        } finally {
+            runningThreads.decrementAndGet();
+            unwatchAll();
+        }
+    }
+
+    private void surveyAndPause(Worker worker) {
+        long startNanos = System.nanoTime();
+        surveyAndKeepWatching(worker::isStopping);
+        long workMillis = failure.isEmpty() ? NANOSECONDS.toMillis(System.nanoTime() - startNanos) : 0;
+        worker.pause(Math.max(SHORTEST_REST_MILLIS, Math.min(LONGEST_REST_MILLIS, REST_PER_WORK * workMillis)));
     }
 
     @Override
-    public void survey() {
-        survey(() -> false);
+    public synchronized void survey() {
+        surveyAndKeepWatching(() -> false);
+        if (runningThreads.get() == 0) {
+            unwatchAll(); // The caller has nothing to close, so the client would check these sales for ever.
+        }
     }
 
-    /** Asks once about each sale that needs it, unless it is stopped first. */
-    private synchronized void survey(BooleanSupplier stopped) {
+    /** Asks once about each sale that needs it, unless it is stopped first, and has the client report later changes. */
+    public synchronized void surveyAndKeepWatching(BooleanSupplier stopped) {
         failure = refreshAll(stopped).map(e -> String.valueOf(e.getMessage()));
         if (failure.isEmpty()) {
             surveyedAtNanos = System.nanoTime();
@@ -165,8 +179,8 @@ public final class StatusWatcher implements LedgerWatch {
         if (known == null || known.state() == LedgerStatus.State.PURGED) {
             return known != null && !inRedis;
         }
-        boolean inOrder = known.state() == LedgerStatus.State.OK && known.lag() == 0 && known.refused() == 0;
-        return inOrder && inRedis && watched.containsKey(name) && !changed.contains(name);
+        boolean healthy = known.state() == LedgerStatus.State.OK && known.lag() == 0 && known.refused() == 0;
+        return healthy && inRedis && watched.containsKey(name) && !changed.contains(name);
     }
 
     private static LedgerStatus stalled(LedgerStatus last, DatabaseException outage) {

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.stream.Collectors.partitioningBy;
 
 import dev.latchkey.internal.redis.Reply;
-import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.internal.stock.calls.SaleCalls;
 import dev.latchkey.internal.stock.calls.SaleScripts;
 import dev.latchkey.internal.stock.events.ChangeHints;
@@ -34,13 +33,13 @@ import java.util.function.Function;
  * <p>Any thread may call it, and hints arrive on I/O threads. It takes no lock: two callers at worst check a sale twice.
  */
 public final class SaleDirectory implements ChangeHints.Listener {
+    /** How many cached checks of each kind, ended or not, are refreshed in a second. */
     private static final int ROUTINE_CHECKS = 50;
     private static final int CHECKS_AT_ONCE = 200;
 
     /** The list is cached this long for each name in it, so that Redis sends as many names a second at any size. */
     private static final long KEEP_NANOS_PER_NAME = MILLISECONDS.toNanos(5);
 
-    private final ScriptRunner runner;
     private final SaleNames saleNames;
     private final Scheduler scheduler;
     private final ChangeHints hints;
@@ -71,9 +70,8 @@ public final class SaleDirectory implements ChangeHints.Listener {
     }
 
     public SaleDirectory(
-            ScriptRunner runner, Scheduler scheduler, ChangeHints hints, Function<String, SaleCalls> calls) {
-        this.runner = runner;
-        this.saleNames = new SaleNames(runner);
+            SaleNames saleNames, Scheduler scheduler, ChangeHints hints, Function<String, SaleCalls> calls) {
+        this.saleNames = saleNames;
         this.scheduler = scheduler;
         this.hints = hints;
         this.calls = calls;
@@ -146,7 +144,7 @@ public final class SaleDirectory implements ChangeHints.Listener {
                 .toList();
         begun.forEach(check -> checks.put(check.sale.name(), check));
         List<Reply> replies =
-                runner.awaitAll(sales.stream().map(SaleCalls::existsCall).toList());
+                saleNames.runner().awaitAll(sales.stream().map(SaleCalls::existsCall).toList());
         for (int i = 0; i < begun.size(); i++) {
             Check check = begun.get(i);
             if (replies.get(i).nextLong() == SaleScripts.NO_SALE) {

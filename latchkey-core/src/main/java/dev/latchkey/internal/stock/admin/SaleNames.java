@@ -21,6 +21,9 @@ import java.util.function.Function;
  * <p>On a cluster the set is in another slot than the sales, so it cannot change in the same step as they do. It may
  * therefore name a sale that does not exist, and {@link SaleDirectory} checks each name. Its shard can also lose it while
  * the sales live on, so each client adds the sales that it meets again.
+ *
+ * <p>A purge first puts a mark on the name, and a creation clears it. The name is removed only while it has that mark, so a
+ * late purge cannot hide a new sale of the same name.
  */
 public record SaleNames(ScriptRunner runner) {
     private static final Script NAMES = Script.beside(SaleNames.class, "sale-names.lua");

@@ -40,6 +40,8 @@ final class GroupConsumer implements Subscription {
     private static final int QUICK_TRIES = 3;
     private static final long QUICK_PAUSE_MILLIS = 200;
     private static final long IMMEDIATE_RETRY_EVERY_NANOS = SECONDS.toNanos(10);
+
+    /** After a retry has failed, other events go first for this many times as long as it took. */
     private static final int OTHERS_TIME_PER_FAILURE = 4;
     private static final long OUTAGE_PAUSE_MILLIS = 500;
     private static final long UNTIL_WOKEN = Long.MAX_VALUE;

@@ -47,7 +47,7 @@ public final class Worker implements Subscription {
         }
     }
 
-    /** Waits until the time is up, or the worker is woken or stopped. A waking during the last round ends it at once. */
+    /** Waits until the time is up, or the worker is woken or stopped. If it was woken since its last rest, it does not wait. */
     public void rest(long millis) {
         wakeup.await(millis);
     }

@@ -29,8 +29,8 @@ public final class RecoveryReader {
     /**
      * A sale as a recovery finds it.
      *
-     * @param id with the revision, tells whether the sale has changed since
-     * @param since when it was suspended, or else the time
+     * @param id the sale's id. Together with the revision, it shows whether the sale has changed since this read
+     * @param since when it was suspended, or Redis's present time if it is not
      * @param status what the operator had set; empty, like the rules, if that is lost
      * @param rules also empty if the events are lost, so that the ledger's rules may be the newer ones
      * @param firstEventId empty if its events are lost

@@ -1,4 +1,4 @@
--- Says when a sale of this name was last purged. A later sale has taken that over from GONE.
+-- Says when a sale of this name was last purged. GONE has that time until a new sale of the name moves it into META.
 --
 -- KEYS  see sale.lua
 -- ->    OK, the time in µs or 0
