@@ -26,7 +26,8 @@ import org.slf4j.LoggerFactory;
  * a request's timeout counts from then. If Redis rejects a whole call, its requests are sent again one by one, so that a
  * bad one does not fail the others.
  *
- * <p>{@link #add} and {@link #flushSoon} only queue, and may be called under a lock. {@link #flush} may run receivers, and may not.
+ * <p>{@link #add} and {@link #flushSoon} only queue, and may be called under a lock. {@link #flush} can run
+ * receivers, so it must never be called under a lock.
  *
  * @param <K> what names a lane
  */
@@ -41,7 +42,7 @@ public final class Batcher<K extends BatchKey> {
     private final ObjIntConsumer<K> onSend;
 
     private final AtomicBoolean flushDue = new AtomicBoolean();
-    private final Map<K, Lane> lanes = new HashMap<>();
+    private final Map<K, LaneState> lanes = new HashMap<>();
     private final List<CompletableFuture<Boolean>> awaitingIdle = new ArrayList<>();
 
     /** One caller's part of a call. It reads exactly its own values from the reply. */
@@ -57,7 +58,7 @@ public final class Batcher<K extends BatchKey> {
 
     private record Queued(Request request, long addedNanos) {}
 
-    private static final class Lane {
+    private static final class LaneState {
         final Queue<Queued> queue = new ArrayDeque<>();
         int inFlight;
 
@@ -94,11 +95,11 @@ public final class Batcher<K extends BatchKey> {
 
     /** Queues a request, which leaves with its lane's next flush or reply. */
     public synchronized void add(K lane, Request request) {
-        lanes.computeIfAbsent(lane, unused -> new Lane())
+        lanes.computeIfAbsent(lane, unused -> new LaneState())
                 .queue
                 .add(new Queued(request, runner.scheduler().nowNanos()));
         if (lane.isProvisional()) {
-            flushSoon(); // The caller may flush another lane, if Redis answers first.
+            flushSoon(); // If discovery ends first, the caller will flush another lane than this one.
         }
     }
 
@@ -142,7 +143,7 @@ public final class Batcher<K extends BatchKey> {
     }
 
     private synchronized List<Queued> nextBatch(K key, boolean isSender) {
-        Lane lane = lanes.get(key);
+        LaneState lane = lanes.get(key);
         if (lane == null || (lane.hasSender && !isSender)) {
             return List.of();
         }
@@ -231,7 +232,7 @@ public final class Batcher<K extends BatchKey> {
     }
 
     private synchronized void count(K key, int inFlight, int answered) {
-        Lane lane = Objects.requireNonNull(lanes.get(key));
+        LaneState lane = Objects.requireNonNull(lanes.get(key));
         lane.inFlight += inFlight;
         lane.answered += answered;
     }

@@ -95,7 +95,7 @@ public final class Call {
         return acknowledged();
     }
 
-    /** Returns whether this batches requests of one key each, which a migrating slot would serve one by one. */
+    /** Returns whether the batcher can split this into calls of one key each, which a migrating slot still serves. */
     boolean isDivisible() {
         return alwaysWrites && keys.size() > 1;
     }
@@ -158,9 +158,13 @@ public final class Call {
     }
 
     private enum Guard {
+        /** Adds nothing. */
         NONE(0),
+        /** Names a key that never exists, so that the script does not start while its slot migrates. */
         WHOLE(1),
+        /** Ends with a write command that changes nothing, which a replica refuses. */
         PROBE(1),
+        /** Ends with a real write, for {@code WAIT} to confirm. */
         MARK(2);
 
         final int keys;

@@ -105,7 +105,7 @@ public final class Incarnation {
     /** Returns a sentence for each protection that this server rules out. */
     public List<String> missingProtections() {
         List<String> missing = new ArrayList<>();
-        if (info.isOfSeveral()) {
+        if (info.isBehindProxy()) {
             missing.add(server + " is a proxy for several servers, whose restarts and promotions it hides. So there is"
                     + " no grace period, no suspension of sales after a restart, and no waiting for replicas unless"
                     + " replicas(n) is set. Connect to a Redis Cluster or a single server directly.");

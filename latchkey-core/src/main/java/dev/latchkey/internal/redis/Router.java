@@ -6,7 +6,10 @@ import java.util.Set;
 
 /** Knows which server takes the writes for a slot. Safe for many threads, and no method blocks. */
 public interface Router {
-    /** Returns the best guess. A server that is not the primary refuses or redirects the call. */
+    /**
+     * Returns the best guess: a server that is not the primary refuses or redirects the call. It must not be called while
+     * {@link #undiscovered} is present.
+     */
     Server primaryOf(int slot);
 
     /** Returns the servers to stay connected to. */

@@ -24,7 +24,7 @@ public final class Routes {
     /**
      * Opens nothing yet.
      *
-     * @param router gives the present router, which is replaced once when Redis first answers
+     * @param router gives the present router, which changes until Redis has first answered
      * @param timeout for a call, and for how long a connection may be silent
      */
     public Routes(

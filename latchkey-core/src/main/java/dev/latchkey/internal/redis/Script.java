@@ -29,6 +29,11 @@ public final class Script {
     private static final Pattern INCLUDE = Pattern.compile("^-- include \"(.+)\"$", Pattern.MULTILINE);
     private static final String ENVELOPE = read(folderOf(Script.class).resolve("envelope.lua"), Map.of());
 
+    static {
+        // Loads the JDK's provider now, and not on an I/O thread within a call's timeout.
+        var unused = sha1(new byte[0]);
+    }
+
     private final String text;
 
     /** Computed on first use, since a script is copied for each constant that it is given. */

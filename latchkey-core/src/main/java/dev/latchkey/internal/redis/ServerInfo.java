@@ -19,7 +19,7 @@ public record ServerInfo(Map<String, String> fields) {
     private static final String NEW_SERVERS_CONFIG = "/latchkey-first-start.conf";
 
     /** No line of {@code INFO} has a colon in its name. */
-    private static final String SEVERAL = ":several";
+    private static final String BEHIND_PROXY = ":behind-proxy";
 
     public static ServerInfo parse(String text) {
         return DENIED.updatedBy(text);
@@ -44,15 +44,15 @@ public record ServerInfo(Map<String, String> fields) {
     }
 
     /** Returns only what can be taken to hold for all the servers behind a proxy, of which one has said this. */
-    public ServerInfo ofSeveral() {
+    public ServerInfo behindProxy() {
         Map<String, String> common = new HashMap<>(fields);
         common.keySet().retainAll(Set.of("redis_version", "maxmemory", "maxmemory_policy"));
-        common.put(SEVERAL, "1");
+        common.put(BEHIND_PROXY, "1");
         return new ServerInfo(common);
     }
 
-    public boolean isOfSeveral() {
-        return fields.containsKey(SEVERAL);
+    public boolean isBehindProxy() {
+        return fields.containsKey(BEHIND_PROXY);
     }
 
     /** Returns "" if the server does not tell. */

@@ -7,10 +7,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * One socket to Redis. It never reconnects and never sends a command twice: when the socket closes, its unanswered
- * commands fail. Commands run in the order they were sent.
+ * One socket to Redis. Commands run in the order they were sent, and those that are unanswered fail when it is closed. A
+ * caller's own Lettuce client may reconnect and replay commands by itself, so whoever keeps a connection closes it in
+ * {@link #onDisconnect}.
  *
- * <p>Safe for many threads. No method blocks or throws, and futures complete on an I/O thread.
+ * <p>Safe for many threads. No method blocks or throws. Futures complete on an I/O thread, or at once if it has closed.
  */
 public interface Connection {
     /**

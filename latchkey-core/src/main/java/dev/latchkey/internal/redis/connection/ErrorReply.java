@@ -55,7 +55,7 @@ public record ErrorReply(String text) {
      *
      * @throws CompletionException with the error, if it is no reply, means "not now", or asks for a password
      */
-    public static ErrorReply permanent(Throwable error) {
+    public static ErrorReply permanentOrRethrow(Throwable error) {
         ErrorReply reply = of(error);
         if (reply == null || reply.isTransient() || reply.code().equals("NOAUTH")) {
             throw new CompletionException(error);

@@ -131,17 +131,17 @@ public final class ReconnectingConnection<C> {
                 .whenComplete((connection, error) -> {
                     if (error == null) {
                         adopt(connection, result);
-                    } else if (decidesByFailing(result, number)) {
+                    } else if (claimDialIfLatestTry(result, number)) {
                         result.completeExceptionally(error);
                     }
                 });
     }
 
-    private synchronized boolean decidesByFailing(CompletableFuture<C> result, int number) {
-        return number == tries && decides(result);
+    private synchronized boolean claimDialIfLatestTry(CompletableFuture<C> result, int number) {
+        return number == tries && claimDial(result);
     }
 
-    private synchronized boolean decides(CompletableFuture<C> result) {
+    private synchronized boolean claimDial(CompletableFuture<C> result) {
         boolean first = result == pendingDial;
         pendingDial = first ? null : pendingDial;
         return first;
@@ -152,7 +152,7 @@ public final class ReconnectingConnection<C> {
         boolean first;
         boolean wanted;
         synchronized (this) {
-            first = decides(ready);
+            first = claimDial(ready);
             wanted = first && !closed;
             if (wanted) {
                 open = new Open<>(connection, ready, new AtomicInteger());

@@ -16,8 +16,8 @@ import org.slf4j.LoggerFactory;
  * The default policy: wait for every replica that answers.
  *
  * <p>The number falls only when {@code WAIT} has come back short for a while: after a second to those that did answer,
- * and to none once all have been silent for one and a half. It rises when {@code INFO} shows that more replicas have caught up with a moment
- * after the last shortfall.
+ * and to none once all have been silent for one and a half. It rises when {@code INFO} shows that more replicas have acknowledged an
+ * offset that was read after the last shortfall.
  *
  * <p>A replica that is silent may be on the other side of a partition, and about to be promoted. So writes count without
  * it only while the topology keeps confirming the primary, with confirmations from well after the silence began.

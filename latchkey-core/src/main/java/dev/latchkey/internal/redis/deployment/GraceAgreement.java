@@ -41,13 +41,13 @@ final class GraceAgreement {
             ServerInfo info,
             boolean replacesAnother,
             Scheduler scheduler) {
-        long unmarkedMillis = unmarkedMillis(info, replacesAnother);
+        long millisWithoutMarker = millisWithoutMarker(info, replacesAnother);
         Command command = GRACE.eval(
                 List.of(ServerKeys.marker(place.slot(), place.nodeId())),
                 info.runId(),
                 info.promotionId(),
                 FULL_MILLIS,
-                unmarkedMillis,
+                millisWithoutMarker,
                 replacesAnother ? 1 : 0);
         return connection.send(command).handle((reply, error) -> {
             long now = scheduler.nowNanos();
@@ -59,12 +59,12 @@ final class GraceAgreement {
                 throw new CompletionException(error);
             }
             // The marker's slot is moving, or the user may not touch it. This client keeps a grace period of its own.
-            return new GracePeriod(now, now + MILLISECONDS.toNanos(unmarkedMillis), Long.MAX_VALUE);
+            return new GracePeriod(now, now + MILLISECONDS.toNanos(millisWithoutMarker), Long.MAX_VALUE);
         });
     }
 
     /** Returns the grace period of a server that has no marker. A first start looks like a restart without data. */
-    static long unmarkedMillis(ServerInfo info, boolean replacesAnother) {
+    static long millisWithoutMarker(ServerInfo info, boolean replacesAnother) {
         if (replacesAnother || !info.promotionId().equals("-")) {
             return FULL_MILLIS;
         }

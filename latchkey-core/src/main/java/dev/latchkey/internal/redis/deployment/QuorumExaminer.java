@@ -86,7 +86,7 @@ final class QuorumExaminer {
                 .thenApply(QuorumExaminer::syncsEveryWrite)
                 .exceptionally(denied -> false);
         return new ProxyProbe(connection)
-                .ask(() -> connection.sendForText(Command.of(Command.Name.INFO)))
+                .askWithRecheck(() -> connection.sendForText(Command.of(Command.Name.INFO)))
                 .exceptionally(this::withoutInfo)
                 .thenApply(ServerInfo::parse)
                 .thenCombine(findSharding(index, connection), (info, found) -> info)
@@ -127,7 +127,7 @@ final class QuorumExaminer {
     }
 
     private String withoutInfo(Throwable error) {
-        var unused = ErrorReply.permanent(error);
+        var unused = ErrorReply.permanentOrRethrow(error);
         if (restartGuard.isPresent()) {
             throw new UnusableServerException(
                     "it denies INFO, which the restart guard needs, so allow that or turn the guard off.");

@@ -26,7 +26,7 @@ final class Requirements {
 
     static CompletableFuture<?> checkWait(Connection connection, int replicas) {
         return connection.send(Command.of(Command.Name.WAIT, 0, 1)).exceptionally(error -> {
-            if (!ErrorReply.permanent(error).deniesCommand()) {
+            if (!ErrorReply.permanentOrRethrow(error).deniesCommand()) {
                 throw new CompletionException(error);
             }
             throw new UnusableServerException("it denies WAIT, which replicas(" + replicas + ") needs."

@@ -102,7 +102,7 @@ final class ServerExaminer implements ExaminedConnection.Opener {
         long sentNanos = scheduler.nowNanos();
         boolean proxied = topology.get().sharding().kind() == Sharding.Kind.PROXIED;
         return new ProxyProbe(connection)
-                .ask(() -> connection.sendForText(Command.of(Command.Name.INFO)))
+                .askWithRecheck(() -> connection.sendForText(Command.of(Command.Name.INFO)))
                 .handle((text, error) -> {
                     if (error == null || ErrorReply.of(error) != null) {
                         roundTrip.sample(scheduler.nowNanos() - sentNanos);
@@ -112,16 +112,16 @@ final class ServerExaminer implements ExaminedConnection.Opener {
                         if (info.isLoading()) { // It does not show its append-only file until it has loaded that.
                             throw new ErrorReply("LOADING Redis is loading its data.").toException();
                         }
-                        return proxied ? info.ofSeveral() : info;
+                        return proxied ? info.behindProxy() : info;
                     }
                     // If INFO has worked before, this is a proxy that has briefly lost its server, and not a denial.
                     Incarnation known = latestAt(server);
-                    if (ErrorReply.permanent(error).isInconclusive()
+                    if (ErrorReply.permanentOrRethrow(error).isInconclusive()
                             && known != null
                             && !known.id().isEmpty()) {
                         throw new CompletionException(error);
                     }
-                    return proxied ? ServerInfo.DENIED.ofSeveral() : ServerInfo.DENIED;
+                    return proxied ? ServerInfo.DENIED.behindProxy() : ServerInfo.DENIED;
                 });
     }
 

@@ -15,6 +15,7 @@ import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -33,7 +34,7 @@ class LettuceConnection implements Connection {
         CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
         command.arguments().forEach(arguments::add);
         AsyncCommand<byte[], byte[], List<Object>> sent = new AsyncCommand<>(new io.lettuce.core.protocol.Command<>(
-                CommandType.valueOf(command.name().name()), new ArrayOutput<>(ByteArrayCodec.INSTANCE), arguments));
+                CommandType.valueOf(command.name().name()), new BytesOutput(), arguments));
         LettuceErrors.forward(sent, reply);
         try {
             connection.dispatch(sent);
@@ -72,6 +73,18 @@ class LettuceConnection implements Connection {
     @Override
     public CompletableFuture<?> close() {
         return connection.closeAsync();
+    }
+
+    /** Gives simple strings as bytes too, where Lettuce's own output decodes them. */
+    private static final class BytesOutput extends ArrayOutput<byte[], byte[]> {
+        BytesOutput() {
+            super(ByteArrayCodec.INSTANCE);
+        }
+
+        @Override
+        public void setSingle(ByteBuffer bytes) {
+            set(bytes);
+        }
     }
 
     static final class Subscribing extends LettuceConnection implements Connection.PubSub {

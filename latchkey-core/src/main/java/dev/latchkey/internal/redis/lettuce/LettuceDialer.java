@@ -148,10 +148,10 @@ final class LettuceDialer implements AutoCloseable {
         Supplier<CompletableFuture<C>> once = uri == null
                 ? () -> inBackground(toOwnAddress, timeout)
                 : () -> CompletableFuture.completedFuture(within(uri, timeout)).thenCompose(toUri);
-        boolean signsInLate =
+        boolean hasAsyncCredentials =
                 uri != null && !(uri.getCredentialsProvider() instanceof ImmediateRedisCredentialsProvider);
         CompletableFuture<C> dialled = handshakeRetry.dial(server.name(), timeout, once);
-        return signsInLate ? dialled.thenCompose(connection -> onceActive(connection, ACTIVATION_MILLIS)) : dialled;
+        return hasAsyncCredentials ? dialled.thenCompose(connection -> onceActive(connection, ACTIVATION_MILLIS)) : dialled;
     }
 
     /** If credentials came from another thread, Lettuce may hand a connection over a moment before it takes commands. */

@@ -13,23 +13,23 @@ import org.jspecify.annotations.Nullable;
 final class LettuceServer implements Server {
     private final LettuceDialer dialer;
     private final LettuceAddress address;
-    private final @Nullable LettuceAddress withPassword;
+    private final @Nullable LettuceAddress fallbackWithPassword;
 
     LettuceServer(LettuceDialer dialer, LettuceAddress address) {
         this(dialer, address, null);
     }
 
-    private LettuceServer(LettuceDialer dialer, LettuceAddress address, @Nullable LettuceAddress withPassword) {
+    private LettuceServer(LettuceDialer dialer, LettuceAddress address, @Nullable LettuceAddress fallbackWithPassword) {
         this.dialer = dialer;
         this.address = address;
-        this.withPassword = withPassword;
+        this.fallbackWithPassword = fallbackWithPassword;
     }
 
     /** A URL has one password, which is the primary's. A Sentinel that asks for a password is offered the same. */
     static Server sentinel(LettuceDialer dialer, RedisURI sentinel, RedisURI group) {
-        RedisURI withPassword =
+        RedisURI fallbackWithPassword =
                 RedisURI.builder(sentinel).withAuthentication(group).build();
-        return new LettuceServer(dialer, LettuceAddress.of(sentinel), LettuceAddress.of(withPassword));
+        return new LettuceServer(dialer, LettuceAddress.of(sentinel), LettuceAddress.of(fallbackWithPassword));
     }
 
     Optional<RedisURI> uri() {
@@ -67,7 +67,7 @@ final class LettuceServer implements Server {
 
     @Override
     public CompletableFuture<Connection> dial(Duration timeout) {
-        LettuceAddress fallback = withPassword;
+        LettuceAddress fallback = fallbackWithPassword;
         CompletableFuture<Connection> dial = dialer.dial(address, timeout);
         return fallback == null
                 ? dial

@@ -19,8 +19,8 @@ import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 
 /**
- * Finds out when a cluster's primaries last reached one of them. They ping each other only every few seconds, but pass on
- * a published message at once. So the client publishes on each, and listens on the one in doubt.
+ * Finds out when each primary last reached a given one over the cluster bus. They ping each other only every few seconds, but pass on
+ * a published message at once. So the client publishes on each, and listens on the given one.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A message that does not arrive just casts no vote.
 final class BusProbe {

@@ -11,7 +11,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
@@ -69,11 +68,14 @@ public final class Discovery {
 
     private Topology askSentinels(Endpoints.SentinelGroup group) {
         SentinelTopology topology = new SentinelTopology(group, scheduler);
-        Optional<Failure> failure = topology.discover().join();
-        if (failure.isPresent()) {
+        try {
+            topology.discover().join().ifPresent(failure -> {
+                throw failure.toException();
+            });
+            return topology;
+        } catch (RuntimeException e) {
             topology.close();
-            throw failure.get().toException();
+            throw e;
         }
-        return topology;
     }
 }

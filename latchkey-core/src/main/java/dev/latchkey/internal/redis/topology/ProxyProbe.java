@@ -33,9 +33,9 @@ public record ProxyProbe(Connection connection) {
 
     /** Finds out how keys are spread behind this address. */
     public CompletableFuture<Sharding> sharding() {
-        return ask(() -> connection.send(ClusterSlots.COMMAND))
+        return askWithRecheck(() -> connection.send(ClusterSlots.COMMAND))
                 .thenApply(slots -> Sharding.CLUSTER)
-                .exceptionallyCompose(refusal -> shardingWithoutCluster(ErrorReply.permanent(refusal)));
+                .exceptionallyCompose(refusal -> shardingWithoutCluster(ErrorReply.permanentOrRethrow(refusal)));
     }
 
     /**
@@ -67,7 +67,7 @@ public record ProxyProbe(Connection connection) {
     /** Returns the run id of the server that has this slot, or "" if it answers without telling. */
     public CompletableFuture<String> runIdOf(int slot) {
         return identify(slot).exceptionally(error -> {
-            ErrorReply reply = ErrorReply.permanent(error);
+            ErrorReply reply = ErrorReply.permanentOrRethrow(error);
             if (reply.isInconclusive()) {
                 throw UnusableServerException.forNow("it answered a script with an error (" + reply.text() + ").");
             }
@@ -77,13 +77,13 @@ public record ProxyProbe(Connection connection) {
 
     /** Returns whether a script with keys of two slots is refused. A missing ACL right says nothing about that. */
     private CompletableFuture<Boolean> checksSlots() {
-        return ask(() -> identify(0, Slots.COUNT - 1))
+        return askWithRecheck(() -> identify(0, Slots.COUNT - 1))
                 .handle((id, error) ->
-                        error != null && !ErrorReply.permanent(error).code().equals("NOPERM"));
+                        error != null && !ErrorReply.permanentOrRethrow(error).code().equals("NOPERM"));
     }
 
-    /** Asks a question. An error in unknown words is believed only if a script then runs, and the error comes again. */
-    public <T> CompletableFuture<T> ask(Supplier<CompletableFuture<T>> question) {
+    /** Asks a question. After an unrecognised error, checks with a script that the server is there, and asks once more. */
+    public <T> CompletableFuture<T> askWithRecheck(Supplier<CompletableFuture<T>> question) {
         return question.get().exceptionallyCompose(error -> {
             ErrorReply reply = ErrorReply.of(error);
             return reply != null && reply.isInconclusive()

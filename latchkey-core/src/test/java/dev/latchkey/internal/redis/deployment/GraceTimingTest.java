@@ -14,7 +14,7 @@ class GraceTimingTest {
     @ParameterizedTest
     @CsvSource({"0, 2500", "1, 2500", "2, 1500", "3, 1500", "4, 0"})
     void aYoungServerGivesAHolderTimeToDialAgain(int uptimeSeconds, long graceMillis) {
-        assertThat(GraceAgreement.unmarkedMillis(ServerInfo.parse("uptime_in_seconds:" + uptimeSeconds), false))
+        assertThat(GraceAgreement.millisWithoutMarker(ServerInfo.parse("uptime_in_seconds:" + uptimeSeconds), false))
                 .isEqualTo(graceMillis);
     }
 
