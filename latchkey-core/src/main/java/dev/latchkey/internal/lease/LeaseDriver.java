@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Connects the state machine of one name to threads, the clock and Redis, and carries out what its leases ask for.
  *
- * <p>Callers' threads, the I/O threads and the timer all come through {@link #step} or {@link #query}, which run one event
+ * <p>Callers' threads, the I/O threads and the timer all come through {@link #step} or {@link #stepAndGet}, which run one event
  * under this object's monitor. Requests to Redis are queued under the monitor, so they keep the order of the decisions.
  * Whatever could run other code (sending, waking a waiter, logging) happens after the monitor is released. One alarm wakes
  * the machine when it is next due.
@@ -124,7 +124,7 @@ public abstract class LeaseDriver<K> implements LeaseState.Effects {
 
     final Closing startClosing(LeaseState lease) {
         boolean first = !lease.isClosed();
-        Closing closing = query(now -> {
+        Closing closing = stepAndGet(now -> {
             boolean lost = state().close(lease, now);
             return new Closing(this, lease, lost, lost ? NO_RELEASE : releaseOfThisStep);
         });
@@ -151,7 +151,7 @@ public abstract class LeaseDriver<K> implements LeaseState.Effects {
 
     /** Returns the leases that are open now. */
     public final List<LeaseState> openLeases() {
-        return query(now -> state().openLeases());
+        return stepAndGet(now -> state().openLeases());
     }
 
     /** Ends the leases that have outlasted the wait at shutdown. */
@@ -200,14 +200,14 @@ public abstract class LeaseDriver<K> implements LeaseState.Effects {
 
     /** Runs one event with the present time, and then its effects. */
     protected final void step(LongConsumer event) {
-        var unused = query(now -> {
+        var unused = stepAndGet(now -> {
             event.accept(now);
             return true;
         });
     }
 
     /** As {@link #step}, for an event with a result. */
-    protected final <T> T query(LongFunction<T> event) {
+    protected final <T> T stepAndGet(LongFunction<T> event) {
         T result;
         boolean flush;
         List<Runnable> actions = List.of();

@@ -26,7 +26,7 @@ record ClaimRequest(
 
     /**
      * The pause while a wake-up is expected, and so the longest delay if that is lost. It is under a third of
-     * {@link LockScript#PLACE_MILLIS}, so the place in Redis's queue survives two late polls.
+     * {@link LockScript#QUEUE_ENTRY_MILLIS}, so the place in Redis's queue survives two late polls.
      */
     private static final long POLL_MILLIS = 800;
 
@@ -35,12 +35,12 @@ record ClaimRequest(
 
     private static final long HELD = 0;
     private static final long GRANTED = 1;
-    private static final long RESERVED = 2;
+    private static final long OTHERS_TURN = 2;
 
     private static final LockScript SCRIPT = LockScript.beside(
             ClaimRequest.class,
             "claim-release.lua",
-            script -> script.with("HELD", HELD).with("GRANTED", GRANTED).with("RESERVED", RESERVED));
+            script -> script.with("HELD", HELD).with("GRANTED", GRANTED).with("OTHERS_TURN", OTHERS_TURN));
 
     /** Returns what starts a call, in a slot, for any number of claims and releases. */
     static IntFunction<Call> calls(KeyLayout layout, String registryKey) {
@@ -51,7 +51,7 @@ record ClaimRequest(
     public void writeTo(Call call) {
         call.key(keys.lock()).key(keys.queue()).key(keys.deadlines()).key(keys.tokenCounter());
         call.arg("claim").arg(claim.owner()).arg(claim.terms().leaseMillis());
-        call.arg(claim.tokens()).arg(claim.stay());
+        call.arg(claim.tokens()).arg(claim.queueIfRefused());
         call.afterGrace().unlessEvicting().acknowledged();
     }
 
@@ -60,7 +60,7 @@ record ClaimRequest(
         long result = reply.nextLong();
         Claim.Answer answer = result == GRANTED
                 ? new Claim.Granted(reply.nextLong(), (int) reply.nextLong(), reply.sentNanos())
-                : refusal(result == RESERVED, reply.nextText(), reply.nextLong());
+                : refusal(result == OTHERS_TURN, reply.nextText(), reply.nextLong());
         onAnswer.accept(answer, reply.resent());
     }
 

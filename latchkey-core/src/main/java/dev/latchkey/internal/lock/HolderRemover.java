@@ -23,7 +23,7 @@ final class HolderRemover {
         this.drivers = drivers;
     }
 
-    Optional<SeenHolder> look(String name) {
+    Optional<SeenHolder> currentHolder(String name) {
         return store.holder(names.keys(name));
     }
 
@@ -38,7 +38,7 @@ final class HolderRemover {
 
     /** Removes whoever holds the lock now. Returns false if nobody does, or the holder goes by itself. */
     boolean removeCurrent(String name) {
-        Optional<SeenHolder> holder = look(name);
+        Optional<SeenHolder> holder = currentHolder(name);
         if (holder.isEmpty()) {
             return false;
         }
@@ -62,8 +62,9 @@ final class HolderRemover {
     boolean removeEvenIfRenewed(String name, SeenHolder first) {
         SeenHolder seen = first;
         for (int looks = 1; !remove(name, seen); looks++) {
-            Optional<SeenHolder> again =
-                    seen.expiryMillis() >= 0 && !OwnerIds.isLatchkey(seen.owner()) ? look(name) : Optional.empty();
+            Optional<SeenHolder> again = seen.expiryMillis() >= 0 && !OwnerIds.isLatchkey(seen.owner())
+                    ? currentHolder(name)
+                    : Optional.empty();
             if (again.isEmpty() || !again.get().fingerprint().equals(first.fingerprint())) {
                 return false;
             }

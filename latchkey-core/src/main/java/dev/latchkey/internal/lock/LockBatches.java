@@ -56,7 +56,7 @@ public final class LockBatches {
         this.releases = new ReleaseRetries<>(
                 (keys, release, onEnd) -> add(keys, new ReleaseRequest(keys, release, onEnd)),
                 scheduler,
-                MILLISECONDS.toNanos(LockScript.PLACE_MILLIS));
+                MILLISECONDS.toNanos(LockScript.QUEUE_ENTRY_MILLIS));
     }
 
     /** Queues a request of the store's script for the next {@link #flush}. */

@@ -22,7 +22,7 @@ final class LockDriver extends WaitDriver<LockKeys> {
 
     /** Ends this owner's lease as a loss, and returns whether it had one here. */
     boolean forced(String owner) {
-        return query(now -> state.forced(owner, now));
+        return stepAndGet(now -> state.forced(owner, now));
     }
 
     @Override

@@ -89,7 +89,7 @@ record LockHandle(
 
     @Override
     public boolean isLocked() {
-        return remover.look(name).isPresent();
+        return remover.currentHolder(name).isPresent();
     }
 
     @Override

@@ -15,7 +15,7 @@ import java.util.function.UnaryOperator;
  */
 public final class LockScript {
     /** How long a place in Redis's queue lasts without a claim. */
-    static final long PLACE_MILLIS = 2_500;
+    static final long QUEUE_ENTRY_MILLIS = 2_500;
 
     /** A counter that is further ahead of the server's clock gives each claim only one token. See {@code tokens.lua}. */
     public static final long MAX_LEAD_MICROS = 1_000;
@@ -27,7 +27,7 @@ public final class LockScript {
             Script script = Script.beside(neighbour, path, layout.includes())
                     .with("OWNER_START", OwnerIds.LUA_PATTERN)
                     .with("WAKE_CHANNEL", LockKeys.WAKE_CHANNEL)
-                    .with("PLACE_MILLIS", PLACE_MILLIS)
+                    .with("QUEUE_ENTRY_MILLIS", QUEUE_ENTRY_MILLIS)
                     .with("MAX_LEAD_MICROS", MAX_LEAD_MICROS);
             byLayout.put(layout, ownConstants.apply(script));
         }

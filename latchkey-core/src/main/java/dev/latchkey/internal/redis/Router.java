@@ -15,7 +15,7 @@ public interface Router {
     /** Returns the servers to stay connected to. */
     Set<Server> primaries();
 
-    /** Returns how keys are spread over the primaries. */
+    /** Returns how keys are spread over the primaries. Once discovered it must not change, since lanes depend on it. */
     Sharding sharding();
 
     /** Returns why there is no primary to send to, as long as Redis has never answered. */

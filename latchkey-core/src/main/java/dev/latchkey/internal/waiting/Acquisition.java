@@ -38,7 +38,7 @@ public abstract class Acquisition<L> {
     public abstract CompletableFuture<?> end();
 
     /** Completes no later than {@link #end}, and sooner if that is about to come. */
-    protected CompletableFuture<?> nearEnd() {
+    protected CompletableFuture<?> alertedOrEnded() {
         return end();
     }
 
@@ -56,7 +56,7 @@ public abstract class Acquisition<L> {
     /** Blocks until the end. An interrupt abandons the wait. */
     public final Acquisition<L> awaitEnd() throws InterruptedException {
         try {
-            nearEnd().get();
+            alertedOrEnded().get();
             context.spinner().spinFor(end());
             end().get();
             return this;
@@ -70,7 +70,7 @@ public abstract class Acquisition<L> {
 
     /** Blocks until the end. An interrupt stays set. */
     public final Acquisition<L> awaitEndUninterruptibly() {
-        nearEnd().join();
+        alertedOrEnded().join();
         context.spinner().join(end());
         return this;
     }

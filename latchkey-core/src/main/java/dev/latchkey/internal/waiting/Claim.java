@@ -6,10 +6,10 @@ import dev.latchkey.internal.lease.LeaseTerms;
  * One request to Redis for a grant.
  *
  * @param tokens how many fencing tokens to reserve
- * @param stay whether to join, or stay in, Redis's queue if refused; otherwise the refusal also leaves it
+ * @param queueIfRefused whether to join, or stay in, Redis's queue if refused; otherwise the refusal also leaves it
  * @param sentNanos a time no later than the sending, from which a grant's validity counts
  */
-public record Claim(String owner, LeaseTerms terms, int tokens, boolean stay, long sentNanos) {
+public record Claim(String owner, LeaseTerms terms, int tokens, boolean queueIfRefused, long sentNanos) {
     /** What Redis said. */
     public sealed interface Answer {}
 
@@ -39,7 +39,7 @@ public record Claim(String owner, LeaseTerms terms, int tokens, boolean stay, lo
         }
 
         /** Returns whether some servers may have granted the claim all the same, so that it must be released. */
-        boolean isPartial() {
+        boolean mayBePartlyGranted() {
             return rival == Rival.ON_QUORUM;
         }
     }

@@ -69,7 +69,7 @@ final class PendingClaim {
 
     /** Sets when to ask again: at once if it was woken meanwhile, or if it cannot be, being in no queue. */
     void refused(long nowNanos, long pauseNanos) {
-        queued = latest.stay();
+        queued = latest.queueIfRefused();
         retryNanos = woken || !queued ? nowNanos : nowNanos + pauseNanos;
     }
 

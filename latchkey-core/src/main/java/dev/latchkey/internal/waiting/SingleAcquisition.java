@@ -26,7 +26,7 @@ public final class SingleAcquisition extends Acquisition<LeaseHandle> {
     }
 
     @Override
-    protected CompletableFuture<?> nearEnd() {
+    protected CompletableFuture<?> alertedOrEnded() {
         return waiter.alerted();
     }
 

@@ -32,7 +32,7 @@ public abstract class WaitDriver<K> extends LeaseDriver<K> implements WaitState.
 
     /** Returns false if this driver has retired, and the caller must fetch a new one. */
     final boolean enqueue(Waiter waiter) {
-        return query(now -> {
+        return stepAndGet(now -> {
             if (isRetired()) {
                 return false;
             }
@@ -52,7 +52,7 @@ public abstract class WaitDriver<K> extends LeaseDriver<K> implements WaitState.
 
     /** Returns a future that completes when the release, if one is needed, has had its first try. */
     final CompletableFuture<?> abandon(Waiter waiter) {
-        return query(now -> {
+        return stepAndGet(now -> {
             state().abandon(waiter, now);
             return releaseOfThisStep();
         });

@@ -212,7 +212,7 @@ public final class WaitState {
     private void refused(PendingClaim claim, Claim.Refused refusal, long now) {
         long pauseNanos = pacing.refused(refusal, now);
         lastHolder = refusal.holder();
-        if (refusal.isPartial()) {
+        if (refusal.mayBePartlyGranted()) {
             effects.release(claim.release());
             pending = null;
             nextClaimNanos = now + pauseNanos;

@@ -6,7 +6,7 @@
 --          ARGV  "claim", owner id, lease in ms, tokens wanted, stay in the queue if refused (1 or 0)
 --          ->    GRANTED, first token, tokens reserved
 --                HELD, holder, ms until its key expires (-1 if it never does)
---                RESERVED, first waiter, ms until its place lapses: free, but it is another's turn
+--                OTHERS_TURN, first waiter, ms until its place lapses: free, but it is another's turn
 --
 -- release  see release.lua
 --
@@ -19,7 +19,7 @@
 -- include "release.lua"
 -- include "interop/wake-registry.lua"
 
-local function claim(lock, queue, deadlines, counter, owner, lease_millis, wanted, stay)
+local function claim(lock, queue, deadlines, counter, owner, lease_millis, wanted, queue_if_refused)
   if BACKUP or redis.call('EXISTS', lock, deadlines) > 0 then
     local holder = holder_of(lock)
     if holder == owner then
@@ -38,11 +38,11 @@ local function claim(lock, queue, deadlines, counter, owner, lease_millis, wante
       first, millis_left = first_waiter(queue, deadlines)
     end
     if holder or (first and first ~= owner) then
-      (stay and join or leave)(queue, deadlines, owner)
+      (queue_if_refused and join or leave)(queue, deadlines, owner)
       if holder then
         return HELD, shown(holder), redis.call('PTTL', lock)
       end
-      return RESERVED, first, millis_left
+      return OTHERS_TURN, first, millis_left
     end
     if first then
       leave(queue, deadlines, owner)

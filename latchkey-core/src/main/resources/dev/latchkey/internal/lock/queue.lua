@@ -1,4 +1,4 @@
--- The queue of clients that wait for one lock. Needs clock.lua. LockScript defines PLACE_MILLIS,
+-- The queue of clients that wait for one lock. Needs clock.lua. LockScript defines QUEUE_ENTRY_MILLIS,
 -- OWNER_START and WAKE_CHANNEL.
 --
 -- queue      sorted set: owner id, scored by when it joined
@@ -17,7 +17,7 @@ end
 local function join(queue, deadlines, owner)
   redis.call('ZADD', queue, 'NX', digits(now_micros()), owner)
   redis.call('PEXPIRE', queue, KEY_MILLIS)
-  redis.call('ZADD', deadlines, digits(now_millis() + PLACE_MILLIS), owner)
+  redis.call('ZADD', deadlines, digits(now_millis() + QUEUE_ENTRY_MILLIS), owner)
   redis.call('PEXPIRE', deadlines, KEY_MILLIS)
 end
 

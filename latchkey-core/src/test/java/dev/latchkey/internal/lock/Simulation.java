@@ -223,7 +223,7 @@ final class Simulation {
             counter += tokens;
             return new Claim.Granted(counter - tokens + 1, tokens);
         }
-        if (claim.stay()) {
+        if (claim.queueIfRefused()) {
             queue.add(claim.owner());
         } else {
             queue.remove(claim.owner());
@@ -362,7 +362,7 @@ final class Simulation {
         public void claim(Claim claim) {
             assertThat(claimInFlight).as("a second claim in flight").isFalse();
             claimInFlight = true;
-            inRedisQueue = claim.stay();
+            inRedisQueue = claim.queueIfRefused();
             if (waiting.stream().anyMatch(waiter -> now >= waiter.deadlineNanos() + TIMEOUT.toNanos())) {
                 stallEnded = now;
             }

@@ -56,7 +56,7 @@ final class QuorumAcquire {
         this.claim = claim;
         this.onAnswer = onAnswer;
         this.onFailure = onFailure;
-        this.tally = new VoteTally(quorum.size(), claim.tokens(), claim.stay());
+        this.tally = new VoteTally(quorum.size(), claim.tokens(), claim.queueIfRefused());
     }
 
     /** Only queues the first round. */

@@ -151,7 +151,9 @@ final class LettuceDialer implements AutoCloseable {
         boolean hasAsyncCredentials =
                 uri != null && !(uri.getCredentialsProvider() instanceof ImmediateRedisCredentialsProvider);
         CompletableFuture<C> dialled = handshakeRetry.dial(server.name(), timeout, once);
-        return hasAsyncCredentials ? dialled.thenCompose(connection -> onceActive(connection, ACTIVATION_MILLIS)) : dialled;
+        return hasAsyncCredentials
+                ? dialled.thenCompose(connection -> onceActive(connection, ACTIVATION_MILLIS))
+                : dialled;
     }
 
     /** If credentials came from another thread, Lettuce may hand a connection over a moment before it takes commands. */

@@ -78,8 +78,8 @@ public record ProxyProbe(Connection connection) {
     /** Returns whether a script with keys of two slots is refused. A missing ACL right says nothing about that. */
     private CompletableFuture<Boolean> checksSlots() {
         return askWithRecheck(() -> identify(0, Slots.COUNT - 1))
-                .handle((id, error) ->
-                        error != null && !ErrorReply.permanentOrRethrow(error).code().equals("NOPERM"));
+                .handle((id, error) -> error != null
+                        && !ErrorReply.permanentOrRethrow(error).code().equals("NOPERM"));
     }
 
     /** Asks a question. After an unrecognised error, checks with a script that the server is there, and asks once more. */

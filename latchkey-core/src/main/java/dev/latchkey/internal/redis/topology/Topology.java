@@ -36,7 +36,10 @@ public interface Topology extends Router {
     /** Lends an idle connection to a primary, at each of its heartbeats, for questions about the other servers. */
     default void onHeartbeat(Server primary, Connection connection) {}
 
-    /** Returns how many replicas the Sentinels or the cluster could promote in this primary's place. */
+    /**
+     * Returns how many replicas the Sentinels or the cluster could promote in this primary's place. If there are any,
+     * writes count without them only while {@link #confirmedNanos} is recent, so override the two together.
+     */
     default int promotableReplicas(Server primary, boolean hasReplicated) {
         return 0;
     }
