@@ -1,8 +1,9 @@
 package dev.latchkey.lab.bench;
 
-import static dev.latchkey.lab.bench.BenchRun.BRIEFLY;
+import static dev.latchkey.lab.LabRun.BRIEFLY;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.latchkey.lab.LabRun;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -11,7 +12,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class BenchCommandTest {
     @Test
     void everyDistributedLockRuns() {
-        Report report = BenchRun.of("lock --workload alone --json" + BRIEFLY).report();
+        Report report =
+                LabRun.of("bench lock --workload alone --json" + BRIEFLY).json(Report.class);
 
         assertThat(report.workloads().get(0).results())
                 .extracting(Result::contestant)
@@ -27,7 +29,7 @@ class BenchCommandTest {
 
     @Test
     void aContendedRunPrintsMarkdownTables() {
-        assertThat(BenchRun.of("lock --workload hot --contestant latchkey,jvm-lock" + BRIEFLY)
+        assertThat(LabRun.of("bench lock --workload hot --contestant latchkey,jvm-lock" + BRIEFLY)
                         .output())
                 .containsPattern(
                         "\\| contestant +\\| +ops/s \\|.*\n\\| -+ \\| -+: \\|.*\n\\| latchkey .*\n\\| jvm-lock ")
@@ -36,7 +38,7 @@ class BenchCommandTest {
 
     @Test
     void everyStockWorkloadRuns() {
-        Report report = BenchRun.of("stock --json" + BRIEFLY).report();
+        Report report = LabRun.of("bench stock --json" + BRIEFLY).json(Report.class);
 
         assertThat(report.workloads().stream().flatMap(workload -> workload.results().stream()))
                 .map(result -> result.workload() + " " + result.contestant())
@@ -54,7 +56,8 @@ class BenchCommandTest {
 
     @Test
     void aLargeSaleReportsEveryFigure() {
-        assertThat(BenchRun.of("stock-scale --orders 500 --holds 200" + BRIEFLY).output())
+        assertThat(LabRun.of("bench stock-scale --orders 500 --holds 200" + BRIEFLY)
+                        .output())
                 .contains(
                         "| full ",
                         "| empty ",
@@ -66,7 +69,7 @@ class BenchCommandTest {
 
     @Test
     void aSoakPrintsItsSamples() {
-        assertThat(BenchRun.of("soak --seconds 1").output())
+        assertThat(LabRun.of("bench soak --seconds 1").output())
                 .containsPattern("\\| seconds +\\| cycles \\| heap MB .*\n.*\n(\\| \\d+ .*\n){5}");
     }
 
@@ -87,6 +90,6 @@ class BenchCommandTest {
         "failover --workload own, sentinel"
     })
     void badFlagsAreRefusedWithAReason(String arguments, String reason) {
-        assertThat(BenchRun.of(arguments).refusal()).contains(reason);
+        assertThat(LabRun.of("bench " + arguments).refusal()).contains(reason);
     }
 }

@@ -1,8 +1,9 @@
 package dev.latchkey.lab.bench;
 
-import static dev.latchkey.lab.bench.BenchRun.BRIEFLY;
+import static dev.latchkey.lab.LabRun.BRIEFLY;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.latchkey.lab.LabRun;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -19,8 +20,8 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("full")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class MultiProcessBenchTest {
-    private static CompletableFuture<BenchRun> growth;
-    private static CompletableFuture<BenchRun> promotions;
+    private static CompletableFuture<LabRun> growth;
+    private static CompletableFuture<LabRun> promotions;
 
     /** These two mostly wait for leases and failovers, so they run while the other tests do. */
     @BeforeAll
@@ -40,8 +41,8 @@ class MultiProcessBenchTest {
         List<String> withReplica = List.of(
                 "latchkey-default", "latchkey-no-wait", "latchkey-replicas", "redisson-no-wait", "redisson-replicas");
 
-        Report report = BenchRun.of("failover --workload alone,hot,order,orders --json" + BRIEFLY)
-                .report();
+        Report report = LabRun.of("bench failover --workload alone,hot,order,orders --json" + BRIEFLY)
+                .json(Report.class);
 
         assertThat(report.workloads()).map(Report.Comparison::name).containsExactly("alone", "hot", "order", "orders");
         assertThat(report.workloads().subList(0, 2)).allSatisfy(locks -> {
@@ -67,7 +68,7 @@ class MultiProcessBenchTest {
         Path chart = folder.resolve("chart.svg");
         String arguments = "lock --workload hot-distant,hot-jvms --contestant latchkey --json --chart " + chart;
 
-        assertThat(BenchRun.of(arguments + BRIEFLY).report().workloads())
+        assertThat(LabRun.of("bench " + arguments + BRIEFLY).json(Report.class).workloads())
                 .hasSize(2)
                 .allSatisfy(workload ->
                         assertThat(workload.results().get(0).p50Millis()).isPositive());
@@ -78,7 +79,7 @@ class MultiProcessBenchTest {
     @Order(3)
     void everyHttpContestantRunsAndAnOverloadedServiceSellsOnlyWhatItAccepts() {
         Report report =
-                BenchRun.of("http --json --overload-seconds 2" + BRIEFLY).report();
+                LabRun.of("bench http --json --overload-seconds 2" + BRIEFLY).json(Report.class);
 
         assertThat(report.workloads().get(0).results())
                 .map(Result::contestant)
@@ -90,7 +91,7 @@ class MultiProcessBenchTest {
 
     @Test
     void everyClientFollowsAPromotion() {
-        List<Report.Series> topologies = promotions.join().report().series();
+        List<Report.Series> topologies = promotions.join().json(Report.class).series();
 
         assertThat(topologies)
                 .map(Report.Series::description)
@@ -103,7 +104,7 @@ class MultiProcessBenchTest {
 
     @Test
     void everyItemIsMeasuredAtTwoSizesAndEveryShardHasWork() {
-        Report report = growth.join().report();
+        Report report = growth.join().json(Report.class);
 
         assertThat(report.series().get(0).rows())
                 .extracting(Report.Row::label)
@@ -115,7 +116,7 @@ class MultiProcessBenchTest {
                         .allSatisfy(percent -> assertThat(percent).isBetween(20.0, 47.0)));
     }
 
-    private static CompletableFuture<BenchRun> inBackground(String arguments) {
-        return CompletableFuture.supplyAsync(() -> BenchRun.of(arguments), task -> new Thread(task).start());
+    private static CompletableFuture<LabRun> inBackground(String arguments) {
+        return CompletableFuture.supplyAsync(() -> LabRun.of("bench " + arguments), task -> new Thread(task).start());
     }
 }

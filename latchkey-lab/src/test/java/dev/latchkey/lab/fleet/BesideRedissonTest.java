@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.lab.fleet.MixedFleetContract.OldLock;
 import dev.latchkey.localredis.LocalRedis;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Nested;
@@ -13,29 +14,17 @@ import org.redisson.api.RReadWriteLock;
 
 /** The compatible layout beside real Redisson. */
 class BesideRedissonTest {
-    abstract static class Contract extends MixedFleetContract {
-        private final Callable<RedissonVersion> version;
-
-        Contract(Callable<RedissonVersion> version, On on) {
-            super(on, "org.redisson.RedissonLock");
-            this.version = version;
-        }
-
-        @Override
-        Server startOld(String url, boolean cluster) throws Exception {
-            return version.call().start(url, cluster);
-        }
-
-        @Override
-        Latchkey.Builder configure(Latchkey.Builder builder) {
-            return builder.redissonCompatible(true);
-        }
+    private static OldLock redisson(Callable<RedissonVersion> version) {
+        return new OldLock(
+                (url, cluster) -> version.call().start(url, cluster),
+                "org.redisson.RedissonLock",
+                builder -> builder.redissonCompatible(true));
     }
 
     @Nested
-    class NewestOnOneServer extends Contract {
+    class NewestOnOneServer extends MixedFleetContract {
         NewestOnOneServer() {
-            super(RedissonVersion::newest, On.ONE_SERVER);
+            super(redisson(RedissonVersion::newest), On.ONE_SERVER);
         }
 
         @Test
@@ -48,25 +37,25 @@ class BesideRedissonTest {
 
     @Nested
     @Tag("full")
-    class NewestOnACluster extends Contract {
+    class NewestOnACluster extends MixedFleetContract {
         NewestOnACluster() {
-            super(RedissonVersion::newest, On.CLUSTER);
+            super(redisson(RedissonVersion::newest), On.CLUSTER);
         }
     }
 
     @Nested
     @Tag("full")
-    class OldestOnOneServer extends Contract {
+    class OldestOnOneServer extends MixedFleetContract {
         OldestOnOneServer() {
-            super(RedissonVersion::oldest, On.ONE_SERVER);
+            super(redisson(RedissonVersion::oldest), On.ONE_SERVER);
         }
     }
 
     @Nested
     @Tag("full")
-    class OldestOnACluster extends Contract {
+    class OldestOnACluster extends MixedFleetContract {
         OldestOnACluster() {
-            super(RedissonVersion::oldest, On.CLUSTER);
+            super(redisson(RedissonVersion::oldest), On.CLUSTER);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.latchkey.lab.fleet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.lab.fleet.MixedFleetContract.OldLock;
 import dev.latchkey.localredis.LocalRedis;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
@@ -15,51 +16,26 @@ import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockTyp
 
 /** The default layout beside a hand-written {@code SET NX} lock and Spring Integration's registry. */
 class BesideSpringTest {
-    abstract static class SetNx extends MixedFleetContract {
-        SetNx(On on) {
-            super(on, SpringServers.class.getName());
-        }
+    private static final OldLock SET_NX =
+            new OldLock(SpringServers::setNx, SpringServers.class.getName(), builder -> builder);
 
-        @Override
-        Server startOld(String url, boolean cluster) {
-            return SpringServers.setNx(url, cluster);
-        }
-
-        @Override
-        Latchkey.Builder configure(Latchkey.Builder builder) {
-            return builder;
-        }
-    }
-
-    abstract static class Registry extends MixedFleetContract {
-        private final RedisLockType type;
-
-        Registry(RedisLockType type, On on) {
-            super(on, type == RedisLockType.SPIN_LOCK ? "$RedisSpinLock" : "$RedisPubSubLock");
-            this.type = type;
-        }
-
-        @Override
-        Server startOld(String url, boolean cluster) {
-            return SpringServers.registry(url, cluster, type);
-        }
-
-        @Override
-        Latchkey.Builder configure(Latchkey.Builder builder) {
-            return builder.keyPrefix(SpringServers.REGISTRY_KEY + ":");
-        }
+    private static OldLock registry(RedisLockType type) {
+        return new OldLock(
+                (url, cluster) -> SpringServers.registry(url, cluster, type),
+                type == RedisLockType.SPIN_LOCK ? "$RedisSpinLock" : "$RedisPubSubLock",
+                builder -> builder.keyPrefix(SpringServers.REGISTRY_KEY + ":"));
     }
 
     @Nested
     @Tag("full")
-    class SetNxOnOneServer extends SetNx {
+    class SetNxOnOneServer extends MixedFleetContract {
         SetNxOnOneServer() {
-            super(On.ONE_SERVER);
+            super(SET_NX, On.ONE_SERVER);
         }
 
         @Test
         void aRivalThatComesLateToABusyLockGetsIn() throws Exception {
-            Load busy = new Load(ours, "late", 4, new Room(Thread::yield));
+            Load busy = new Load(ours, "late", 4, Load.exclusive(Thread::yield));
             busy.awaitMore(100);
             Load late = new Load(old, "late", 4, () -> {});
             try {
@@ -73,32 +49,32 @@ class BesideSpringTest {
 
     @Nested
     @Tag("full")
-    class SetNxOnACluster extends SetNx {
+    class SetNxOnACluster extends MixedFleetContract {
         SetNxOnACluster() {
-            super(On.CLUSTER);
+            super(SET_NX, On.CLUSTER);
         }
     }
 
     @Nested
     @Tag("full")
-    class SpinningRegistryOnOneServer extends Registry {
+    class SpinningRegistryOnOneServer extends MixedFleetContract {
         SpinningRegistryOnOneServer() {
-            super(RedisLockType.SPIN_LOCK, On.ONE_SERVER);
+            super(registry(RedisLockType.SPIN_LOCK), On.ONE_SERVER);
         }
     }
 
     @Nested
     @Tag("full")
-    class SpinningRegistryOnACluster extends Registry {
+    class SpinningRegistryOnACluster extends MixedFleetContract {
         SpinningRegistryOnACluster() {
-            super(RedisLockType.SPIN_LOCK, On.CLUSTER);
+            super(registry(RedisLockType.SPIN_LOCK), On.CLUSTER);
         }
     }
 
     @Nested
-    class ListeningRegistryOnOneServer extends Registry {
+    class ListeningRegistryOnOneServer extends MixedFleetContract {
         ListeningRegistryOnOneServer() {
-            super(RedisLockType.PUB_SUB_LOCK, On.ONE_SERVER);
+            super(registry(RedisLockType.PUB_SUB_LOCK), On.ONE_SERVER);
         }
     }
 

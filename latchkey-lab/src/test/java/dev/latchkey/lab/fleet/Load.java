@@ -1,6 +1,7 @@
 package dev.latchkey.lab.fleet;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.concurrent.FutureTask;
@@ -24,6 +25,19 @@ final class Load {
                 .limit(threads)
                 .toList();
         tasks.forEach(Waiting::start);
+    }
+
+    /** Returns work that fails if two threads are ever in it at once. */
+    static Runnable exclusive(Runnable work) {
+        AtomicInteger inside = new AtomicInteger();
+        return () -> {
+            try {
+                assertThat(inside.incrementAndGet()).as("holders of one lock").isOne();
+                work.run();
+            } finally {
+                inside.decrementAndGet();
+            }
+        };
     }
 
     int grants() {

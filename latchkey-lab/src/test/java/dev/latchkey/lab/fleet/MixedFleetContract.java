@@ -13,6 +13,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -37,24 +38,31 @@ abstract class MixedFleetContract {
         CLUSTER
     }
 
+    interface OldServers {
+        Server start(String url, boolean cluster) throws Exception;
+    }
+
+    /**
+     * An old way of locking.
+     *
+     * @param sleepsIn part of the name of the class in which its waiters sleep
+     * @param settings what Latchkey needs in order to run beside it
+     */
+    record OldLock(OldServers servers, String sleepsIn, UnaryOperator<Latchkey.Builder> settings) {}
+
     private final Deque<AutoCloseable> opened = new ArrayDeque<>();
     private final On on;
-    private final String sleepsIn;
+    private final OldLock oldLock;
     private List<LocalRedis> primaries;
     private String url;
 
     Server old;
     Server ours;
 
-    /** The second argument is part of the name of the class in which the old lock's waiters sleep. */
-    MixedFleetContract(On on, String sleepsIn) {
+    MixedFleetContract(OldLock oldLock, On on) {
+        this.oldLock = oldLock;
         this.on = on;
-        this.sleepsIn = sleepsIn;
     }
-
-    abstract Server startOld(String url, boolean cluster) throws Exception;
-
-    abstract Latchkey.Builder configure(Latchkey.Builder builder);
 
     @BeforeAll
     void start() throws Exception {
@@ -69,7 +77,7 @@ abstract class MixedFleetContract {
             primaries = List.of(closeLater(LocalRedis.start()));
             url = primaries.get(0).url();
         }
-        old = closeLater(startOld(url, on == On.CLUSTER));
+        old = closeLater(oldLock.servers().start(url, on == On.CLUSTER));
         ours = startOurs();
     }
 
@@ -151,7 +159,7 @@ abstract class MixedFleetContract {
 
     private Contest contest(List<Server> servers, int threads, int holdMillis) throws Exception {
         String name = servers.size() + " servers, " + threads + " threads each, holds of " + holdMillis + " ms";
-        Room room = new Room(() -> LockSupport.parkNanos(MILLISECONDS.toNanos(holdMillis)));
+        Runnable room = Load.exclusive(() -> LockSupport.parkNanos(MILLISECONDS.toNanos(holdMillis)));
         Request first = new Request(old, name).awaitEntry();
         Contest contest = new Contest(
                 name,
@@ -188,7 +196,7 @@ abstract class MixedFleetContract {
 
     Request sleepingOldWaiter(String name) throws Exception {
         Request waiter = new Request(old, name);
-        Waiting.until("the old waiter sleeps", () -> waiter.hasEntered() || waiter.isAsleepIn(sleepsIn));
+        Waiting.until("the old waiter sleeps", () -> waiter.hasEntered() || waiter.isAsleepIn(oldLock.sleepsIn()));
         assertThat(waiter.hasEntered()).as("let in beside the holder").isFalse();
         return waiter;
     }
@@ -205,7 +213,7 @@ abstract class MixedFleetContract {
     }
 
     private Latchkey.Builder builder() {
-        return configure(Latchkey.builder(url));
+        return oldLock.settings().apply(Latchkey.builder(url));
     }
 
     private Server startOurs() {

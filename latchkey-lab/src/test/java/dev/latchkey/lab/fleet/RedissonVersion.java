@@ -32,7 +32,7 @@ record RedissonVersion(String number, ClassLoader loader) {
                 .getConstructor(String.class, boolean.class, Duration.class)
                 .newInstance(url, cluster, Server.LEASE);
         Function<String, Lock> locks = (Function<String, Lock>) shop;
-        return Server.of((name, work) -> Server.guarded(locks.apply(name), work), (Runnable) shop);
+        return new Server((name, work) -> Server.guarded(locks.apply(name), work), (Runnable) shop);
     }
 
     private static URL locationOf(Class<?> type) {

@@ -24,8 +24,8 @@ class RollingChangeTest {
     private final String url = redis.url() + "/3";
     private final RedisClient client = RedisClient.create(url);
     private final RedisCommands<String, String> data = client.connect().sync();
-    private final Room sale =
-            new Room(() -> data.set("stock", Integer.toString(Integer.parseInt(data.get("stock")) - 1)));
+    private final Runnable sale =
+            Load.exclusive(() -> data.set("stock", Integer.toString(Integer.parseInt(data.get("stock")) - 1)));
     private final Deque<Running> fleet = new ArrayDeque<>();
     private int sold;
 

@@ -6,33 +6,23 @@ import java.util.concurrent.locks.Lock;
 import java.util.function.BiConsumer;
 
 /** One server of a shop, with its own connections and its own way of locking. */
-interface Server extends AutoCloseable {
+record Server(BiConsumer<String, Runnable> locking, Runnable shutdown) implements AutoCloseable {
     /** Every lease. No test outlasts it, so a waiter that sleeps until the key expires fails its test. */
-    Duration LEASE = Duration.ofMinutes(10);
+    static final Duration LEASE = Duration.ofMinutes(10);
 
     /** Waits for the lock of this name for as long as it takes, does the work and frees it. */
-    void whileHolding(String name, Runnable work);
+    void whileHolding(String name, Runnable work) {
+        locking.accept(name, work);
+    }
 
     @Override
-    void close();
-
-    static Server of(BiConsumer<String, Runnable> whileHolding, Runnable close) {
-        return new Server() {
-            @Override
-            public void whileHolding(String name, Runnable work) {
-                whileHolding.accept(name, work);
-            }
-
-            @Override
-            public void close() {
-                close.run();
-            }
-        };
+    public void close() {
+        shutdown.run();
     }
 
     static Server latchkey(Latchkey.Builder builder) {
         Latchkey latchkey = builder.lease(LEASE).timeout(Duration.ofSeconds(20)).connect();
-        return of((name, work) -> guarded(latchkey.lock(name), work), latchkey::close);
+        return new Server((name, work) -> guarded(latchkey.lock(name), work), latchkey::close);
     }
 
     static void guarded(Lock lock, Runnable work) {

@@ -28,7 +28,7 @@ final class SpringServers {
         LettuceConnectionFactory connections = connect(url, cluster);
         RedisLockRegistry registry = new RedisLockRegistry(connections, REGISTRY_KEY, Server.LEASE);
         registry.setRedisLockType(type);
-        return Server.of((name, work) -> Server.guarded(registry.obtain(name), work), () -> {
+        return new Server((name, work) -> Server.guarded(registry.obtain(name), work), () -> {
             registry.destroy();
             connections.destroy();
         });
@@ -37,7 +37,7 @@ final class SpringServers {
     static Server setNx(String url, boolean cluster) {
         LettuceConnectionFactory connections = connect(url, cluster);
         StringRedisTemplate redis = new StringRedisTemplate(connections);
-        return Server.of((name, work) -> byHand(redis, name, work), connections::destroy);
+        return new Server((name, work) -> byHand(redis, name, work), connections::destroy);
     }
 
     private static void byHand(StringRedisTemplate redis, String name, Runnable work) {

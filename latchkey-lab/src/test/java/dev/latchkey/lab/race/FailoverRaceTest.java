@@ -1,8 +1,8 @@
 package dev.latchkey.lab.race;
 
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
@@ -74,14 +74,6 @@ class FailoverRaceTest {
     }
 
     private static Map<Recipe, Cell> race(String scenario, String... strategies) throws Exception {
-        try (Testbed testbed = new Testbed(null)) {
-            Race race = new Race(plan(scenario, strategies), testbed);
-            race.warmUp(race.plan().recipes());
-            Map<Recipe, Cell> cells = new EnumMap<>(Recipe.class);
-            for (Plan.Entry entry : race.plan().entries()) {
-                cells.put(entry.recipe(), Stalls.without(() -> race.run(entry)));
-            }
-            return cells;
-        }
+        return Stalls.race(plan(scenario, strategies)).stream().collect(toMap(Cell::strategy, cell -> cell));
     }
 }

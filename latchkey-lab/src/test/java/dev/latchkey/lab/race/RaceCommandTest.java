@@ -4,12 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.lab.Lab;
+import dev.latchkey.lab.LabRun;
 import dev.latchkey.localredis.ChildProcess;
 import dev.latchkey.localredis.LocalRedis;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -24,16 +23,12 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import tools.jackson.databind.json.JsonMapper;
 
 class RaceCommandTest {
     private static final String PASSWORD = "open-sesame";
 
     @TempDir
     Path folder;
-
-    private final StringWriter out = new StringWriter();
-    private final StringWriter err = new StringWriter();
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
@@ -48,17 +43,20 @@ class RaceCommandTest {
             --redis redis://:open-sesame@x:port | --redis takes one server
             """)
     void badFlagsAreRefusedWithWhatToDo(String flags, String advice) {
-        assertThat(race(flags)).isEqualTo(2);
-        assertThat(err.toString()).contains(advice).doesNotContain(PASSWORD).hasLineCount(1);
-        assertThat(out.toString()).isEmpty();
+        LabRun run = race(flags);
+
+        assertThat(run.refusal()).contains(advice);
+        assertThat(run.err()).doesNotContain(PASSWORD).hasLineCount(1);
+        assertThat(run.out()).isEmpty();
     }
 
     @Test
     void aWrongPasswordIsNamedAsTheCauseAndNotShown() {
         try (LocalRedis redis = LocalRedis.builder().password("another").start()) {
-            assertThat(race("--redis " + redis.url().replace("another", PASSWORD)))
-                    .isEqualTo(3);
-            assertThat(err.toString())
+            LabRun run = race("--redis " + redis.url().replace("another", PASSWORD));
+
+            assertThat(run.exitCode()).isEqualTo(3);
+            assertThat(run.err())
                     .contains("the password is wrong")
                     .doesNotContain(PASSWORD)
                     .hasLineCount(1);
@@ -70,13 +68,11 @@ class RaceCommandTest {
         try (LocalRedis redis = LocalRedis.builder().password(PASSWORD).start()) {
             redis.call("MSET", "stock", "7", "lock:stock", "theirs");
 
-            assertThat(raceWithoutStalls(
-                            "--json --scenario calm --strategy redisson-fixed,latchkey-fenced,latchkey-stock --stock 1 --shops 2 --buyers 2 --redis "
-                                    + redis.url()))
-                    .isZero();
+            LabRun run = raceWithoutStalls("--json --scenario calm --stock 1 --shops 2 --buyers 2"
+                    + " --strategy redisson-fixed,latchkey-fenced,latchkey-stock --redis " + redis.url());
 
-            assertThat(err.toString()).isEmpty();
-            assertThat(JsonMapper.shared().readTree(out.toString())).hasSize(3).allSatisfy(cell -> {
+            assertThat(run.err()).isEmpty();
+            assertThat(run.json()).hasSize(3).allSatisfy(cell -> {
                 assertThat(cell.propertyNames()).contains("strategy", "stock", "ordersPerSecond");
                 assertThat(cell.get("scenario").asString()).isEqualTo("calm");
                 assertThat(cell.get("sold").asInt()).isOne();
@@ -91,7 +87,7 @@ class RaceCommandTest {
     @Tag("full")
     void aCellThatShouldBeExactAndIsNotFailsTheRun() {
         try (LocalRedis redis = LocalRedis.start()) {
-            CompletableFuture<Integer> exit = CompletableFuture.supplyAsync(
+            CompletableFuture<LabRun> exit = CompletableFuture.supplyAsync(
                     () -> race("--scenario slow --strategy setnx-timer --stock 5 --shops 2 --buyers 2 --redis "
                             + redis.url()),
                     task -> new Thread(task).start());
@@ -103,8 +99,8 @@ class RaceCommandTest {
                         return exit.isDone();
                     });
 
-            assertThat(exit.join()).isOne();
-            assertThat(err.toString()).contains("setnx-timer in slow should be exact but was oversold");
+            assertThat(exit.join().exitCode()).isOne();
+            assertThat(exit.join().err()).contains("setnx-timer in slow should be exact but was oversold");
         }
     }
 
@@ -136,10 +132,7 @@ class RaceCommandTest {
     @Tag("full")
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
     void everyCellEndsAsExpected() throws Exception {
-        assertThat(raceWithoutStalls("--scenario all --stock 40 --json"))
-                .as("%s", err)
-                .isZero();
-        assertThat(JsonMapper.shared().readTree(out.toString())).hasSize(70);
+        assertThat(raceWithoutStalls("--scenario all --stock 40 --json").json()).hasSize(70);
     }
 
     private static List<String> keysThatAreNotShared(LocalRedis redis) {
@@ -161,17 +154,12 @@ class RaceCommandTest {
         }
     }
 
-    private int raceWithoutStalls(String flags) throws Exception {
-        return Stalls.without(() -> race(flags), exitCode -> exitCode == 0);
+    private LabRun raceWithoutStalls(String flags) throws Exception {
+        return Stalls.without(() -> race(flags), run -> run.exitCode() == 0);
     }
 
-    private int race(String flags) {
-        out.getBuffer().setLength(0);
-        err.getBuffer().setLength(0);
-        return Lab.commandLine()
-                .setOut(new PrintWriter(out, true))
-                .setErr(new PrintWriter(err, true))
-                .execute(arguments(flags));
+    private LabRun race(String flags) {
+        return LabRun.of(arguments(flags));
     }
 
     private String[] arguments(String flags) {

@@ -12,7 +12,7 @@ class RaceTest {
     private static final int STOCK = 3;
 
     private static Plan plan;
-    private static final List<Cell> cells = new ArrayList<>();
+    private static List<Cell> cells;
 
     @BeforeAll
     static void race() throws Exception {
@@ -22,13 +22,7 @@ class RaceTest {
         entries.addAll(Plan.entries(List.of("setnx-check-del", "setnx-lua"), List.of("late-unlock")));
         entries.addAll(Plan.entries(List.of("setnx-no-expiry", "setnx-lua", "latchkey-stock"), List.of("killed")));
         plan = new Plan(entries, STOCK, 4, 2);
-        try (Testbed testbed = new Testbed(null)) {
-            Race race = new Race(plan, testbed);
-            race.warmUp(plan.recipes());
-            for (Plan.Entry entry : entries) {
-                cells.add(Stalls.without(() -> race.run(entry)));
-            }
-        }
+        cells = Stalls.race(plan);
     }
 
     @Test

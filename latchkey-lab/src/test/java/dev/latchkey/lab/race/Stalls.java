@@ -1,6 +1,8 @@
 package dev.latchkey.lab.race;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
@@ -20,12 +22,20 @@ final class Stalls {
 
     private Stalls() {}
 
-    /** Returns the result of the first run without a stall, or else of the last. */
-    static <T> T without(Callable<T> run) throws Exception {
-        return without(run, result -> false);
+    /** Runs the cells of a plan, each without a stall if it can. */
+    static List<Cell> race(Plan plan) throws Exception {
+        try (Testbed testbed = new Testbed(null)) {
+            Race race = new Race(plan, testbed);
+            race.warmUp(plan.recipes());
+            List<Cell> cells = new ArrayList<>();
+            for (Plan.Entry entry : plan.entries()) {
+                cells.add(without(() -> race.run(entry), cell -> false));
+            }
+            return cells;
+        }
     }
 
-    /** As above, but keeps a result that is good in spite of a stall. */
+    /** Returns the result of the first run that is good or had no stall, or else of the last. */
     static <T> T without(Callable<T> run, Predicate<T> good) throws Exception {
         for (int runs = 1; ; runs++) {
             Stalls watch = new Stalls();

@@ -33,7 +33,7 @@ public record StockClient(
     }
 
     /** The least that can sell without overselling: one script call for each order, which checks and lowers a number. */
-    static StockClient bare(String url, long units) {
+    public static StockClient bare(String url, long units) {
         RedisCounter stock = RedisCounter.create(url, "stock:", units);
         StatefulRedisConnection<String, String> redis = stock.connection();
         var script = RedisScript.of(new ClassPathResource("decrement.lua", StockClient.class));
