@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -17,10 +18,9 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.convert.DurationStyle;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Help.Visibility;
@@ -39,7 +39,7 @@ import tools.jackson.databind.json.JsonMapper;
 public final class ChaosCommand implements Callable<Integer> {
     private static final int VIOLATED = 1;
     private static final int COULD_NOT_RUN = 3;
-    private static final Pattern DURATION = Pattern.compile("(\\d{1,9})([sm]?)");
+
     private static final Duration LONGEST = Duration.ofHours(1);
     private static final JsonMapper JSON = JsonMapper.shared();
 
@@ -193,10 +193,8 @@ public final class ChaosCommand implements Callable<Integer> {
     }
 
     private Duration checkedDuration() {
-        Matcher parts = DURATION.matcher(duration);
-        if (parts.matches()) {
-            long amount = Long.parseLong(parts.group(1));
-            Duration length = parts.group(2).equals("m") ? Duration.ofMinutes(amount) : Duration.ofSeconds(amount);
+        if (duration.matches("\\d{1,9}[sm]?")) {
+            Duration length = DurationStyle.SIMPLE.parse(duration, ChronoUnit.SECONDS);
             if (!length.isZero() && length.compareTo(LONGEST) <= 0) {
                 return length;
             }

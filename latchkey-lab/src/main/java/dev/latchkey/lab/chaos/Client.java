@@ -1,15 +1,15 @@
 package dev.latchkey.lab.chaos;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import dev.latchkey.lab.chaos.workload.ClientApi;
-import dev.latchkey.lab.chaos.workload.ClientConfig;
 import dev.latchkey.lab.chaos.workload.ClientMain;
 import dev.latchkey.lab.jvm.ChildJvm;
 import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.LocalRedis;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,43 +17,34 @@ import java.util.concurrent.CompletableFuture;
 import tools.jackson.databind.json.JsonMapper;
 
 /** The round's handle on one client JVM, which reaches each server through a proxy of its own. */
-final class Client implements AutoCloseable {
+record Client(
+        String name,
+        Map<LocalRedis, FaultProxy> proxyByServer,
+        long launchNanos,
+        ChildJvm<ClientApi> jvm,
+        CompletableFuture<Long> startedNanos)
+        implements AutoCloseable {
     private static final List<String> JVM_OPTIONS = List.of("-Xmx96m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1");
 
-    private final String name;
-    private final Map<LocalRedis, FaultProxy> proxies = new LinkedHashMap<>();
-    private final long launchNanos = System.nanoTime();
-    private final ChildJvm<ClientApi> jvm;
-    private final CompletableFuture<Long> startedNanos;
-
-    Client(String name, Plan plan, Servers servers, Recorder recorder) {
-        this.name = name;
-        servers.all().forEach(server -> proxies.put(server, FaultProxy.to(server.port())));
-        String config = JsonMapper.shared()
-                .writeValueAsString(new ClientConfig(
-                        name,
-                        plan.seed() ^ name.hashCode(),
-                        servers.url(),
-                        servers.voters().stream()
-                                .map(voter -> proxyTo(voter).url())
-                                .toList(),
-                        servers.all().stream()
-                                .collect(toMap(
-                                        LocalRedis::port,
-                                        server -> proxyTo(server).port())),
-                        plan.replicas(),
-                        plan.fencing()));
-        jvm = new ChildJvm<>(
-                name, JVM_OPTIONS, ClientMain.class, ClientApi.class, it -> recorder.read(name, it), config);
-        startedNanos = api().start();
-    }
-
-    String name() {
-        return name;
-    }
-
-    ChildJvm<ClientApi> jvm() {
-        return jvm;
+    static Client start(String name, Plan plan, Servers servers, Recorder recorder) {
+        long launchNanos = System.nanoTime();
+        Map<LocalRedis, FaultProxy> proxies = new LinkedHashMap<>();
+        Map<Integer, Integer> ports = new HashMap<>();
+        List<String> quorum = new ArrayList<>();
+        for (LocalRedis server : servers.all()) {
+            FaultProxy proxy = FaultProxy.to(server.port());
+            proxies.put(server, proxy);
+            ports.put(server.port(), proxy.port());
+            if (servers.voters().contains(server)) {
+                quorum.add(proxy.url());
+            }
+        }
+        long seed = plan.seed() ^ name.hashCode();
+        var config = new ClientApi.Config(name, seed, servers.url(), quorum, ports, plan.replicas(), plan.fencing());
+        String json = JsonMapper.shared().writeValueAsString(config);
+        var jvm = new ChildJvm<>(
+                name, JVM_OPTIONS, ClientMain.class, ClientApi.class, it -> recorder.read(name, it), json);
+        return new Client(name, proxies, launchNanos, jvm, jvm.remote().start());
     }
 
     ClientApi api() {
@@ -61,11 +52,11 @@ final class Client implements AutoCloseable {
     }
 
     FaultProxy proxyTo(LocalRedis server) {
-        return requireNonNull(proxies.get(server));
+        return requireNonNull(proxyByServer.get(server));
     }
 
     Collection<FaultProxy> proxies() {
-        return proxies.values();
+        return proxyByServer.values();
     }
 
     /** Returns whether it has connected, and throws if it has ended before that. */

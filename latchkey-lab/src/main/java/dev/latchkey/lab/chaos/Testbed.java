@@ -25,7 +25,7 @@ final class Testbed implements AutoCloseable {
     /** Replaces killed clients under new names, and returns those that work as soon as there are this many. */
     List<Client> awaitClients(int count) throws InterruptedException {
         while (clients.size() < CLIENTS) {
-            clients.add(new Client("client-" + ++started, plan, servers, recorder));
+            clients.add(Client.start("client-" + ++started, plan, servers, recorder));
         }
         Poll.until("the clients to start", () -> ready().size() >= count);
         return ready();

@@ -68,8 +68,10 @@ final class StockRules {
         checkLevels();
         Audit.Ledger ledger = audit.ledger();
         if (ledger != null) {
-            checkAgreement(audit.levels(), ledger.levels());
-            checkAgreement(audit.orders(), ledger.orders());
+            checkContained("Redis", audit.levels(), ledger.levels());
+            checkContained("the ledger", ledger.levels(), audit.levels());
+            checkContained("Redis", audit.orders(), ledger.orders());
+            checkContained("the ledger", ledger.orders(), audit.orders());
         }
     }
 
@@ -133,15 +135,11 @@ final class StockRules {
         });
     }
 
-    private <T> void checkAgreement(List<T> inRedis, List<T> inLedger) {
-        Set<T> onBothSides = new HashSet<>(inRedis);
-        onBothSides.retainAll(new HashSet<>(inLedger));
-        inRedis.stream()
-                .filter(row -> !onBothSides.contains(row))
-                .forEach(row -> violations.add(Rule.LEDGER_AGREES, "only Redis has " + row, List.of()));
-        inLedger.stream()
-                .filter(row -> !onBothSides.contains(row))
-                .forEach(row -> violations.add(Rule.LEDGER_AGREES, "only the ledger has " + row, List.of()));
+    private <T> void checkContained(String side, List<T> rows, List<T> otherRows) {
+        Set<T> others = new HashSet<>(otherRows);
+        rows.stream()
+                .filter(row -> !others.contains(row))
+                .forEach(row -> violations.add(Rule.LEDGER_AGREES, "only " + side + " has " + row, List.of()));
     }
 
     private boolean binds(Operation call) {

@@ -1,10 +1,30 @@
 package dev.latchkey.lab.chaos.workload;
 
 import dev.latchkey.lab.chaos.checker.Operation;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** What a round can ask of a client JVM. */
 public interface ClientApi {
+    /**
+     * What a client is told when it starts.
+     *
+     * @param url where the values and the sale are, and the locks too unless there is a quorum
+     * @param quorum the URLs of the quorum's proxies, or none
+     * @param proxies by a server's port, that of the proxy through which this client reaches it
+     * @param replicas how many must acknowledge each write, or null for the default
+     */
+    record Config(
+            String name,
+            long seed,
+            String url,
+            List<String> quorum,
+            Map<Integer, Integer> proxies,
+            @Nullable Integer replicas,
+            boolean fencing) {}
+
     /**
      * What a client prints of each call, as a line of JSON. A later entry with the same id replaces it.
      *

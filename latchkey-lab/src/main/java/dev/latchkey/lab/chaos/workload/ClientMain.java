@@ -42,7 +42,7 @@ public final class ClientMain implements ClientApi {
     private final LockWorkload locks;
     private final StockWorkload stock;
 
-    private ClientMain(ClientConfig config) throws InterruptedException {
+    private ClientMain(Config config) throws InterruptedException {
         seeds = new Random(config.seed());
         RedisClient lettuce = RedisClient.create(ClientResources.builder()
                 .socketAddressResolver(proxiesOf(config))
@@ -72,9 +72,9 @@ public final class ClientMain implements ClientApi {
         stock = new StockWorkload(caller, latchkey.sale(StockWorkload.SALE));
     }
 
-    /** Takes a {@link ClientConfig}, in JSON. */
+    /** Takes a {@link Config}, in JSON. */
     public static void main(String[] args) throws InterruptedException {
-        RpcServer.serve(ClientApi.class, new ClientMain(JsonMapper.shared().readValue(args[0], ClientConfig.class)));
+        RpcServer.serve(ClientApi.class, new ClientMain(JsonMapper.shared().readValue(args[0], Config.class)));
     }
 
     @Override
@@ -149,7 +149,7 @@ public final class ClientMain implements ClientApi {
     }
 
     /** Sentinels and cluster nodes name the servers' own ports, so the way through a proxy is chosen when dialling. */
-    private static SocketAddressResolver proxiesOf(ClientConfig config) {
+    private static SocketAddressResolver proxiesOf(Config config) {
         return new SocketAddressResolver() {
             @Override
             public SocketAddress resolve(RedisURI server) {
