@@ -26,7 +26,10 @@ class ChaosCommandTest {
             --without replicas --level replicas | Leave one out
             """)
     void badFlagsAreRefusedWithWhatToDo(String flags, String advice) {
-        assertThat(LabRun.of("chaos " + flags).refusal()).contains(advice);
+        LabRun run = LabRun.of("chaos " + flags);
+
+        assertThat(run.exitCode()).isEqualTo(2);
+        assertThat(run.err()).contains(advice);
     }
 
     @Test
