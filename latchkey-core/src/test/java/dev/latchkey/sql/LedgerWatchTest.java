@@ -8,15 +8,15 @@ import static dev.latchkey.sql.LedgerStatus.State.STALLED;
 import static dev.latchkey.testing.LockFixture.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.latchkey.internal.ledger.status.StatusWatcher;
-import java.lang.ref.WeakReference;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.Latchkey;
+import dev.latchkey.internal.ledger.status.StatusWatcher;
 import dev.latchkey.localredis.FaultProxy;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.Subscription;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

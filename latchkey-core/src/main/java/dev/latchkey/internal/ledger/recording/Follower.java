@@ -38,6 +38,7 @@ public final class Follower {
 
     /** Up to this many sales, their steps find a loss soon enough without a check of all at once. */
     private static final int FEW_SALES = 20;
+
     private static final Comparator<FollowedSale> LONGEST_WAITING =
             Comparator.comparingLong(FollowedSale::visitedNanos);
 

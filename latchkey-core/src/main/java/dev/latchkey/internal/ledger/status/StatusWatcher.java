@@ -2,8 +2,6 @@ package dev.latchkey.internal.ledger.status;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import java.util.Collections;
-import java.util.concurrent.atomic.AtomicInteger;
 import dev.latchkey.internal.ledger.tables.SalesTable;
 import dev.latchkey.internal.stock.RedisSale;
 import dev.latchkey.internal.stock.events.Worker;
@@ -14,6 +12,7 @@ import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.Subscription;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;

@@ -35,6 +35,7 @@ import java.util.function.Function;
 public final class SaleDirectory implements ChangeHints.Listener {
     /** How many cached checks of each kind, ended or not, are refreshed in a second. */
     private static final int ROUTINE_CHECKS = 50;
+
     private static final int CHECKS_AT_ONCE = 200;
 
     /** The list is cached this long for each name in it, so that Redis sends as many names a second at any size. */
@@ -143,8 +144,9 @@ public final class SaleDirectory implements ChangeHints.Listener {
                 .map(sale -> new Check(sale, scheduler.nowNanos()))
                 .toList();
         begun.forEach(check -> checks.put(check.sale.name(), check));
-        List<Reply> replies =
-                saleNames.runner().awaitAll(sales.stream().map(SaleCalls::existsCall).toList());
+        List<Reply> replies = saleNames
+                .runner()
+                .awaitAll(sales.stream().map(SaleCalls::existsCall).toList());
         for (int i = 0; i < begun.size(); i++) {
             Check check = begun.get(i);
             if (replies.get(i).nextLong() == SaleScripts.NO_SALE) {

@@ -43,6 +43,7 @@ final class GroupConsumer implements Subscription {
 
     /** After a retry has failed, other events go first for this many times as long as it took. */
     private static final int OTHERS_TIME_PER_FAILURE = 4;
+
     private static final long OUTAGE_PAUSE_MILLIS = 500;
     private static final long UNTIL_WOKEN = Long.MAX_VALUE;
     private static final long REPORT_EVERY_NANOS = SECONDS.toNanos(1);
