@@ -72,12 +72,18 @@ final class ServerBinary {
     private static void writeThroughShell(InputStream content, Path target) throws IOException {
         Process writer = Setsid.start(List.of("/bin/sh", "-c", "command -p cat > \"$0\"", target.toString()));
         try (InputStream errors = writer.getInputStream()) {
+            IOException unsent = null;
             try (OutputStream input = writer.getOutputStream()) {
                 content.transferTo(input);
+            } catch (IOException e) {
+                // If the shell has failed, this is only a broken pipe. Its output has the cause, such as a full disk.
+                unsent = e;
             }
-            String complaint = new String(errors.readAllBytes(), UTF_8);
+            String complaint = new String(errors.readAllBytes(), UTF_8).strip();
             if (writer.onExit().join().exitValue() != 0) {
-                throw new IOException("Cannot write " + target + ": " + complaint);
+                throw new IOException("Cannot write " + target + ": " + complaint, unsent);
+            } else if (unsent != null) {
+                throw unsent;
             }
         }
     }

@@ -1,6 +1,7 @@
 package dev.latchkey.localredis;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import java.io.IOException;
@@ -63,6 +64,15 @@ class ServerBinaryTest {
         } finally {
             threads.shutdown();
         }
+    }
+
+    @Test
+    void aBinaryThatCannotBeUnpackedFailsWithTheSystemsReason() throws IOException {
+        Path obstacle = Files.createDirectory(folder.resolve("redis-server"));
+        assertThatIOException()
+                .isThrownBy(() -> ServerBinary.find(Map.of(), folder))
+                .withMessageStartingWith("Cannot write " + obstacle)
+                .withMessageContaining("directory");
     }
 
     private String versionOfBundled(Path into) throws Exception {
