@@ -2,9 +2,7 @@ package dev.latchkey.server.api;
 
 import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.server.recovery.LossChecks;
-import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.SqlLedger;
-import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
 import java.util.Optional;
 
@@ -24,17 +22,7 @@ public final class OptionalLedger {
     }
 
     /** Ends the call if the ledger knows the sale as lost, or cannot be asked. */
-    void requireNotLost(Sale sale) {
-        try {
-            Optional<LedgerStatus.State> state =
-                    ledger.map(own -> own.status(sale).state());
-            if (state.filter(LedgerStatus.State::isLoss).isPresent()) {
-                throw LossChecks.refusal(sale.name(), "the ledger");
-            } else if (state.equals(Optional.of(LedgerStatus.State.PURGED))) {
-                LossChecks.requireKnownPurge(sale, "the ledger");
-            }
-        } catch (NoSuchSaleException unknownToBoth) {
-            // The sale is new.
-        }
+    void checkBeforeLoading(Sale sale) {
+        ledger.ifPresent(own -> LossChecks.requireNotLost(sale, own, "the ledger"));
     }
 }

@@ -100,7 +100,7 @@ public final class ImportCommand implements Callable<Integer> {
         Report report;
         try (Latchkey latchkey = safety.connect(redis.builder())) {
             if (!noLedger) {
-                database.requireNotLost(latchkey.sale(name), redis);
+                database.checkBeforeLoading(latchkey.sale(name), redis);
             }
             report = load(stock, latchkey, latchkey.sale(name), rules);
         }

@@ -9,7 +9,6 @@ import dev.latchkey.server.cli.SaleLostException;
 import dev.latchkey.server.local.DataFolder;
 import dev.latchkey.server.local.DataOption;
 import dev.latchkey.sql.DatabaseException;
-import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.SqlSchema;
 import dev.latchkey.stock.NoSuchSaleException;
@@ -44,18 +43,18 @@ public final class LedgerOption {
     }
 
     /**
-     * Refuses a sale that the ledger knows as lost, if there is a ledger. It previews a recovery instead of reading the
-     * status, because that read would suspend the sale even if the ledger belongs to another Redis.
+     * Refuses a sale that the ledger knows as lost, if there is a ledger. For a sale that Redis has, it only previews a
+     * recovery, because reading the status would suspend the sale even if the ledger belongs to another Redis.
      */
-    public void requireNotLost(Sale sale, RedisOptions redis) {
+    public void checkBeforeLoading(Sale sale, RedisOptions redis) {
         DataFolder folder = redis.data().folder();
         try (HikariDataSource pool = open(folder).orElse(null)) {
             if (pool == null || !hasTables(pool)) {
                 return;
             } else if (knowsAsLost(pool, sale)) {
                 throw LossChecks.refusal(sale.name(), describe(folder));
-            } else if (hasEnded(pool, sale)) {
-                LossChecks.requireKnownPurge(sale, describe(folder));
+            } else if (RecoveryView.statusOf(sale).isEmpty()) {
+                LossChecks.requireNotLost(sale, SqlLedger.on(pool), describe(folder));
             }
         } catch (SaleLostException e) {
             throw mayFollowAnother(redis)
@@ -80,16 +79,6 @@ public final class LedgerOption {
         try {
             return ledger.previewRecovery(sale).needed();
         } catch (NoSuchSaleException | SaleConflictException nothingRecordedOrEnded) {
-            return false;
-        }
-    }
-
-    /** Reads the status only of a sale that Redis lacks, since the read can suspend one that Redis has. */
-    private static boolean hasEnded(DataSource pool, Sale sale) {
-        try {
-            return RecoveryView.statusOf(sale).isEmpty()
-                    && SqlLedger.on(pool).status(sale).state() == LedgerStatus.State.PURGED;
-        } catch (NoSuchSaleException unknownToBoth) {
             return false;
         }
     }

@@ -2,6 +2,9 @@ package dev.latchkey.server.recovery;
 
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.SaleLostException;
+import dev.latchkey.sql.LedgerStatus;
+import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleSuspendedException;
 import java.util.regex.Pattern;
@@ -22,15 +25,33 @@ public final class LossChecks {
                 + (SHELL_WORD.matcher(sale).matches() ? " " + sale : "='" + sale.replace("'", "'\\''") + "'");
     }
 
-    /** Returns the refusal to create or load a sale that a ledger, such as "the ledger in /data", knows as lost. */
-    public static SaleLostException refusal(String sale, String ledger) {
+    /**
+     * Refuses to create or load a sale that the ledger knows as lost. This reads the ledger's status, which suspends a
+     * sale that has lost events.
+     *
+     * @param ledgerName for the message, such as "the ledger in /data"
+     */
+    public static void requireNotLost(Sale sale, SqlLedger ledger, String ledgerName) {
+        try {
+            LedgerStatus.State state = ledger.status(sale).state();
+            if (state.isLoss()) {
+                throw refusal(sale.name(), ledgerName);
+            } else if (state == LedgerStatus.State.PURGED) {
+                requireKnownPurge(sale, ledgerName);
+            }
+        } catch (NoSuchSaleException unknownToBoth) {
+            // The sale is new.
+        }
+    }
+
+    static SaleLostException refusal(String sale, String ledger) {
         return new SaleLostException("Sale '" + sale + "' is lost or suspended in Redis, and " + ledger
                 + " has it. Nothing was loaded, since that could put sold units on sale again. Bring it back with: "
                 + command(sale));
     }
 
     /** Refuses a sale that the ledger takes for purged, unless Redis remembers the purge. */
-    public static void requireKnownPurge(Sale sale, String ledger) {
+    private static void requireKnownPurge(Sale sale, String ledger) {
         if (sale.purgedAt().isEmpty()) {
             throw new SaleLostException(
                     "Sale '" + sale.name() + "' had ended, and " + ledger + " has it. Redis has lost"
