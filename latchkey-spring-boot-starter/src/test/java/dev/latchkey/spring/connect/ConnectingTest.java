@@ -425,7 +425,7 @@ class ConnectingTest {
     @CapturesOutput
     void noSettingsAtAllMeanLocalhostWithAWarning(CapturedOutput log) {
         locate("unrelated", "value");
-        assertThat(log).contains("WARN").contains("No Redis is configured, so Latchkey uses localhost:6379");
+        assertThat(log).containsPattern("WARN.*No Redis is configured, so Latchkey uses localhost:6379");
         assertThat(RedisSettings.in(new MockEnvironment()).addresses())
                 .singleElement()
                 .hasToString("redis://localhost");

@@ -274,6 +274,13 @@ class ConnectionFactoryTest {
                 .run(context -> assertScriptsRunWith(context, redis, " db=" + DATABASE));
     }
 
+    /** The client may still need the factory's credentials provider while it closes. */
+    @Test
+    void theClientIsClosedBeforeTheFactory() {
+        shop().run(context -> assertThat(context.getBeanFactory().getDependentBeans("redisConnectionFactory"))
+                .contains(context.getBeanNamesForType(Latchkey.class)));
+    }
+
     @Test
     void ofSeveralFactoriesOneMustBePrimary() {
         ApplicationContextRunner two = shop(() -> new LettuceConnectionFactory("127.0.0.1", redis.port()));
