@@ -41,8 +41,8 @@
 
     <!-- Tests tagged "full" need more than a JDK and Maven. The profile of that name runs them. -->
     <excludedGroups>full</excludedGroups>
-    <!-- Tests mostly wait, and end before the optimising compiler would pay off. -->
-    <argLine>-XX:TieredStopAtLevel=1</argLine>
+    <!-- Tests end before the optimising compiler would pay off, and share few cores, where this collector costs least. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmn200m</argLine>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
   </properties>
 

@@ -28,7 +28,7 @@ public abstract class LockContract {
     }
 
     @Nested
-    @Order(1) // Has the longest test.
+    @Order(Integer.MAX_VALUE) // Has the longest test, and the thread that forks these classes runs the last first.
     class Renewal extends RenewalContract {
         Renewal() {
             super(startTopology());
