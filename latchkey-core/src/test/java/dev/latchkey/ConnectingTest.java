@@ -14,6 +14,8 @@ import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.testing.SingleServerFixture;
+import io.lettuce.core.RedisCredentialsProvider.ImmediateRedisCredentialsProvider;
+import io.lettuce.core.RedisURI;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
@@ -45,6 +47,14 @@ class ConnectingTest extends SingleServerFixture {
         lock.acquire(PATIENCE);
         assertThat(guarded.call("EXISTS", key)).isEqualTo("1");
         assertThat(logs.everything()).doesNotContain(PASSWORD);
+    }
+
+    /** With any other provider, Lettuce 7 signs in on a thread of its own and may reject a connection's first command. */
+    @Test
+    void theCredentialsOfAUrlAreImmediate() {
+        RedisURI primary =
+                connect(urlOfUser(PASSWORD, "~*", "&*", "+@all")).primaries().get(0);
+        assertThat(primary.getCredentialsProvider()).isInstanceOf(ImmediateRedisCredentialsProvider.class);
     }
 
     @Test

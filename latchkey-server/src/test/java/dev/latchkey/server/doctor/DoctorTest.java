@@ -91,7 +91,11 @@ class DoctorTest {
                 .findFirst()
                 .orElseThrow();
         redis.call(documented.split(" ", -1));
-        assertThat(levels(examine(asShop()))).containsEntry("eviction", "OK").containsEntry("rights", "OK");
+        Cli doctor = examine(asShop());
+        assertThat(levels(doctor))
+                .as(doctor.out())
+                .containsEntry("eviction", "OK")
+                .containsEntry("rights", "OK");
 
         redis.call("ACL", "SETUSER", "shop", "-info");
         assertThat(rights().get("fix").asString()).endsWith("+info");

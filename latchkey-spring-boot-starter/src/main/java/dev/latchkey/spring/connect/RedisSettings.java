@@ -2,6 +2,7 @@ package dev.latchkey.spring.connect;
 
 import dev.latchkey.Latchkey;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.StaticCredentialsProvider;
 import java.util.List;
 import java.util.Objects;
 import java.util.regex.Matcher;
@@ -128,9 +129,9 @@ record RedisSettings(
         if (password == null || password.isEmpty()) {
             return builder;
         }
-        return StringUtils.hasText(username)
-                ? builder.withAuthentication(username, password.toCharArray())
-                : builder.withPassword(password.toCharArray());
+        // Given a plain password, Lettuce 7 would start a thread for each handshake.
+        return builder.withAuthentication(
+                new StaticCredentialsProvider(StringUtils.hasText(username) ? username : null, password.toCharArray()));
     }
 
     /** Leaves out the passwords. */

@@ -148,10 +148,10 @@ final class LettuceDialer implements AutoCloseable {
         Supplier<CompletableFuture<C>> once = uri == null
                 ? () -> inBackground(toOwnAddress, timeout)
                 : () -> CompletableFuture.completedFuture(within(uri, timeout)).thenCompose(toUri);
-        boolean hasAsyncCredentials =
-                uri != null && !(uri.getCredentialsProvider() instanceof ImmediateRedisCredentialsProvider);
+        boolean mayHaveAsyncCredentials =
+                uri == null || !(uri.getCredentialsProvider() instanceof ImmediateRedisCredentialsProvider);
         CompletableFuture<C> dialled = handshakeRetry.dial(server.name(), timeout, once);
-        return hasAsyncCredentials
+        return mayHaveAsyncCredentials
                 ? dialled.thenCompose(connection -> onceActive(connection, ACTIVATION_MILLIS))
                 : dialled;
     }

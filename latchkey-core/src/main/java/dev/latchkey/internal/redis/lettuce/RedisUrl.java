@@ -1,6 +1,9 @@
 package dev.latchkey.internal.redis.lettuce;
 
+import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.RedisCredentialsProvider.ImmediateRedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.StaticCredentialsProvider;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -40,7 +43,20 @@ public final class RedisUrl {
         } else if (host != null && host.contains(":") && !host.startsWith("[")) {
             throw malformed();
         }
+        makeCredentialsImmediate(uri);
         return uri;
+    }
+
+    /**
+     * Lettuce 7 signs in from another thread unless the credentials say that they are at hand. That handshake can return a
+     * connection that still rejects commands, and logs a stack trace if the client closes meanwhile.
+     */
+    private static void makeCredentialsImmediate(RedisURI uri) {
+        RedisCredentialsProvider credentials = uri.getCredentialsProvider();
+        if (!(credentials instanceof ImmediateRedisCredentialsProvider)) {
+            uri.setCredentialsProvider(new StaticCredentialsProvider(
+                    credentials.resolveCredentials().toFuture().join()));
+        }
     }
 
     private static IllegalArgumentException malformed() {
