@@ -10,7 +10,6 @@ import dev.latchkey.internal.threads.DaemonThreads;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.RedisCredentialsProvider.ImmediateRedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
@@ -63,7 +62,7 @@ final class LettuceDialer implements AutoCloseable {
     }
 
     static LettuceDialer withOwnThreads(ClientOptions.Builder options, @Nullable ClientResources network) {
-        refuseOldLettuce();
+        LettuceVersion.requireSupported();
         ClientResources.Builder own =
                 DefaultClientResources.builder().ioThreadPoolSize(THREADS).computationThreadPoolSize(THREADS);
         if (network != null) {
@@ -82,26 +81,14 @@ final class LettuceDialer implements AutoCloseable {
     }
 
     static LettuceDialer borrowing(RedisClient client) {
-        refuseOldLettuce();
+        LettuceVersion.requireSupported();
         return new LettuceDialer(client, () -> {});
     }
 
     static LettuceDialer sharing(AbstractRedisClient other) {
-        refuseOldLettuce();
+        LettuceVersion.requireSupported();
         RedisClient client = newClient(other.getResources(), other.getOptions().mutate());
         return new LettuceDialer(client, () -> shutDown(client));
-    }
-
-    /** Spring Boot 2 brings an old Lettuce. Its missing method would be noticed on an I/O thread, and the caller would wait for ever. */
-    private static void refuseOldLettuce() {
-        try {
-            var unused = StatefulRedisConnection.class.getMethod("addListener", RedisConnectionStateListener.class);
-        } catch (NoSuchMethodException e) {
-            throw new IllegalStateException(
-                    "The Lettuce on the class path is too old: Latchkey needs 6.6 or later."
-                            + " In Spring Boot 2, set the build property lettuce.version to 6.6.0.RELEASE.",
-                    e);
-        }
     }
 
     private static RedisClient newClient(ClientResources resources, ClientOptions.Builder options) {

@@ -1,9 +1,6 @@
 package dev.latchkey.internal.redis.lettuce;
 
-import io.lettuce.core.RedisCredentialsProvider;
-import io.lettuce.core.RedisCredentialsProvider.ImmediateRedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
-import io.lettuce.core.StaticCredentialsProvider;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,6 +20,7 @@ public final class RedisUrl {
 
     /** Throws an {@link IllegalArgumentException} if the URL is malformed. */
     public static RedisURI parse(String url) {
+        LettuceVersion.requireSupported();
         String text = Objects.requireNonNull(url, "The Redis URL is null.").strip();
         if (!PASSWORD_STAYS_APART.matcher(text).matches()) {
             throw malformed();
@@ -43,20 +41,8 @@ public final class RedisUrl {
         } else if (host != null && host.contains(":") && !host.startsWith("[")) {
             throw malformed();
         }
-        makeCredentialsImmediate(uri);
+        ImmediateCredentials.setOn(uri);
         return uri;
-    }
-
-    /**
-     * Lettuce 7 signs in from another thread unless the credentials say that they are at hand. That handshake can return a
-     * connection that still rejects commands, and logs a stack trace if the client closes meanwhile.
-     */
-    private static void makeCredentialsImmediate(RedisURI uri) {
-        RedisCredentialsProvider credentials = uri.getCredentialsProvider();
-        if (!(credentials instanceof ImmediateRedisCredentialsProvider)) {
-            uri.setCredentialsProvider(new StaticCredentialsProvider(
-                    credentials.resolveCredentials().toFuture().join()));
-        }
     }
 
     private static IllegalArgumentException malformed() {
