@@ -75,6 +75,11 @@ abstract class EvictionContract extends LockFixture {
         Lease next = newClientsLock().acquire(PATIENCE);
         assertThat(last.isValid()).isFalse();
         next.close();
+
+        // Each grant sweeps what has run out, and one server of a quorum may be behind the majority.
+        eventually(() -> assertThat(onKeys("HVALS", BACKUPS).stream().flatMap(String::lines))
+                .allMatch(backup -> Long.parseLong(backup.split(" ", -1)[0]) < System.currentTimeMillis()));
+        newClientsLock().acquire(PATIENCE).close();
         awaitNothingWithoutATtl();
     }
 

@@ -3,6 +3,7 @@ package dev.latchkey.sql;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
@@ -206,6 +207,7 @@ class QuietSalesTest extends SqlFixture {
         network.refuse();
         Latchkey late = closeLater(
                 Latchkey.builder(network.url()).timeout(ofMillis(500)).connectLazily());
+        eventually(() -> assertThatThrownBy(late::ping).hasMessageContaining(":" + network.port()));
         closeLater(ledger.followAll(late));
         eventually(() -> assertThat(logs.warningsAbout("cannot follow the list of sales"))
                 .anyMatch(warning -> warning.contains(":" + network.port())));
