@@ -49,7 +49,8 @@ final class Service implements AutoCloseable {
                 "--redis=" + redis.url()));
         String ready = process.awaitLine("is ready at", START_LIMIT);
         address = URI.create(ready.substring(ready.indexOf("http")));
-        latchkey = Latchkey.connect(redis.url());
+        // It only sets sales up and checks them, which takes long while the overload run stalls Redis.
+        latchkey = Latchkey.builder(redis.url()).timeout(Duration.ofSeconds(30)).connect();
         loop = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
     }
 
