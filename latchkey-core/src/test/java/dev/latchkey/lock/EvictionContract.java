@@ -11,7 +11,6 @@ import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.testing.LockFixture;
 import dev.latchkey.testing.Topology;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -65,9 +64,9 @@ abstract class EvictionContract extends LockFixture {
         limitMemory("volatile-lru");
         Locks dying = newClient();
         // A cluster keeps each slot's backups apart.
-        List<String> names =
-                IntStream.range(0, 50).mapToObj(i -> "{" + key + "}" + i).toList();
-        dying.lockAll(names).withFixedLease(SHORT_LEASE).acquire(PATIENCE);
+        for (int i = 0; i < 50; i++) {
+            dying.lock("{" + key + "}" + i).withFixedLease(SHORT_LEASE).acquire(PATIENCE);
+        }
         Lease last = dying.lock(name).withFixedLease(SHORT_LEASE).acquire(PATIENCE);
         assertThat(onKeys("HLEN", BACKUPS)).contains("51");
         evictTheKey();
