@@ -1,5 +1,7 @@
 package dev.latchkey.internal.redis;
 
+import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.latchkey.internal.redis.connection.Command;
@@ -14,6 +16,7 @@ public final class Call {
     private final Script script;
     private final List<byte[]> keys = new ArrayList<>();
     private final List<byte[]> arguments = new ArrayList<>();
+    private List<Column> columns = List.of();
     private boolean needsReplicas;
     private boolean alwaysWrites;
     private boolean waitsForGrace;
@@ -53,6 +56,17 @@ public final class Call {
     /** Appends {@code 1} or {@code 0} to {@code ARGV}. */
     public Call arg(boolean flag) {
         return arg(flag ? "1" : "0");
+    }
+
+    /** Starts {@code ARGV} with this many columns, for a batch whose requests each add a value to them. */
+    public Call withColumns(int count) {
+        columns = Stream.generate(Column::new).limit(count).toList();
+        return this;
+    }
+
+    /** Returns one of those columns, counting from 0. */
+    public Column column(int index) {
+        return columns.get(index);
     }
 
     /** Holds the call back while its server is in its {@link GracePeriod}. */
@@ -140,7 +154,7 @@ public final class Call {
         boolean backup = takesBackup && server.evictsLeases();
         int keyCount = keys.size() + (backup ? 1 : 0);
         Guard guard = guard(sharding, awaitsReplicas, keyCount);
-        List<byte[]> all = new ArrayList<>(keyCount + guard.keys + arguments.size() + last.size() + 4);
+        List<byte[]> all = new ArrayList<>(keyCount + guard.keys + columns.size() + arguments.size() + last.size() + 4);
         all.add(withSource ? script.source() : script.digest());
         all.add(Integer.toString(keyCount + guard.keys).getBytes(UTF_8));
         all.addAll(keys);
@@ -153,6 +167,7 @@ public final class Call {
         if (guard != Guard.NONE) {
             all.add(ServerKeys.absent(slot));
         }
+        columns.forEach(column -> all.add(column.toBytes()));
         all.addAll(arguments);
         last.forEach(argument -> all.add(argument.getBytes(UTF_8)));
         if (takesBackup) {

@@ -1,5 +1,7 @@
 package dev.latchkey.internal.redis;
 
+import java.util.Arrays;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
@@ -11,6 +13,7 @@ public final class Reply {
     private final boolean inGrace;
     private boolean resent;
     private int position;
+    private int offset;
 
     Reply(List<Object> values, boolean resent, long sentNanos, boolean inGrace) {
         this.values = values;
@@ -57,6 +60,21 @@ public final class Reply {
     /** Reads a string. */
     public String nextText() {
         return new String(nextBytes(), UTF_8);
+    }
+
+    /** Reads the next part of a string in which each part ends with this byte. The last part finishes the string. */
+    public byte[] nextPart(byte end) {
+        byte[] string = (byte[]) values.get(position);
+        int from = offset;
+        while (string[offset] != end) {
+            offset++;
+        }
+        byte[] part = Arrays.copyOfRange(string, from, offset++);
+        if (offset == string.length) {
+            position++;
+            offset = 0;
+        }
+        return part;
     }
 
     /** Reads a string without decoding it. */

@@ -65,6 +65,7 @@ final class RedisStock {
     Instant sharedUntil;
 
     boolean revives;
+    long eventsAfterAnchor;
 
     private final Overlap overlap;
     private final Map<String, LevelChange> sums = new LinkedHashMap<>();
@@ -78,6 +79,7 @@ final class RedisStock {
             readCheckpoint(redis.checkpoint());
             if (overlap.hasEvents()) {
                 redis.eachPageOfEvents(page -> page.forEach(stored -> {
+                    eventsAfterAnchor++;
                     note(stored.event());
                     stored.restored().ifPresent(this::noteWithoutEvent);
                 }));

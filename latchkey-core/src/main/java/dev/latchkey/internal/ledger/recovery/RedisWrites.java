@@ -12,7 +12,7 @@ import java.util.List;
 /** Writes a {@link SaleUnion} into Redis, without what had left it. */
 record RedisWrites(RecoveryWriter writer, SaleUnion union) {
     void write() {
-        writer.reset(union.rules(), union.overlap().horizon());
+        writer.reset(union.rules(), union.overlap().horizon(), union.redis().eventsAfterAnchor);
         union.ledger().eachPageOfLevels(page -> writer.totals(union.levels().otherTotals(page)));
         writer.totals(union.levels().totals());
         writer.groups(

@@ -1,5 +1,7 @@
 package dev.latchkey.internal.stock.calls;
 
+import dev.latchkey.internal.stock.format.Slice;
+
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.stock.format.SaleCodec;
 import dev.latchkey.internal.stock.format.SaleKeys;
@@ -41,6 +43,8 @@ public final class SaleScripts {
                 .with("STEP", STEP)
                 .with("BYTES_PER_LINE", BYTES_PER_LINE)
                 .with("SMALL_GROUP", StockLimits.SMALL_GROUP)
+                .with("PACK", Slice.PACK)
+                .with("PACK_SIZE", Slice.PACK_SIZE)
                 .with("HINT_MILLIS", HINT_MILLIS)
                 .with("CHANGES_CHANNEL", SaleKeys.CHANGES_CHANNEL);
         for (OrderState state : OrderState.values()) {

@@ -50,11 +50,10 @@ public record ConsumerGroups(SaleCalls calls) {
                     calls.read(calls.callInGrace(FAILING).arg(group).arg(from).arg(SaleScripts.STEP));
             from = reply.nextText();
             while (reply.hasNext() && events.size() < limit) {
-                long tries = reply.nextLong();
                 Instant nextTry = Instant.ofEpochMilli(reply.nextLong());
-                events.add(new FailingEvent(EventCodec.read(reply), tries, nextTry));
+                events.addAll(PendingEntry.read(reply, /* hasFailed= */ true).failing(nextTry));
             }
         }
-        return List.copyOf(events);
+        return events.stream().limit(limit).toList();
     }
 }

@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
 /**
  * One member of a Redis consumer group, on a thread of its own.
  *
- * <p>Each call of {@code consume.lua} reports what was handled and fetches more. Events stay pending under this
+ * <p>Each call of {@code consume.lua} reports what was handled and fetches more. Entries stay pending under this
  * consumer's name until they are reported, and the script returns those first, so a lost reply loses nothing. Each call
  * also resets their idle time. A slow batch is therefore cut short after a second, or the rest of the group would take this
  * consumer for dead and claim its events. With nothing to do, it rests until the {@link SaleMonitor} wakes it.
@@ -58,15 +58,14 @@ final class GroupConsumer implements Subscription {
     private final String name = UUID.randomUUID().toString();
     private final Worker worker = new Worker("latchkey-consumer", unused -> run());
 
-    private final List<String> handled = new ArrayList<>();
-    private final Map<String, Long> triesOfFailed = new LinkedHashMap<>();
+    private List<PendingEntry> toReport = List.of();
     private String retryCursor = "-";
     private boolean readsFailing;
     private long retriesYieldUntilNanos;
     private long nextImmediateRetryNanos;
 
-    /** What one call fetched. Only the first event can be a retry. The time to rest applies if there is no event. */
-    private record Delivery(long restMillis, long triesOfFirst, List<SaleEvent> events) {}
+    /** What one call fetched. Only the first entry can be a retry. The time to rest applies if there is no entry. */
+    private record Delivery(long restMillis, List<PendingEntry> entries) {}
 
     GroupConsumer(
             SaleCalls calls,
@@ -86,6 +85,8 @@ final class GroupConsumer implements Subscription {
     /** Loads a script that includes {@code retries.lua}. */
     static Script script(String file) {
         return SaleScripts.beside(GroupConsumer.class, file)
+                .with("TRIES_LIMIT", PendingEntry.TRIES_LIMIT)
+                .with("FIRST_HANDLED", PendingEntry.FIRST_HANDLED)
                 .with("QUICK_TRIES", QUICK_TRIES)
                 .with("QUICK_PAUSE_MILLIS", QUICK_PAUSE_MILLIS);
     }
@@ -137,39 +138,40 @@ final class GroupConsumer implements Subscription {
     }
 
     private void handleAll(Delivery delivery) {
-        List<SaleEvent> events = delivery.events();
-        if (events.isEmpty()) {
+        toReport = delivery.entries();
+        if (toReport.isEmpty()) {
             worker.rest(delivery.restMillis() < 0 ? UNTIL_WOKEN : delivery.restMillis());
         }
         long startNanos = nowNanos();
-        if (delivery.triesOfFirst() > 0) {
-            retry(events.get(0), delivery.triesOfFirst());
-            events = events.subList(1, events.size());
-        }
-        for (SaleEvent event : events) {
-            if (worker.isStopping() || nowNanos() - startNanos > REPORT_EVERY_NANOS) {
-                return;
+        for (PendingEntry entry : toReport) {
+            if (entry.failedPasses() > 0) {
+                retryNext(entry);
+                continue;
             }
-            handle(event, 0);
+            while (entry.hasNext() && !worker.isStopping() && nowNanos() - startNanos <= REPORT_EVERY_NANOS) {
+                handleNext(entry);
+            }
         }
     }
 
-    private void retry(SaleEvent event, long earlierTries) {
+    private void retryNext(PendingEntry entry) {
         long startNanos = nowNanos();
-        if (worker.isStopping()) {
-            triesOfFailed.put(event.id(), earlierTries);
-        } else if (!handle(event, earlierTries)) {
+        if (entry.hasNext() && !worker.isStopping() && !handleNext(entry)) {
             long endNanos = nowNanos();
             retriesYieldUntilNanos = endNanos + OTHERS_TIME_PER_FAILURE * (endNanos - startNanos);
         }
+        if (entry.hasNext()) {
+            retryCursor = entry.id();
+        }
     }
 
-    private boolean handle(SaleEvent event, long earlierTries) {
-        boolean retriesImmediately = earlierTries == 0 && nowNanos() >= nextImmediateRetryNanos;
-        for (long tries = earlierTries + 1; ; tries++) {
+    private boolean handleNext(PendingEntry entry) {
+        SaleEvent event = entry.next();
+        boolean retriesImmediately = entry.failedPasses() == 0 && nowNanos() >= nextImmediateRetryNanos;
+        for (long tries = entry.failedPasses() + 1; ; tries++) {
             try {
                 handler.accept(event);
-                handled.add(event.id());
+                entry.nextWasHandled();
                 return true;
             } catch (Throwable e) { // Also an AssertionError or a StackOverflowError, which would end the consumer.
                 reporter.handlerFailed(event, e);
@@ -177,7 +179,7 @@ final class GroupConsumer implements Subscription {
                     nextImmediateRetryNanos = nowNanos() + IMMEDIATE_RETRY_EVERY_NANOS;
                 }
                 if (!retriesImmediately || tries == QUICK_TRIES || worker.isStopping()) {
-                    triesOfFailed.put(event.id(), tries);
+                    entry.nextFailed(tries);
                     reporter.postponed(event, tries, e);
                     return false;
                 }
@@ -188,16 +190,22 @@ final class GroupConsumer implements Subscription {
 
     /** Asking for no events leaves the group. */
     private Delivery reportAndFetch(int count) {
+        List<PendingEntry> finished = toReport.stream().filter(PendingEntry::isFinished).toList();
         Call call = calls.callInGrace(CONSUME).arg(group).arg(name).arg(count);
-        call.arg(nowNanos() >= retriesYieldUntilNanos).arg(retryCursor).arg(handled.size());
-        handled.forEach(call::arg);
-        triesOfFailed.forEach((id, tries) -> call.arg(id).arg(tries));
+        call.arg(nowNanos() >= retriesYieldUntilNanos).arg(retryCursor).arg(finished.size());
+        finished.forEach(entry -> call.arg(entry.id()));
+        toReport.stream().filter(entry -> !entry.isFinished()).forEach(entry -> entry.report(call));
         Reply reply = calls.read(call.acknowledged()); // No handler acts on an event that a failover could lose.
-        handled.clear();
-        triesOfFailed.clear();
+        toReport = List.of();
         retryCursor = reply.nextText();
         reporter.updateCount(reply.nextLong());
-        return new Delivery(reply.nextLong(), reply.nextLong(), EventCodec.readAll(reply));
+        long restMillis = reply.nextLong();
+        boolean startsWithRetry = reply.nextFlag();
+        List<PendingEntry> entries = new ArrayList<>();
+        while (reply.hasNext()) {
+            entries.add(PendingEntry.read(reply, startsWithRetry && entries.isEmpty()));
+        }
+        return new Delivery(restMillis, entries);
     }
 
     private long nowNanos() {

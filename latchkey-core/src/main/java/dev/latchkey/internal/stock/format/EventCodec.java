@@ -51,25 +51,29 @@ public final class EventCodec {
 
     private EventCodec() {}
 
-    /** Reads the rest of a reply, which has four values for each event: its id, type, subject and data. */
+    /** Reads the rest of a reply, which is slices. */
     public static List<SaleEvent> readAll(Reply reply) {
-        List<SaleEvent> events = new ArrayList<>();
+        return readAllStored(reply).stream().map(Stored::event).toList();
+    }
+
+    /** As {@link #readAll}, with what each event says about its order's record. */
+    public static List<Stored> readAllStored(Reply reply) {
+        List<Stored> events = new ArrayList<>();
         while (reply.hasNext()) {
-            events.add(read(reply));
+            Slice.read(reply).events().forEach(event -> events.add(decode(event)));
         }
         return events;
     }
 
-    public static SaleEvent read(Reply reply) {
-        return readStored(reply).event();
+    public static List<SaleEvent> events(Slice slice) {
+        return slice.events().stream().map(event -> decode(event).event()).toList();
     }
 
-    /** As {@link #read}, with what the event says about its order's record. */
-    public static Stored readStored(Reply reply) {
-        String id = reply.nextText();
-        String type = reply.nextText();
-        String subject = reply.nextText();
-        byte[] data = reply.nextBytes();
+    private static Stored decode(Slice.Event stored) {
+        String id = stored.id();
+        String type = stored.type();
+        String subject = stored.subject();
+        byte[] data = stored.data();
         Integer leadingFields = FIELDS_BEFORE_CONTENTS.get(type);
         if (leadingFields == null) {
             SaleEvent event = otherEvent(id, type, subject, data);

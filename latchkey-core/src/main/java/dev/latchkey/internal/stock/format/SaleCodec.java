@@ -22,7 +22,7 @@ import java.util.Optional;
  * passes unescaped and two different values never look alike.
  */
 public final class SaleCodec {
-    private static final byte SEPARATOR = (byte) 0xFF;
+    public static final byte SEPARATOR = (byte) 0xFF;
 
     private SaleCodec() {}
 

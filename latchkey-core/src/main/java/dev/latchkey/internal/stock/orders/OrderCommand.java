@@ -1,5 +1,7 @@
 package dev.latchkey.internal.stock.orders;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.latchkey.internal.input.Require;
 import dev.latchkey.internal.stock.calls.SaleScripts;
 import dev.latchkey.internal.stock.format.SaleCodec;
@@ -12,7 +14,7 @@ import java.util.List;
 import java.util.Objects;
 
 /**
- * One order call, checked and encoded as the three arguments that {@code orders.lua} takes for it. Each verb of that script
+ * One order call, checked and encoded as the three values that {@code orders.lua} takes for it. Each verb of that script
  * has a factory here.
  *
  * @param call the name of the method that was called
@@ -100,7 +102,7 @@ public record OrderCommand(String call, String id, byte[] buyer, byte[] action, 
         return new OrderCommand(
                 verbAndDetails[0],
                 order.id(),
-                SaleCodec.join(List.of(order.buyer(), "")),
+                order.buyer().getBytes(UTF_8),
                 SaleCodec.ofCart(order.lines(), verbAndDetails),
                 order.lines().size());
     }

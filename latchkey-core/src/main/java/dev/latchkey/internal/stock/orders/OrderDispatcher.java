@@ -50,7 +50,7 @@ public final class OrderDispatcher {
         this.listeners = listeners;
         this.batcher = new Batcher<>(
                 runner,
-                sale -> history.call(sale, ORDERS).afterGrace().acknowledged(),
+                sale -> history.call(sale, ORDERS).withColumns(3).afterGrace().acknowledged(),
                 SaleScripts.STEP,
                 /* sendsAhead= */ true,
                 (sale, calls) -> listeners.tellLater(listener -> listener.batchSent(sale.name(), calls)));

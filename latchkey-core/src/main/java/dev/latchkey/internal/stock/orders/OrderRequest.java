@@ -87,7 +87,9 @@ final class OrderRequest implements Batcher.Request {
             firstSentNanos = wasSent ? firstSentNanos : deadline.clock().nowNanos();
             wasSent = true;
             call.firstSentAt(firstSentNanos);
-            call.arg(command.id()).arg(command.buyer()).arg(command.action());
+            call.column(0).add(command.id().getBytes(UTF_8));
+            call.column(1).add(command.buyer());
+            call.column(2).addUnlessRepeated(command.action());
         }
     }
 
@@ -96,7 +98,7 @@ final class OrderRequest implements Batcher.Request {
         if (leftOut) {
             return;
         }
-        byte[] answer = reply.nextBytes();
+        byte[] answer = reply.nextPart(SaleCodec.SEPARATOR);
         inDoubt |= reply.resent();
         if (answer[0] == TOO_OLD && isAsOldAs(Long.parseLong(textAfterMark(answer)))) {
             end(() -> {

@@ -145,7 +145,7 @@ public final class RecoveryReader {
         for (String from = "-"; !from.isEmpty(); ) {
             Reply reply = read("events", from);
             from = reply.nextText();
-            action.accept(readAll(reply, EventCodec::readStored));
+            action.accept(EventCodec.readAllStored(reply));
         }
     }
 

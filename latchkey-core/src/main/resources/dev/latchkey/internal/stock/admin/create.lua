@@ -14,7 +14,7 @@ elseif sale_id then
 end
 
 redis.call('HSET', META, 'id', id, 'status', 'open', 'rules', rules, 'revision', 0, 'total', 0, 'held', 0, 'sold', 0,
-  'format', '2', 'parts', '', 'sold_out', 0)
+  'format', '2', 'parts', '', 'sold_out', 0, 'packed', 0)
 if server ~= '' then
   redis.call('HSET', META, 'server', server)
 end

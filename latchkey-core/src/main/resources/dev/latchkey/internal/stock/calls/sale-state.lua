@@ -9,15 +9,16 @@
 -- cart     for each line a SKU and a quantity
 
 -- include "sale.lua"
+-- include "event-queue.lua"
 
 -- The lines that one call expires. With a batch's own lines, this bounds the time of a call.
 local SWEEP_LINES = 200
 
 local levels, records, counts, carts = {}, {}, {}, {}
-local changed_counts, new_holds, ended_holds = {}, {}, {}
+local spent_counts, new_holds, ended_holds = {}, {}, {}
 
 -- The nils only preallocate: these tables are empty, and take one order without being resized.
-local new_records, new_events = { nil, nil }, { nil, nil, nil }
+local new_records, new_counts = { nil, nil }, { nil, nil }
 local total_change, held_change, sold_change = 0, 0, 0
 
 -- Returns false for an unknown SKU.
@@ -39,10 +40,11 @@ end
 -- Reads the records of ids[first] to ids[last]. Returns how many bytes they have.
 local function read_records(ids, first, last)
   local stored, bytes = redis.call('HMGET', ORDERS, unpack(ids, first, last)), 0
-  for i = first, last do
-    local record = stored[i - first + 1]
+  for i = 1, #stored do
+    local record = stored[i]
     if record then
-      bytes, records[ids[i]] = bytes + #record, records[ids[i]] or record
+      local id = ids[first + i - 1]
+      bytes, records[id] = bytes + #record, records[id] or record
     end
   end
   return bytes
@@ -129,12 +131,6 @@ local function parse(contents)
   return buyer, lines
 end
 
--- commit() adds the event to the stream.
-local function queue_event(kind, subject, data)
-  local n = #new_events
-  new_events[n + 1], new_events[n + 2], new_events[n + 3] = kind, subject, data
-end
-
 local function set_record(id, record)
   local n = #new_records
   records[id], new_records[n + 1], new_records[n + 2] = record, id, record
@@ -151,7 +147,13 @@ local function move_lines(id, contents, buyer, lines, from, to, deadline)
     held_change, sold_change = held_change + held * quantity, sold_change + sold * quantity
     if held + sold ~= 0 then
       local key = buyer .. lines[i].sku
-      counts[key], changed_counts[key] = count_of(key) + (held + sold) * quantity, true
+      local count, n = count_of(key) + (held + sold) * quantity, #new_counts
+      counts[key] = count
+      if count > 0 then
+        new_counts[n + 1], new_counts[n + 2] = key, count == 1 and '1' or digits(count)
+      else
+        spent_counts[#spent_counts + 1] = key
+      end
     end
   end
   if held > 0 then
@@ -222,9 +224,9 @@ end
 
 -- Redis keeps a small hash as a list and scans it for each id, which would halve the rate at which a
 -- sale of a hundred units refuses the rush. Writing one long value converts it to a hash table for good.
-local function index_orders()
-  redis.call('HSET', ORDERS, SEP, string.rep(' ', 1024))
-  redis.call('HDEL', ORDERS, SEP)
+local function make_table(key)
+  redis.call('HSET', key, SEP, string.rep(' ', 1024))
+  redis.call('HDEL', key, SEP)
 end
 
 -- Keeps the index of the SKUs that have no unit available, its size in META, and the sum of the shortfalls. A new level has
@@ -251,11 +253,8 @@ local function write_changes()
   write('HSET', ORDERS, new_records)
   if #new_records > 0 then
     expect_part('O')
-    if units_held == '0' and units_sold == '0' then
-      index_orders()
-    end
   end
-  local values, emptied, n, at_zero = { nil, nil }, {}, 0, nil
+  local values, n, at_zero = { nil, nil }, 0, nil
   for sku, level in pairs(levels) do
     if level and level.changed then
       values[n + 1], values[n + 2], n = sku, string.format('%d\255%d\255%d', level.total, level.held, level.sold), n + 2
@@ -272,17 +271,18 @@ local function write_changes()
   if n > 0 then
     expect_part('L')
   end
-  values, n = { nil, nil }, 0
-  for key in pairs(changed_counts) do
-    local count = counts[key]
-    if count > 0 then
-      values[n + 1], values[n + 2], n = key, count == 1 and '1' or digits(count), n + 2
-    else
-      emptied[#emptied + 1] = key
-    end
+  write('HSET', BUYERS, new_counts)
+  if #new_records > 0 and units_held == '0' and units_sold == '0' then
+    make_table(ORDERS)
+    make_table(BUYERS)
   end
-  write('HSET', BUYERS, values)
-  write('HDEL', BUYERS, emptied)
+  if #spent_counts > 0 then
+    values = {}
+    for _, key in ipairs(spent_counts) do
+      values[#values + 1] = counts[key] <= 0 and key or nil
+    end
+    write('HDEL', BUYERS, values)
+  end
   if next(new_holds) then
     values = {}
     for id, deadline in pairs(new_holds) do
@@ -293,9 +293,7 @@ local function write_changes()
   add_to_sum('total', total_change)
   add_to_sum('held', held_change)
   add_to_sum('sold', sold_change)
-  for i = 1, #new_events, 3 do
-    add_event(new_events[i], new_events[i + 1], new_events[i + 2])
-  end
+  write_events()
 end
 
 -- At maxmemory, Redis refuses a script only if its first write can grow the data. So either all of

@@ -4,14 +4,17 @@
 --
 -- KEYS  see sale.lua
 -- ARGV  group, consumer, how many (0 to leave the group), whether a retry may hold up other events (1 or 0),
---       where the search for a retry goes on, number of handled events, their ids,
---       and for each event that failed: id, how often it has failed in all
+--       where the search for a retry goes on, number of finished entries, their ids, and for each other entry that it
+--       has worked on: id, count of deliveries, how many of its events have failed, and one of
+--         "keep"  it has yet to try some of them
+--         "wait"  it has tried all, and those that failed wait for their pause
+--         "due"   it has tried one of them again, and the next may follow
 -- ->    NO_SALE, or AGAIN, or SUSPENDED, or OK, where the search goes on, the group's failing events,
---       ms for which an idle consumer may rest or -1 for until the sale changes,
---       how often the first event has failed, and for each event: id, type, subject, data
+--       ms for which an idle consumer may rest or -1 for until the sale changes, whether the first entry is a retry (1 or 0),
+--       and for each entry: its count of deliveries, and its slice
 
 -- include "../reads/sweep-and-read.lua"
--- include "../calls/paging.lua"
+-- include "../calls/event-ranges.lua"
 -- include "groups.lua"
 -- include "retries.lua"
 
@@ -30,14 +33,31 @@ local WATCH_MILLIS, SEARCH_MILLIS = 250, 50
 -- The search for a retry reads few entries first, since after an outage every one is due.
 local SEARCH_STEPS = { READ_AT_ONCE, 200 }
 
-local function read(from, most)
-  local streams = redis.call('XREADGROUP', 'GROUP', group, consumer, 'COUNT', most, 'STREAMS', EVENTS, from)
-  local entries = streams and streams[1][2] or {}
-  return entries, #entries == most
+-- The entries for the consumer, and how many events and bytes they have.
+local entries, events_read, bytes_read = {}, 0, 0
+
+-- Adds entries while there is room for them. fetch(most) returns some, and whether more may follow.
+local function read_entries(fetch)
+  repeat
+    local most = math.min(READ_AT_ONCE, math.floor((count - events_read) / ((packed or '0') ~= '0' and PACK_SIZE or 1)))
+    if most <= 0 or bytes_read >= MAX_READ_BYTES then
+      return
+    end
+    local part, more = fetch(most)
+    for _, entry in ipairs(part) do
+      entries[#entries + 1], events_read, bytes_read = entry, events_read + size_of(entry), bytes_read + #entry[2][6]
+    end
+  until not more
 end
 
-local function read_own(most, last)
-  return read(last and last[1] or '0', most)
+local function read(from, most)
+  local streams = redis.call('XREADGROUP', 'GROUP', group, consumer, 'COUNT', most, 'STREAMS', EVENTS, from)
+  local part = streams and streams[1][2] or {}
+  return part, #part == most
+end
+
+local function read_own(most)
+  return read(#entries > 0 and entries[#entries][1] or '0', most)
 end
 
 local function read_new(most)
@@ -53,8 +73,8 @@ local function abandoned_by(owner, most)
   return redis.call('XPENDING', EVENTS, group, 'IDLE', TAKE_OVER_MILLIS, '-', '+', most, owner)
 end
 
-local function take_over(entries, owner)
-  read_entries(entries, count, function(most)
+local function take_over(owner)
+  read_entries(function(most)
     local ids = {}
     for i, pending in ipairs(abandoned_by(owner, most)) do
       ids[i] = pending[1]
@@ -63,20 +83,21 @@ local function take_over(entries, owner)
   end)
 end
 
--- Returns a failed event that is due, and its tries. Or else nil, 0 and the ms until it is worth looking again.
+-- Returns an entry with failed events that is due, and its count of deliveries. Or else nil, 0 and the ms until it is worth looking again.
 local function take_retry()
   local rest_millis = cursor == '-' and LONGEST_PAUSE_MILLIS or SEARCH_MILLIS
   for _, most in ipairs(SEARCH_STEPS) do
-    local failed = redis.call('XPENDING', EVENTS, group, cursor, '+', most, FAILED)
-    for _, pending in ipairs(failed) do
-      local id, tries, millis_left = pending[1], pending[4], millis_to_retry(pending)
+    local found = redis.call('XPENDING', EVENTS, group, cursor, '+', most)
+    for _, pending in ipairs(found) do
+      local id, role, each = pending[1], role_of(pending[2])
+      local millis_left = role == FAILED and millis_to_retry(pending) or LONGEST_PAUSE_MILLIS
       cursor, rest_millis = '(' .. id, math.min(rest_millis, millis_left)
       if millis_left == 0 then
-        give(RETRYING, id)
-        return redis.call('XRANGE', EVENTS, id, id)[1], tries
+        give(RETRYING .. each, id)
+        return redis.call('XRANGE', EVENTS, id, id)[1], pending[4]
       end
     end
-    if #failed < most then
+    if #found < most then
       cursor = '-'
       return nil, 0, rest_millis
     end
@@ -88,8 +109,23 @@ local function take_report()
   if last_handled > 6 then
     redis.call('XACK', EVENTS, group, unpack(ARGV, 7, last_handled))
   end
-  for i = last_handled + 1, #ARGV, 2 do
-    give(FAILED, ARGV[i], 'RETRYCOUNT', ARGV[i + 1])
+  for i = last_handled + 1, #ARGV, 4 do
+    local id, deliveries, failed, what = unpack(ARGV, i, i + 3)
+    if what ~= 'keep' then
+      give(failed == '1' and FAILED or FAILED .. ':' .. failed, id, 'RETRYCOUNT', deliveries,
+        'IDLE', what == 'due' and LONGEST_PAUSE_MILLIS or 0)
+    elseif redis.call('XPENDING', EVENTS, group, id, id, 1, consumer)[1] then -- Or else another has taken it over.
+      give(consumer, id, 'RETRYCOUNT', deliveries)
+    end
+  end
+end
+
+-- Redis moves a group by whole entries. If it stands inside a pack, it takes that now, with the earlier events marked as handled.
+local function take_begun_pack()
+  local slice = read_slices('(' .. group_positions()[group], '+', 1)[1]
+  if slice and slice.from > slice.first then
+    read_new(1)
+    give(consumer, slice.entry[1], 'RETRYCOUNT', digits((2 ^ (slice.from - slice.first) - 1) * FIRST_HANDLED))
   end
 end
 
@@ -100,25 +136,28 @@ local function leave()
   redis.call('XGROUP', 'DELCONSUMER', EVENTS, group, consumer)
 end
 
--- Returns the events other than retries, and whether another consumer has pending ones.
-local function take_events(owners)
-  local entries, others_are_busy = {}, false
-  read_entries(entries, count, read_own)
+-- Reads the entries other than retries. Returns how many of them the group has had before, and whether another consumer
+-- has pending ones.
+local function take_entries(owners)
+  local others_are_busy = false
+  read_entries(read_own)
   if #entries > 0 then
-    return entries, false
+    return #entries, false
   end
   for _, owner in ipairs(owners) do
-    if owner == RETRYING then
-      for _, pending in ipairs(abandoned_by(RETRYING, READ_AT_ONCE)) do
-        give(FAILED, pending[1], 'IDLE', LONGEST_PAUSE_MILLIS)
+    local role, each = role_of(owner)
+    if role == RETRYING then
+      for _, pending in ipairs(abandoned_by(owner, READ_AT_ONCE)) do
+        give(FAILED .. each, pending[1], 'IDLE', LONGEST_PAUSE_MILLIS)
       end
-    elseif owner ~= FAILED then
-      take_over(entries, owner)
+    elseif role ~= FAILED then
+      take_over(owner)
     end
-    others_are_busy = others_are_busy or owner ~= FAILED
+    others_are_busy = others_are_busy or role ~= FAILED
   end
-  read_entries(entries, count, read_new)
-  return entries, others_are_busy
+  local had_before = #entries
+  read_entries(read_new)
+  return had_before, others_are_busy
 end
 
 if sale_exists and sequence == 0 then
@@ -132,22 +171,26 @@ return unless_recovering(function(reply)
   take_report()
   local owners, failing = owners_and_failing(group)
   if count == 0 then
+    take_begun_pack()
     leave()
     return append(reply, cursor, failing, -1, 0)
   end
-  local entries, others_are_busy = take_events(owners)
-  local retry, tries, rest_millis = nil, 0, nil
+  local had_before, others_are_busy = take_entries(owners)
+  local retry, deliveries, rest_millis = nil, 0, nil
   if failing > 0 and (retry_may_hold_up or #entries == 0) then
-    retry, tries, rest_millis = take_retry()
+    retry, deliveries, rest_millis = take_retry()
   end
   if others_are_busy then
     rest_millis = math.min(rest_millis or WATCH_MILLIS, WATCH_MILLIS)
   end
-  append(reply, cursor, failing, rest_millis or -1, retry and tries or 0)
+  append(reply, cursor, failing, rest_millis or -1, retry and 1 or 0)
   if retry then
-    append_event(reply, retry)
+    append(reply, deliveries)
+    append_slice(reply, whole(retry))
   end
-  for _, entry in ipairs(entries) do
-    append_event(reply, entry)
+  for i, entry in ipairs(entries) do
+    local has_progress = i <= had_before and size_of(entry) > 1
+    append(reply, has_progress and redis.call('XPENDING', EVENTS, group, entry[1], entry[1], 1)[1][4] or 0)
+    append_slice(reply, whole(entry))
   end
 end)

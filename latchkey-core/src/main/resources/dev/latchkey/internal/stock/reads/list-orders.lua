@@ -8,21 +8,29 @@
 --       A place is an event's id, or "0-" and a score in LINGERING.
 
 -- include "sweep-and-read.lua"
--- include "../calls/paging.lua"
+-- include "../calls/event-ranges.lua"
+-- include "../calls/unpack-events.lua"
 -- include "../retention/lingering.lua"
 
 local from, wanted, step, backwards = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4] == '1'
 
 local MAKES_ORDER = { bought = true, reserved = true, restored = true, ['cancelled-early'] = true }
 
+local bytes_read = 0
+
 -- These two return a place and an id for each order, and the place after them.
 local function made_by_events()
-  local entries, next_id = read_range(backwards and 'XREVRANGE' or 'XRANGE', from,
-    not backwards and '+' or anchor and '(' .. anchor or '-', step)
+  local slices, next_id
+  slices, next_id, bytes_read = read_slices(not backwards and from or anchor and '(' .. anchor or '-',
+    backwards and from or '+', step, backwards)
   local orders = {}
-  for _, entry in ipairs(entries) do
-    if MAKES_ORDER[entry[2][2]] then
-      append(orders, entry[1], entry[2][4])
+  for _, slice in ipairs(slices) do
+    local events = events_of(slice)
+    for i = 1, #events do
+      local event = events[backwards and #events + 1 - i or i]
+      if MAKES_ORDER[event[2]] then
+        append(orders, event[1], event[3])
+      end
     end
   end
   return orders, next_id == '' and backwards and anchor or next_id
@@ -36,8 +44,8 @@ local function lingering()
   for i = 1, #members, 2 do
     append(orders, '0-' .. digits(members[i + 1]), members[i])
   end
-  local after = not backwards and redis.call('XRANGE', EVENTS, '(' .. anchor, '+', 'COUNT', 1)[1]
-  return orders, after and after[1] or ''
+  local after = not backwards and read_slices('(' .. anchor, '+', 1)[1]
+  return orders, after and id_in(after, after.from) or ''
 end
 
 if not sale_exists then

@@ -20,6 +20,7 @@
 --         "first-events", order ids          -> OK, and for each that is in LINGERING: id, its first event
 -- ->    NO_SALE or OK
 -- include "../calls/sale.lua"
+-- include "../calls/event-ranges.lua"
 -- include "../events/groups.lua"
 -- include "../admin/end-suspension.lua"
 local group, verb, event_id = ARGV[1], ARGV[2], ARGV[3]
@@ -35,8 +36,8 @@ local function get(name)
   return redis.call('HGET', META, name .. ':' .. group)
 end
 
-local function has_event(id)
-  return id == '0-0' or #redis.call('XRANGE', EVENTS, id, id) > 0
+local function has_place(id)
+  return id == '0-0' or has_event(id)
 end
 
 -- CHECKPOINT stands in for a META that is lost.
@@ -64,7 +65,7 @@ if verb == 'ahead' or verb == 'has' then
   local micros = string.match(event_id, '^%d+') * 1000
   if not sale_id then
     note_gone(micros, 0, group, event_id)
-  elseif (sale_exists or recovery) and (ARGV[4] == '1' or not (has_event(event_id) or was_trimmed(event_id)))
+  elseif (sale_exists or recovery) and (ARGV[4] == '1' or not (has_place(event_id) or was_trimmed(event_id)))
       and micros >= (tonumber(redis.call('HGET', META, 'purged')) or 0)
       and redis.call('HEXISTS', META, 'recovered:' .. event_id) == 0 then
     if not recovery then
@@ -81,11 +82,11 @@ elseif verb == 'join' then
   set_position(group, '0-0')
   set('ledger', get('ledger') or '0')
 elseif verb == 'at' then
-  if has_event(event_id) then
+  if has_place(event_id) then
     set_position(group, event_id)
     -- Two databases may share a group. One that is in step must not erase the report of one that is ahead.
     local ahead_at = string.match(get('ledger') or '', '^ahead (.*)$')
-    if not ahead_at or has_event(ahead_at) then
+    if not ahead_at or has_place(ahead_at) then
       set('ledger', suspension_stamp())
     end
     if string.match(get('advanced') or '', ' (.*)$') ~= event_id then

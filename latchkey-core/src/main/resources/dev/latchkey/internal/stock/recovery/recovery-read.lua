@@ -14,11 +14,12 @@
 --            confirmIfAvailable is in use (1 or 0), when its last suspension ended in µs or 0,
 --            it may have had a recovery before (1 or 0)
 --       "events", the event to start from, or "-" for the first after the anchor
---         -> OK, the next event or "", and for each: id, type, subject, data
+--         -> OK, the next event or "", and the slices
 --       "orders" | "levels" | "adjustments" | "notes" | "groups", HSCAN cursor
 --         -> OK, next cursor, and for each: field, value, and for an order its deadline or ""
 -- include "../calls/sale.lua"
 -- include "../calls/paging.lua"
+-- include "../calls/event-ranges.lua"
 -- include "usable-events.lua"
 local verb, from = ARGV[1], ARGV[2]
 
@@ -48,7 +49,7 @@ if verb == 'state' then
   append(reply, flag(sale_exists), sale_id or '', revision or '', flag(suspension), tonumber(since) or now_millis())
   local has_rules = has_meta and (first or is_seen)
   append(reply, has_meta and sale_status or '', has_rules and sale_rules or '', first or '')
-  append(reply, flag(first and #redis.call('XRANGE', EVENTS, from, from) > 0), tonumber(purged) or gone_purged)
+  append(reply, flag(first and has_event(from)), tonumber(purged) or gone_purged)
   append(reply, tonumber(known) or gone_known or 0, tonumber(kept) or first and sequence or 0)
   local has_orders = redis.call('EXISTS', ORDERS) == 1 or (has_meta and not string.find(parts, 'O', 1, true))
   local has_no_orders = sale_exists and not recovery and not first and not has_orders
@@ -59,11 +60,7 @@ if verb == 'state' then
   append(reply, flag(not has_meta or redis.call('HEXISTS', META, 'last_recovery') == 1))
   append(reply, tonumber(redis.call('HGET', META, 'horizon')) or 0)
 elseif verb == 'events' then
-  local entries, next_id = read_range('XRANGE', from == '-' and anchor and '(' .. anchor or from, '+', STEP)
-  append(reply, next_id)
-  for _, entry in ipairs(entries) do
-    append_event(reply, entry)
-  end
+  append_range(reply, from == '-' and anchor and '(' .. anchor or from, '+', STEP)
 else
   local key = ({ orders = ORDERS, levels = LEVELS, adjustments = ADJUSTMENTS, notes = NOTES, groups = GROUPS })[verb]
   reply[2] = from

@@ -12,7 +12,7 @@
 --           group, its last event if Redis lacks that or ""
 --                                                -> OK, 0 if the sale has changed; else OK, 1, and the
 --                                                   events that ledgers have reported of an earlier sale
---         "reset", rules
+--         "reset", rules, the horizon, the number of events after the anchor
 --         "clear"                                -> OK, 1 if it must be called again
 --         one of the steps in restore.lua, and its items
 --         "end", the ledger's events restored    -> OK, number of events, the first's id, the last event
@@ -21,6 +21,7 @@
 -- ->    NO_SALE if another recovery has begun since
 -- include "../calls/sale-state.lua"
 -- include "../calls/paging.lua"
+-- include "../calls/event-ranges.lua"
 -- include "../events/groups.lua"
 -- include "../admin/end-suspension.lua"
 -- include "../admin/limit-groups.lua"
@@ -87,7 +88,15 @@ local function begin(known, kept, group, lost_event)
   end
 end
 
-local function reset(rules)
+-- A META that was lost, or is of another age than the stream, does not know how many events the packs have.
+local function renumber(events_after_anchor)
+  local counted, kept = (trimmed and trimmed + 1 or 0) + events_after_anchor, redis.call('HGET', META, 'kept') + 0
+  add_to_sum('packed', counted - sequence)
+  redis.call('HSET', META, 'kept', digits(math.max(kept, math.min(kept + counted - sequence, counted))))
+  sequence = counted
+end
+
+local function reset(rules, events_after_anchor)
   if recounting then
     redis.call('UNLINK', BUYERS)
     redis.call('HSET', META, 'total', 0, 'held', 0, 'sold', 0)
@@ -95,6 +104,7 @@ local function reset(rules)
   end
   if retelling then
     redis.call('UNLINK', EVENTS, LINGERING)
+    add_to_sum('packed', -(packed or 0))
     -- The ledgers that stand at those events need a recovery of their own again.
     for to, from in pairs(unfinished_moves()) do
       redis.call('HDEL', META, 'recovered:' .. to, 'recovered:' .. from)
@@ -106,6 +116,8 @@ local function reset(rules)
     if trimmed then
       anchor_at_first_event()
     end
+  else
+    renumber(events_after_anchor)
   end
 end
 
@@ -168,6 +180,7 @@ local function finish(group, position, status, rules, groups, revives)
   end
   redis.call('HSET', META, 'last_recovery', id, 'rules', rules, 'status', stays_suspended and 'suspended' or status)
   redis.call('HSETNX', META, 'ledger:' .. group, '0')
+  redis.call('HSETNX', META, 'packed', '0')
   redis.call('HINCRBY', META, 'revision', 1)
   if stays_suspended then
     redis.call('HSET', META, 'status_before', status)
@@ -213,7 +226,7 @@ elseif step == 'end' then
     redis.call('HSET', META, 'moved:' .. last_event_id(), moved_from)
   end
   local reply = { OK, sequence, first_usable_event() or '' }
-  append_event(reply, redis.call('XREVRANGE', EVENTS, '+', '-', 'COUNT', 1)[1])
+  append_slice(reply, read_slices('-', '+', 1, true)[1])
   return reply
 elseif number <= tonumber(steps_done) then
   return done()
@@ -224,7 +237,7 @@ write_even_if_full()
 if step == 'finish' then
   return finish(unpack(ARGV, FIRST))
 elseif step == 'reset' then
-  reset(ARGV[FIRST])
+  reset(ARGV[FIRST], ARGV[FIRST + 2])
   redis.call('HSET', META, 'horizon', ARGV[FIRST + 1])
 elseif step == 'clear' then
   clear_some()

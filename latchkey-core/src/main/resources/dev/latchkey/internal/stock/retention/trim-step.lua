@@ -55,6 +55,11 @@ local function trimmable_end(old_enough)
       return nil
     end
   end
+  local pending = first_pending and redis.call('XRANGE', EVENTS, first_pending, first_pending)[1]
+  if pending then
+    local slice = whole(pending)
+    first_pending = id_in(slice, slice.first)
+  end
   return first_pending and later_event(first_pending, last) == last and '(' .. first_pending or last
 end
 
@@ -183,19 +188,18 @@ end
 -- Returns how many events it has taken, the first and the last, and whether there may be more.
 local function take_events(last)
   local taken, first, reached = 0, nil, anchor
-  repeat
-    local entries = redis.call('XRANGE', EVENTS, reached and '(' .. reached or '-', last, 'COUNT', READ_AT_ONCE)
-    for _, entry in ipairs(entries) do
+  local slices, next_id = read_slices(anchor and '(' .. anchor or '-', last, TRIM_LINES)
+  for _, slice in ipairs(slices) do
+    for _, event in ipairs(events_of(slice)) do
       if work >= TRIM_LINES then
         return taken, first, reached, true
       end
-      local fields = entry[2]
-      take_event(entry[1], fields[2], fields[4], fields[6])
-      taken, first, reached = taken + 1, first or entry[1], entry[1]
-      work = work + 1 + math.floor(#fields[6] / BYTES_PER_TRIMMED_LINE)
+      take_event(unpack(event))
+      taken, first, reached = taken + 1, first or event[1], event[1]
+      work = work + 1 + math.floor(#event[4] / BYTES_PER_TRIMMED_LINE)
     end
-  until #entries < READ_AT_ONCE
-  return taken, first, reached, false
+  end
+  return taken, first, reached, next_id ~= ''
 end
 
 -- Sets a hash's fields, and deletes those whose value is false.
@@ -230,7 +234,8 @@ local function write_trimmed(taken, first, reached)
     checkpoint.sfirst = first
     redis.call('HSET', META, 'first', first)
   end
-  trimmed, anchor = digits((trimmed or -1) + taken), reached
+  local leaving = trimmed and taken or taken - 1
+  trimmed, anchor = digits((trimmed or 0) + leaving), reached
   checkpoint.strimmed, checkpoint.sanchor = trimmed, anchor
   for sku, base in pairs(bases) do
     checkpoint['b' .. sku] = digits(base[1]) .. SEP .. digits(base[2])
@@ -246,12 +251,12 @@ local function write_trimmed(taken, first, reached)
   write_lingering()
   add_to_sum('retired', retired_change)
   redis.call('HSET', META, 'trimmed', trimmed, 'anchor', anchor)
-  redis.call('XTRIM', EVENTS, 'MINID', anchor)
+  add_to_sum('packed', redis.call('XTRIM', EVENTS, 'MINID', anchor) - leaving)
 end
 
 forget_refunds()
 local old_enough = digits(math.max(0, now_millis() - retention - 1)) .. '-999999999999'
-local has_old = redis.call('XRANGE', EVENTS, anchor and '(' .. anchor or '-', old_enough, 'COUNT', 1)[1]
+local has_old = read_slices(anchor and '(' .. anchor or '-', old_enough, 1)[1]
 local last = has_old and trimmable_end(old_enough)
 local taken, first, reached, has_more = 0, nil, nil, false
 if last then

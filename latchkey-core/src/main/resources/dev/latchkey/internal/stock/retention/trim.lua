@@ -9,6 +9,8 @@ local trim = retention and not suspension and not string.find(server_flags, 'g',
   if wait > 0 and wait <= PAUSE_MILLIS then
     return
   end
+-- include "../calls/event-ranges.lua"
+-- include "../calls/unpack-events.lua"
 -- include "lingering.lua"
 -- include "trim-step.lua"
 end
