@@ -222,11 +222,13 @@ local function add_to_sum(field, change)
   end
 end
 
--- Redis keeps a small hash as a list and scans it for each id, which would halve the rate at which a
+-- Redis keeps a small hash as a list and scans it for each field, which would halve the rate at which a
 -- sale of a hundred units refuses the rush. Writing one long value converts it to a hash table for good.
-local function make_table(key)
-  redis.call('HSET', key, SEP, string.rep(' ', 1024))
-  redis.call('HDEL', key, SEP)
+local function make_tables(...)
+  for _, key in ipairs({ ... }) do
+    redis.call('HSET', key, SEP, string.rep(' ', 1024))
+    redis.call('HDEL', key, SEP)
+  end
 end
 
 -- Keeps the index of the SKUs that have no unit available, its size in META, and the sum of the shortfalls. A new level has
@@ -273,8 +275,7 @@ local function write_changes()
   end
   write('HSET', BUYERS, new_counts)
   if #new_records > 0 and units_held == '0' and units_sold == '0' then
-    make_table(ORDERS)
-    make_table(BUYERS)
+    make_tables(META, ORDERS, BUYERS, LEVELS)
   end
   if #spent_counts > 0 then
     values = {}
