@@ -5,6 +5,7 @@ import dev.latchkey.lab.bench.growth.GrowthBench;
 import dev.latchkey.lab.bench.growth.SoakBench;
 import dev.latchkey.lab.bench.http.HttpBench;
 import dev.latchkey.lab.bench.lock.LockBench;
+import dev.latchkey.lab.bench.overview.OverviewCommand;
 import dev.latchkey.lab.bench.stock.LargeSaleBench;
 import dev.latchkey.lab.bench.stock.StockBench;
 import java.util.List;
@@ -26,13 +27,14 @@ import picocli.CommandLine.Spec;
             HttpBench.class,
             FailoverBench.class,
             GrowthBench.class,
-            SoakBench.class
+            SoakBench.class,
+            OverviewCommand.class
         })
 final class BenchCommand implements Callable<Integer> {
     /** Clients in other JVMs need a warm-up of their own, so they are a run of their own. */
     private static final List<String> EVERY_WORKLOAD = List.of(
             "lock",
-            "lock --workload hot-fixed,hot-distant --warm-up 4",
+            "lock --workload hot-distant --warm-up 4",
             "lock --workload hot-jvms --warm-up 20",
             "stock",
             "stock-scale",

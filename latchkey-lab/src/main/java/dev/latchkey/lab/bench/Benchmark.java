@@ -32,7 +32,7 @@ public abstract class Benchmark implements Callable<Integer> {
     @Override
     public final Integer call() throws IOException, InterruptedException {
         try (LocalRedis redis = LocalRedis.start()) {
-            Report report = measure(redis);
+            Report report = measure(redis).signedBy(spec.name());
             ObjectWriter asJson = JsonMapper.shared().writerWithDefaultPrettyPrinter();
             spec.commandLine().getOut().println(json ? asJson.writeValueAsString(report) : MarkdownReport.of(report));
             return ExitCode.OK;

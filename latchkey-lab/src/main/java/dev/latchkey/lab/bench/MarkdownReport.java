@@ -11,16 +11,25 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Writes a report as Markdown tables whose columns also line up in a terminal. */
-final class MarkdownReport {
+public final class MarkdownReport {
     private static final MathContext THREE_DIGITS = new MathContext(3);
     private static final List<String> RESULT_HEADINGS = List.of(
-            "contestant", "ops/s", "range", "p50 ms", "p99 ms", "longest ms", "least served", "run/op", "ratio");
+            "contestant",
+            "ops/s",
+            "range",
+            "p50 ms",
+            "p99 ms",
+            "longest ms",
+            "least served",
+            "run/op",
+            "Redis µs/op",
+            "ratio");
     private static final List<String> WRITE_HEADINGS =
             List.of("writes alone", "ops/s", "p50 ms", "p99 ms", "longest ms", "least served");
 
     private MarkdownReport() {}
 
-    static String of(Report report) {
+    public static String of(Report report) {
         List<String> blocks = new ArrayList<>();
         blocks.add(describe(report.setup(), !report.workloads().isEmpty()));
         for (Report.Comparison workload : report.workloads()) {
@@ -50,15 +59,17 @@ final class MarkdownReport {
     }
 
     private static List<String> row(Result result, Result first) {
+        Summary rate = Summary.of(result.rates(), Double::doubleValue);
         return List.of(
                 result.contestant(),
                 number(result.operationsPerSecond()),
-                number(result.slowestRound()) + " to " + number(result.fastestRound()),
+                number(rate.least()) + " to " + number(rate.most()),
                 number(result.p50Millis()),
                 number(result.p99Millis()),
                 number(result.longestMillis()),
                 percent(result.leastServedShare()),
                 String.format(Locale.ROOT, "%.2f", result.commandsRun()),
+                number(result.redisMicros()),
                 result.equals(first) ? "" : ratio(first, result));
     }
 
@@ -77,12 +88,11 @@ final class MarkdownReport {
         return Math.round(share * 100) + "%";
     }
 
-    /** The ratio of the median rates, and in brackets the lowest and highest ratio of any two rounds. */
+    /** A contestant whose name extends the first one's is a variant of it, and is given as a share of its rate. */
     private static String ratio(Result first, Result other) {
-        String median = number(first.operationsPerSecond() / other.operationsPerSecond());
-        String least = number(first.slowestRound() / other.fastestRound());
-        String most = number(first.fastestRound() / other.slowestRound());
-        return median + " (" + least + " to " + most + ")";
+        return other.contestant().startsWith(first.contestant() + "-")
+                ? Ratio.of(other, first) + " of " + first.contestant()
+                : Ratio.of(first, other).toString();
     }
 
     private static List<String> row(Report.Row row) {
@@ -90,7 +100,7 @@ final class MarkdownReport {
                 .toList();
     }
 
-    static String number(double value) {
+    public static String number(double value) {
         if (!Double.isFinite(value)) {
             return "n/a";
         }
@@ -99,7 +109,7 @@ final class MarkdownReport {
     }
 
     /** The first column is aligned left, and the rest right. */
-    private static String table(List<String> headings, Stream<List<String>> body) {
+    public static String table(List<String> headings, Stream<List<String>> body) {
         List<List<String>> rows = new ArrayList<>(body.toList());
         rows.add(0, headings);
         List<String> formats = new ArrayList<>();

@@ -8,18 +8,20 @@ import org.jspecify.annotations.Nullable;
 /**
  * Records one worker's operations in one round. Safe for many threads.
  *
- * <p>An operation that ends after the round adds nothing to the rate, but its wait is recorded: otherwise a thread that
- * starved for the whole round would leave no trace.
+ * <p>An operation that ends before the round, in its lead-in, or after it adds nothing to the rate. Its wait is still
+ * recorded: otherwise a thread that starved for the whole round would leave no trace.
  */
 public final class Meter {
     static final int SIGNIFICANT_DIGITS = 2;
 
+    private final long beginNanos;
     private final long endNanos;
     private final Histogram waitNanos = new Histogram(SIGNIFICANT_DIGITS);
     private long inTime;
     private @Nullable Meter writes;
 
-    Meter(long endNanos) {
+    Meter(long beginNanos, long endNanos) {
+        this.beginNanos = beginNanos;
         this.endNanos = endNanos;
     }
 
@@ -32,7 +34,7 @@ public final class Meter {
     public synchronized void completed(long startNanos) {
         long nowNanos = System.nanoTime();
         waitNanos.recordValue(nowNanos - startNanos);
-        if (nowNanos - endNanos < 0) {
+        if (nowNanos - beginNanos >= 0 && nowNanos - endNanos < 0) {
             inTime++;
         }
     }
@@ -41,14 +43,14 @@ public final class Meter {
     public synchronized void completedWrite(long startNanos) {
         completed(startNanos);
         if (writes == null) {
-            writes = new Meter(endNanos);
+            writes = new Meter(beginNanos, endNanos);
         }
         writes.completed(startNanos);
     }
 
-    /** Returns how long the round goes on. */
+    /** Returns how long the round goes on, without its lead-in. */
     public Duration timeLeft() {
-        return Duration.ofNanos(endNanos - System.nanoTime());
+        return Duration.ofNanos(Math.min(endNanos - beginNanos, endNanos - System.nanoTime()));
     }
 
     /** What a meter has recorded. The histogram is encoded, so that a reading can be sent to another JVM. */
@@ -57,7 +59,7 @@ public final class Meter {
             long inTime, byte[] histogram, @Nullable Reading writes) {
         /** Returns the reading of its writes alone, which is empty for a worker that made none. */
         Reading ofWrites() {
-            return writes == null ? new Meter(0).read() : writes;
+            return writes == null ? new Meter(0, 0).read() : writes;
         }
 
         Histogram waitNanos() {

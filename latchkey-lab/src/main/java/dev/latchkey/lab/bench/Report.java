@@ -2,13 +2,20 @@ package dev.latchkey.lab.bench;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.latchkey.localredis.LocalRedis;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.DoubleStream;
 
 /** Everything that one run found. This is also the shape of the JSON output. */
-public record Report(Setup setup, List<Comparison> workloads, List<Series> series) {
+public record Report(
+        @JsonProperty(required = true) String command, Setup setup, List<Comparison> workloads, List<Series> series) {
+    /** Creates a report that its command has not signed yet. */
+    public Report(Setup setup, List<Comparison> workloads, List<Series> series) {
+        this("", setup, workloads, series);
+    }
+
     /** Returns a report of a run without rounds. */
     public static Report of(LocalRedis redis, List<Series> series) {
         return new Report(Setup.of(redis, Duration.ZERO, 0, Duration.ZERO), List.of(), series);
@@ -16,7 +23,11 @@ public record Report(Setup setup, List<Comparison> workloads, List<Series> serie
 
     /** Returns this report with figures that were measured outside the rounds. */
     public Report with(List<Series> measured) {
-        return new Report(setup, workloads, measured);
+        return new Report(command, setup, workloads, measured);
+    }
+
+    Report signedBy(String name) {
+        return new Report(name, setup, workloads, series);
     }
 
     /** The results of one workload. */

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * What a set of workers did in one stretch of time.
  *
  * @param leastServedShare the operations of the worker that completed fewest, over the mean of all workers
- * @param waitNanos the time that each operation took, those that ended after the round included
+ * @param waitNanos the time that each operation took, those that ended outside the round included
  * @param writes the same figures for the writes alone, if any were made among reads
  */
 public record Round(
@@ -29,6 +29,9 @@ public record Round(
         Histogram waitNanos,
         @Nullable Round writes) {
     private static final Duration GRACE = Duration.ofSeconds(60);
+
+    /** Long enough for threads to wake, pipelines to fill, and a lock that polls every 10 ms to try three times. */
+    private static final Duration LEAD_IN = Duration.ofMillis(30);
 
     static Round run(List<Worker> workers, Duration length) throws InterruptedException {
         return of(readings(workers, length), length);
@@ -48,7 +51,7 @@ public record Round(
                         : null);
     }
 
-    /** Starts the workers together and returns what each did, once all have finished. */
+    /** Starts the workers together, a lead-in before the round, and returns what each did, once all have finished. */
     public static List<Meter.Reading> readings(List<Worker> workers, Duration length) throws InterruptedException {
         ExecutorService threads = Executors.newFixedThreadPool(workers.size(), Round::daemon);
         try {
@@ -56,12 +59,12 @@ public record Round(
             CompletionService<Meter> finished = new ExecutorCompletionService<>(threads);
             for (Worker worker : workers) {
                 var unused = finished.submit(() -> {
-                    Meter meter = new Meter(endNanos.get());
+                    Meter meter = new Meter(endNanos.get() - length.toNanos(), endNanos.get());
                     worker.run(meter);
                     return meter;
                 });
             }
-            endNanos.complete(System.nanoTime() + length.toNanos());
+            endNanos.complete(System.nanoTime() + LEAD_IN.plus(length).toNanos());
             List<Meter> meters = new ArrayList<>();
             while (meters.size() < workers.size()) {
                 meters.add(next(finished, endNanos.join() + GRACE.toNanos()));

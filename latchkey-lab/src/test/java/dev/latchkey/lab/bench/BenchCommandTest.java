@@ -38,7 +38,7 @@ class BenchCommandTest {
 
     @Test
     void readersAndPermitsRunBesideRedissonsAndWritesAreReportedApart() {
-        String arguments = "lock --workload read-heavy,semaphore --contestant latchkey,redisson,setnx";
+        String arguments = "lock --workload read-heavy,semaphore --contestant latchkey,redisson,setnx --long-round 0";
 
         assertThat(LabRun.of("bench " + arguments + BRIEFLY).output())
                 .containsSubsequence(
@@ -56,11 +56,13 @@ class BenchCommandTest {
 
     @Test
     void withNoWorkloadNamedAContestantRunsOnTheUsualOnesThatAdmitIt() {
-        Report report =
-                LabRun.of("bench lock --contestant jvm-lock --json" + BRIEFLY).json(Report.class);
+        Report report = LabRun.of("bench lock --contestant jvm-lock,renewed --long-round 0.05 --json" + BRIEFLY)
+                .json(Report.class);
 
-        assertThat(report.workloads()).map(Report.Comparison::name).containsExactly("hot", "read-heavy", "semaphore");
-        assertThat(report.workloads().get(1).results().get(0).writes().longestMillis())
+        assertThat(report.workloads())
+                .map(Report.Comparison::name)
+                .containsExactly("hot", "hot-fixed", "read-heavy", "semaphore");
+        assertThat(report.workloads().get(2).results().get(0).writes().longestMillis())
                 .isPositive();
     }
 
@@ -72,13 +74,19 @@ class BenchCommandTest {
                 .map(result -> result.workload() + " " + result.contestant())
                 .containsExactly(
                         "blocking latchkey",
+                        "blocking latchkey-replica",
+                        "blocking latchkey-fsync",
                         "blocking bare",
                         "blocking redisson",
                         "async latchkey",
+                        "async latchkey-replica",
+                        "async latchkey-fsync",
                         "async bare",
                         "sold-out latchkey",
                         "sold-out bare",
                         "alone latchkey",
+                        "alone latchkey-replica",
+                        "alone latchkey-fsync",
                         "alone bare");
     }
 
@@ -109,16 +117,18 @@ class BenchCommandTest {
         "lock --seconds NaN, --seconds must be",
         "lock --warm-up 601, --warm-up must be",
         "lock --retry-millis 0, --retry-millis must be",
-        "lock --chart no/such/folder.svg, --chart must name",
+        "lock --long-round -1, --long-round must be",
         "lock --workload tepid, hot-fixed",
         "lock --workload own --contestant jvm-lock, none of [jvm-lock] runs on own",
         "lock --workload semaphore --contestant setnx, add one of [latchkey",
-        "stock --contestant redisson, only on blocking",
+        "stock --contestant redisson, none of [redisson] runs on async",
         "stock --workload tepid, sold-out",
         "stock-scale --orders 0, --orders must be",
         "stock-scale --holds 1000001, --holds must be",
         "failover --promotions 0, --promotions must be",
-        "failover --workload own, sentinel"
+        "failover --workload own, sentinel",
+        "overview no-such.json, Cannot read no-such.json",
+        "overview pom.xml, pom.xml is not a report"
     })
     void badFlagsAreRefusedWithAReason(String arguments, String reason) {
         assertThat(LabRun.of("bench " + arguments).refusal()).contains(reason);

@@ -4,7 +4,6 @@ import static dev.latchkey.lab.LabRun.BRIEFLY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.latchkey.lab.LabRun;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
@@ -14,7 +13,6 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the benchmarks that need several servers or JVMs, at their smallest. */
 @Tag("full")
@@ -41,11 +39,11 @@ class MultiProcessBenchTest {
         List<String> withReplica = List.of(
                 "latchkey-default", "latchkey-no-wait", "latchkey-replicas", "redisson-no-wait", "redisson-replicas");
 
-        Report report = LabRun.of("bench failover --workload alone,hot,order,orders --json" + BRIEFLY)
+        Report report = LabRun.of("bench failover --workload alone,hot --json" + BRIEFLY)
                 .json(Report.class);
 
-        assertThat(report.workloads()).map(Report.Comparison::name).containsExactly("alone", "hot", "order", "orders");
-        assertThat(report.workloads().subList(0, 2)).allSatisfy(locks -> {
+        assertThat(report.workloads()).map(Report.Comparison::name).containsExactly("alone", "hot");
+        assertThat(report.workloads()).allSatisfy(locks -> {
             assertThat(locks.results())
                     .map(Result::contestant)
                     .hasSize(9)
@@ -53,9 +51,6 @@ class MultiProcessBenchTest {
                     .containsSequence(withReplica)
                     .endsWith("latchkey-redlock", "redisson-redlock");
         });
-        assertThat(report.workloads().subList(2, 4))
-                .allSatisfy(orders ->
-                        assertThat(orders.results()).map(Result::contestant).isEqualTo(withReplica));
         assertThat(report.workloads().get(0).results())
                 .filteredOn(result -> result.contestant().endsWith("redlock"))
                 .as("a grant and a release are counted on each of five servers")
@@ -64,15 +59,13 @@ class MultiProcessBenchTest {
 
     @Test
     @Order(2)
-    void clientsRunInOtherJvmsAndAcrossASlowNetwork(@TempDir Path folder) {
-        Path chart = folder.resolve("chart.svg");
-        String arguments = "lock --workload hot-distant,hot-jvms --contestant latchkey --json --chart " + chart;
+    void clientsRunInOtherJvmsAndAcrossASlowNetwork() {
+        String arguments = "lock --workload hot-distant,hot-jvms --contestant latchkey --long-round 0 --json";
 
         assertThat(LabRun.of("bench " + arguments + BRIEFLY).json(Report.class).workloads())
                 .hasSize(2)
                 .allSatisfy(workload ->
                         assertThat(workload.results().get(0).p50Millis()).isPositive());
-        assertThat(chart).content().contains("<svg", "hot-jvms", ">latchkey<");
     }
 
     @Test

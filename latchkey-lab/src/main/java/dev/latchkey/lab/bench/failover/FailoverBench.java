@@ -3,9 +3,7 @@ package dev.latchkey.lab.bench.failover;
 import dev.latchkey.lab.bench.Harness;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.lab.bench.TimedBenchmark;
-import dev.latchkey.lab.bench.Workload;
 import dev.latchkey.lab.bench.lock.LockWorkload;
-import dev.latchkey.lab.bench.stock.StockWorkload;
 import dev.latchkey.lab.cli.Labels;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
@@ -14,23 +12,20 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** The command {@code latchkey bench failover}. */
 @Command(
         name = "failover",
-        description = "Measures each level of safety, and the recovery from a failover, beside Redisson.")
+        description = "Measures the lock's levels of safety, and the recovery from a failover, beside Redisson.")
 public final class FailoverBench extends TimedBenchmark {
     private static final int MAX_PROMOTIONS = 100;
 
-    /** Two workloads of the lock benchmark, two of the stock benchmark, and the promotions on two topologies. */
+    /** Two workloads of the lock benchmark, and the promotions on two topologies. */
     enum Part {
         ALONE,
         HOT,
-        ORDER,
-        ORDERS,
         SENTINEL,
         CLUSTER;
 
@@ -54,20 +49,18 @@ public final class FailoverBench extends TimedBenchmark {
     private int promotions = 3;
 
     FailoverBench() {
-        super(/* rounds= */ 3, /* seconds= */ 1, /* warmUpSeconds= */ 4);
+        super(/* rounds= */ 15, /* seconds= */ 0.2, /* warmUpSeconds= */ 4);
     }
 
     @Override
     protected Report measure(LocalRedis redis, Harness harness) throws InterruptedException {
         requireCount("--promotions", promotions, MAX_PROMOTIONS);
-        List<Function<SafetyLevels, Workload>> workloads = new ArrayList<>();
+        List<LockWorkload> workloads = new ArrayList<>();
         List<Promotion> failovers = new ArrayList<>();
         for (Part part : EnumSet.copyOf(parts)) {
             switch (part) {
-                case ALONE -> workloads.add(levels -> levels.locks(LockWorkload.ALONE));
-                case HOT -> workloads.add(levels -> levels.locks(LockWorkload.HOT));
-                case ORDER -> workloads.add(levels -> levels.orders("order", StockWorkload.ALONE));
-                case ORDERS -> workloads.add(levels -> levels.orders("orders", StockWorkload.BLOCKING));
+                case ALONE -> workloads.add(LockWorkload.ALONE);
+                case HOT -> workloads.add(LockWorkload.HOT);
                 case SENTINEL -> failovers.add(new Promotion("Sentinel", LocalSentinels::start));
                 case CLUSTER -> failovers.add(new Promotion("Cluster", LocalCluster::start));
             }

@@ -3,16 +3,12 @@ package dev.latchkey.lab.bench.failover;
 import dev.latchkey.Latchkey;
 import dev.latchkey.QuorumLocks;
 import dev.latchkey.lab.bench.Harness;
-import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.lab.bench.Trial;
 import dev.latchkey.lab.bench.Workload;
 import dev.latchkey.lab.bench.lock.LockClient;
 import dev.latchkey.lab.bench.lock.LockTrials;
 import dev.latchkey.lab.bench.lock.LockWorkload;
-import dev.latchkey.lab.bench.stock.StockClient;
-import dev.latchkey.lab.bench.stock.StockTrials;
-import dev.latchkey.lab.bench.stock.StockWorkload;
 import dev.latchkey.lab.redisson.RedissonSetup;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.localredis.LocalSentinels;
@@ -22,12 +18,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.function.Supplier;
-import org.redisson.config.Config;
 
 /**
- * Runs each level of safety beside Redisson's counterpart, while nothing fails. The components are the servers' URLs.
+ * Runs each level of the lock's safety beside Redisson's counterpart, while nothing fails. The components are the servers' URLs.
  *
  * @param single a server without a replica, which also keeps the counter of every lock workload
  * @param group Sentinels that watch {@code primary} and its replica
@@ -38,29 +32,33 @@ record SafetyLevels(String single, String group, String primary, List<String> qu
     /** The Sentinels must not take a primary that is short of CPU for a dead one. */
     private static final Duration FAILURE_TIMEOUT = Duration.ofSeconds(30);
 
-    static Report measure(LocalRedis single, Harness harness, List<Function<SafetyLevels, Workload>> workloads)
+    static Report measure(LocalRedis single, Harness harness, List<LockWorkload> workloads)
             throws InterruptedException {
         try (LocalSentinels group = LocalSentinels.builder()
                         .failureTimeout(FAILURE_TIMEOUT)
                         .config("appendonly", "no")
                         .start();
                 LocalServers quorum = LocalServers.start(QUORUM_SERVERS, server -> server.config("appendonly", "no"))) {
-            Load.boundMemory(group.primary());
             var levels =
                     new SafetyLevels(single.url(), group.url(), group.primary().url(), quorum.urls());
             List<LocalRedis> primaries = new ArrayList<>(List.of(single, group.primary()));
             primaries.addAll(quorum.servers());
-            return harness.run(
-                    primaries,
-                    workloads.stream().map(each -> each.apply(levels)).toList());
+            return harness.run(primaries, workloads.stream().map(levels::locks).toList());
         }
     }
 
-    Workload locks(LockWorkload workload) {
+    private Workload locks(LockWorkload workload) {
         Map<String, Supplier<LockClient>> clients = new LinkedHashMap<>();
         clients.put("latchkey", () -> LockClient.latchkey(Latchkey.connect(single)));
         clients.put("redisson", () -> LockClient.redisson(RedissonSetup.tuned(single)));
-        clients.putAll(withReplica(LockClient::latchkey, LockClient::redisson));
+        clients.put("latchkey-default", () -> LockClient.latchkey(Latchkey.connect(group)));
+        clients.put("latchkey-no-wait", () -> waitingFor(0));
+        clients.put("latchkey-replicas", () -> waitingFor(1));
+        // Redisson sends WAIT in any Sentinel setup, even with its check off, so its fastest is the primary's address.
+        clients.put("redisson-no-wait", () -> LockClient.redisson(RedissonSetup.tuned(primary)));
+        clients.put(
+                "redisson-replicas",
+                () -> LockClient.redisson(RedissonSetup.tuned(group).setCheckLockSyncedSlaves(true)));
         clients.put(
                 "latchkey-redlock",
                 () -> LockClient.latchkey(
@@ -71,27 +69,7 @@ record SafetyLevels(String single, String group, String primary, List<String> qu
         return new Workload(workload.toString(), workload.description, trials);
     }
 
-    Workload orders(String name, StockWorkload workload) {
-        Map<String, Supplier<Trial>> trials = withReplica(
-                latchkey -> StockTrials.of(workload, StockClient.latchkey(latchkey, workload.units)),
-                redisson -> StockTrials.of(workload, StockClient.redisson(redisson, primary, workload.units)));
-        return new Workload(name, workload.description, trials);
-    }
-
-    /** Redisson sends WAIT in any Sentinel setup, even with its check off, so its fastest is the primary's own address. */
-    private <T> Map<String, Supplier<T>> withReplica(Function<Latchkey, T> ours, Function<Config, T> theirs) {
-        Map<String, Supplier<T>> levels = new LinkedHashMap<>();
-        levels.put("latchkey-default", () -> ours.apply(Latchkey.connect(group)));
-        levels.put("latchkey-no-wait", () -> ours.apply(waitingFor(0)));
-        levels.put("latchkey-replicas", () -> ours.apply(waitingFor(1)));
-        levels.put("redisson-no-wait", () -> theirs.apply(RedissonSetup.tuned(primary)));
-        levels.put(
-                "redisson-replicas",
-                () -> theirs.apply(RedissonSetup.tuned(group).setCheckLockSyncedSlaves(true)));
-        return levels;
-    }
-
-    private Latchkey waitingFor(int replicas) {
-        return Latchkey.builder(group).replicas(replicas).connect();
+    private LockClient waitingFor(int replicas) {
+        return LockClient.latchkey(Latchkey.builder(group).replicas(replicas).connect());
     }
 }

@@ -6,18 +6,17 @@ import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.bench.Report;
 import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.stock.SaleInfo;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Shows how sales and locks spread over a cluster, from each primary's own counts. */
+/** Shows how sales and locks spread over a cluster. */
 final class Shards {
     private static final int SHARDS = 3;
-    private static final Pattern CALLS_AND_MICROS = Pattern.compile("^calls=(\\d+),usec=(\\d+),");
-
-    private record Usage(long calls, long micros) {}
+    private static final Pattern MICROS = Pattern.compile(",usec=(\\d+),");
 
     private Shards() {}
 
@@ -35,19 +34,19 @@ final class Shards {
             for (int i = 0; i < sales; i++) {
                 Load.newSale(latchkey, "sale-" + i, ordersEach);
             }
+            long eventsBeforeOrders = latchkey.sale("sale-0").info().events();
             primaries.forEach(primary -> primary.call("CONFIG", "RESETSTAT"));
             for (int i = 0; i < sales; i++) {
                 Load.sell(latchkey.sale("sale-" + i), ordersEach);
             }
-            List<Usage> events =
-                    primaries.stream().map(each -> usage(each, "xadd")).toList();
-            List<Usage> scripts =
-                    primaries.stream().map(each -> usage(each, "evalsha")).toList();
-            long orders = (long) sales * ordersEach;
-            BenchmarkFailure.expect(
-                    "order events",
-                    orders,
-                    events.stream().mapToLong(Usage::calls).sum());
+            List<Long> scriptMicros =
+                    primaries.stream().map(Shards::scriptMicros).toList();
+            long[] orders = new long[SHARDS];
+            for (int i = 0; i < sales; i++) {
+                SaleInfo sale = latchkey.sale("sale-" + i).info();
+                BenchmarkFailure.expect("order events", ordersEach, sale.events() - eventsBeforeOrders);
+                orders[primaries.indexOf(cluster.primaryOf("sale-" + i))] += sale.orders();
+            }
 
             Load.repeat(locks, number -> latchkey.lock("product:" + number).acquireAsync(Duration.ZERO));
             List<Report.Row> rows = new ArrayList<>();
@@ -55,8 +54,8 @@ final class Shards {
                 rows.add(Report.Row.of(
                         Integer.toString(i + 1),
                         100.0 * primaries.get(i).call("KEYS", "lock:*").lines().count() / locks,
-                        100.0 * events.get(i).calls() / orders,
-                        (double) scripts.get(i).micros() / events.get(i).calls()));
+                        100.0 * orders[i] / ((long) sales * ordersEach),
+                        (double) scriptMicros.get(i) / orders[i]));
             }
             return new Report.Series(
                     "%d lock names, and %d sales of %d orders, on a cluster.".formatted(locks, sales, ordersEach),
@@ -65,10 +64,8 @@ final class Shards {
         }
     }
 
-    private static Usage usage(LocalRedis primary, String command) {
-        Matcher stats = CALLS_AND_MICROS.matcher(primary.info("commandstats").getOrDefault("cmdstat_" + command, ""));
-        return stats.find()
-                ? new Usage(Long.parseLong(stats.group(1)), Long.parseLong(stats.group(2)))
-                : new Usage(0, 0);
+    private static long scriptMicros(LocalRedis primary) {
+        Matcher stats = MICROS.matcher(primary.info("commandstats").getOrDefault("cmdstat_evalsha", ""));
+        return stats.find() ? Long.parseLong(stats.group(1)) : 0;
     }
 }

@@ -12,6 +12,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -22,12 +23,13 @@ import picocli.CommandLine.Option;
 public final class LockBench extends TimedBenchmark {
     private static final int MAX_RETRY_MILLIS = 1000;
     private static final Duration DISTANCE = Duration.ofMillis(1);
+    private static final int ROUNDS_IN_A_LONG_ONE = 10;
 
     @Option(
             names = "--workload",
             split = ",",
             paramLabel = "NAME",
-            description = "Any of ${COMPLETION-CANDIDATES} (default: the first seven).")
+            description = "Any of ${COMPLETION-CANDIDATES} (default: the first eight).")
     private Set<LockWorkload> workloads = EnumSet.noneOf(LockWorkload.class);
 
     @Option(
@@ -43,8 +45,14 @@ public final class LockBench extends TimedBenchmark {
             description = "Sleep between the attempts of spring-spin and setnx (default: ${DEFAULT-VALUE}).")
     private int retryMillis = 10;
 
+    @Option(
+            names = "--long-round",
+            paramLabel = "S",
+            description = "Length of the round that shows waits and starvation (default: ten usual rounds).")
+    private @Nullable Double longRoundSeconds;
+
     LockBench() {
-        super(/* rounds= */ 3, /* seconds= */ 2, /* warmUpSeconds= */ 17);
+        super(/* rounds= */ 20, /* seconds= */ 0.2, /* warmUpSeconds= */ 10);
     }
 
     @Override
@@ -59,6 +67,9 @@ public final class LockBench extends TimedBenchmark {
                                     .toList() + " to --contestant");
         }
         Duration retry = Duration.ofMillis(retryMillis);
+        Duration longRound = longRoundSeconds == null
+                ? harness.round().multipliedBy(ROUNDS_IN_A_LONG_ONE)
+                : duration("--long-round", longRoundSeconds, 0);
         try (FaultProxy network = FaultProxy.to(redis.port());
                 ClientJvms jvms = new ClientJvms()) {
             network.delay(DISTANCE);
@@ -66,14 +77,16 @@ public final class LockBench extends TimedBenchmark {
             for (LockWorkload workload : workloads.isEmpty() ? usualWorkloads() : workloads) {
                 String url = workload == LockWorkload.HOT_DISTANT ? network.url() : redis.url();
                 chosen.add(Workload.of(
-                        workload.toString(),
-                        workload.description,
-                        contestants.stream().filter(workload::admits),
-                        contestant -> switch (workload) {
-                            case HOT_JVMS -> jvms.connect(url, workload, contestant, retry);
-                            case READ_HEAVY, SEMAPHORE -> SharedTrials.of(url, workload, contestant.sharedClients(url));
-                            default -> LockTrials.of(url, workload, contestant.clients(url, retry));
-                        }));
+                                workload.toString(),
+                                workload.description,
+                                contestants.stream().filter(workload::admits),
+                                contestant -> switch (workload) {
+                                    case HOT_JVMS -> jvms.connect(url, workload, contestant, retry);
+                                    case READ_HEAVY, SEMAPHORE ->
+                                        SharedTrials.of(url, workload, contestant.sharedClients(url));
+                                    default -> LockTrials.of(url, workload, contestant.clients(url, retry));
+                                })
+                        .withLongRound(workload.canStarve() ? longRound : Duration.ZERO));
             }
             return harness.run(List.of(redis), chosen);
         }

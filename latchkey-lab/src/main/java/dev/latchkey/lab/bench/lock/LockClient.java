@@ -59,6 +59,10 @@ public record LockClient(Function<String, Mutex> usual, Function<String, Mutex> 
         this(locks, locks, shutdown);
     }
 
+    LockClient alwaysRenewed() {
+        return new LockClient(usual, shutdown);
+    }
+
     public static LockClient latchkey(Locks latchkey) {
         Function<String, Mutex> fixedLease = name -> {
             DistributedLock lock = latchkey.lock(name);

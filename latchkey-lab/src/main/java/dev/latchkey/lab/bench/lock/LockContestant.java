@@ -13,6 +13,8 @@ import org.springframework.integration.redis.util.RedisLockRegistry.RedisLockTyp
 /** The locks that are compared. */
 enum LockContestant {
     LATCHKEY,
+    /** Latchkey's {@code lock()} where the workload asks for a fixed lease: it shows what fixing the lease costs. */
+    RENEWED,
     REDISSON,
     /** As most of its users run it. */
     REDISSON_DEFAULT,
@@ -32,6 +34,7 @@ enum LockContestant {
         Mutex inJvm = Mutex.of(new ReentrantLock(true));
         return () -> switch (this) {
             case LATCHKEY -> LockClient.latchkey(Latchkey.connect(url));
+            case RENEWED -> LockClient.latchkey(Latchkey.connect(url)).alwaysRenewed();
             case REDISSON -> LockClient.redisson(RedissonSetup.tuned(url));
             case REDISSON_DEFAULT -> LockClient.redisson(RedissonSetup.at(url));
             case REDISSON_FAIR -> LockClient.redisson(RedissonSetup.tuned(url), RedissonClient::getFairLock);
@@ -50,7 +53,7 @@ enum LockContestant {
             case REDISSON -> SharedClient.redisson(RedissonSetup.tuned(url));
             case REDISSON_DEFAULT -> SharedClient.redisson(RedissonSetup.at(url));
             case JVM_LOCK -> inJvm;
-            case REDISSON_FAIR, SPRING_SPIN, SPRING_PUBSUB, SETNX ->
+            case RENEWED, REDISSON_FAIR, SPRING_SPIN, SPRING_PUBSUB, SETNX ->
                 throw new IllegalStateException(this + " has no read-write lock and no semaphore");
         };
     }

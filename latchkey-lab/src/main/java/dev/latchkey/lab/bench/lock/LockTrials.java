@@ -7,6 +7,7 @@ import dev.latchkey.lab.bench.Worker;
 import dev.latchkey.lab.bench.lock.LockClient.Mutex;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -22,8 +23,6 @@ import java.util.stream.Stream;
  * same way whichever library locks: through one Lettuce connection for each client.
  */
 public final class LockTrials {
-    private static final String LOCK_NAME = "bench";
-
     private LockTrials() {}
 
     /** Connects the workload's clients. The counter is at this URL, wherever they keep the lock. */
@@ -33,12 +32,14 @@ public final class LockTrials {
 
     static Trial of(RedisCounter counter, LockWorkload workload, int clientCount, Supplier<LockClient> connect) {
         List<LockClient> clients = Stream.generate(connect).limit(clientCount).toList();
+        // Each trial has names of its own, so that it never meets a key that another contestant left.
+        String lock = "bench-" + HexFormat.of().toHexDigits(counter.key().hashCode());
         Map<String, AtomicLong> heapCounters = new HashMap<>();
         List<Worker> workers = new ArrayList<>();
         for (LockClient client : clients) {
             RedisCounter inRedis = counter.newConnection();
             for (int i = 0; i < workload.threadsPerClient; i++) {
-                String name = workload.sharesOneName() ? LOCK_NAME : LOCK_NAME + "-" + workers.size();
+                String name = workload.sharesOneName() ? lock : lock + "-" + workers.size();
                 Mutex mutex = (workload.fixesLease() ? client.fixedLease() : client.usual()).apply(name);
                 AtomicLong onHeap = heapCounters.computeIfAbsent(name, unused -> new AtomicLong());
                 Runnable increment = workload.countsInRedis()

@@ -49,7 +49,7 @@ public final class LargeSaleBench extends TimedBenchmark {
     private int skus = 100_000;
 
     LargeSaleBench() {
-        super(/* rounds= */ 7, /* seconds= */ 2, /* warmUpSeconds= */ 3);
+        super(/* rounds= */ 20, /* seconds= */ 0.2, /* warmUpSeconds= */ 2);
     }
 
     @Override
@@ -147,7 +147,7 @@ public final class LargeSaleBench extends TimedBenchmark {
         StockWorkload buyers = StockWorkload.BLOCKING;
         Map<String, Supplier<Trial>> sales = new LinkedHashMap<>();
         sales.put("full", () -> StockTrials.of(buyers, StockClient.of(full, () -> {})));
-        sales.put("empty", () -> StockTrials.onEmptySales(buyers, Latchkey.connect(redis.url())));
+        sales.put("empty", () -> StockTrials.onChangingSales(buyers, Latchkey.connect(redis.url()), 0));
         String where = ", on a sale with at least " + count(orders, "orders") + " and on one with none";
         return new Workload("stored", buyers.description + where, sales);
     }

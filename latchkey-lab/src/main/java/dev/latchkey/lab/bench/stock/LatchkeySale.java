@@ -47,6 +47,11 @@ final class LatchkeySale {
         return outcome.accepted();
     }
 
+    void purge() {
+        sale.end();
+        sale.purge();
+    }
+
     /** Returns the units sold, and fails the benchmark unless each has a record and an event. */
     long sold() {
         long sold = sale.stock(Load.SKU).sold();

@@ -6,6 +6,7 @@ import dev.latchkey.lab.bench.Report;
 import dev.latchkey.lab.bench.TimedBenchmark;
 import dev.latchkey.lab.bench.Workload;
 import dev.latchkey.localredis.LocalRedis;
+import dev.latchkey.localredis.LocalSentinels;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -13,7 +14,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** The command {@code latchkey bench stock}. */
-@Command(name = "stock", description = "Measures the stock engine beside a bare Lua decrement and Redisson's lock.")
+@Command(
+        name = "stock",
+        description = "Measures the stock engine, also with a replica and on disk, beside a bare script and Redisson.")
 public final class StockBench extends TimedBenchmark {
     @Option(
             names = "--workload",
@@ -30,22 +33,29 @@ public final class StockBench extends TimedBenchmark {
     private Set<StockContestant> contestants = EnumSet.allOf(StockContestant.class);
 
     StockBench() {
-        super(/* rounds= */ 3, /* seconds= */ 2, /* warmUpSeconds= */ 16);
+        super(/* rounds= */ 20, /* seconds= */ 0.2, /* warmUpSeconds= */ 8);
     }
 
     @Override
     protected Report measure(LocalRedis redis, Harness harness) throws InterruptedException {
-        require(
-                workloads.stream().allMatch(workload -> contestants.stream().anyMatch(workload::admits)),
-                "redisson runs only on blocking: give --workload blocking, or add another contestant");
-        Load.boundMemory(redis);
-        List<Workload> chosen = workloads.stream()
-                .map(workload -> Workload.of(
-                        workload.toString(),
-                        workload.description,
-                        contestants.stream().filter(workload::admits),
-                        contestant -> StockTrials.of(workload, contestant.connect(redis.url(), workload.units))))
-                .toList();
-        return harness.run(List.of(redis), chosen);
+        for (StockWorkload workload : workloads) {
+            require(
+                    contestants.stream().anyMatch(workload::admits),
+                    "none of " + contestants + " runs on " + workload
+                            + ": leave it out of --workload, or add latchkey to --contestant");
+        }
+        try (LocalSentinels replicated = StockServers.startReplicated();
+                LocalRedis durable = StockServers.startDurable()) {
+            StockServers servers = new StockServers(redis, replicated, durable);
+            servers.all().forEach(Load::boundMemory);
+            List<Workload> chosen = workloads.stream()
+                    .map(workload -> Workload.of(
+                            workload.toString(),
+                            workload.description,
+                            contestants.stream().filter(workload::admits),
+                            contestant -> servers.connect(workload, contestant)))
+                    .toList();
+            return harness.run(servers.all(), chosen);
+        }
     }
 }

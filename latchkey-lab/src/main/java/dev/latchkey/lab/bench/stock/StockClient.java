@@ -1,7 +1,7 @@
 package dev.latchkey.lab.bench.stock;
 
-import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.RedisCounter;
+import dev.latchkey.lab.redisson.RedissonSetup;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.StatefulRedisConnection;
 import java.util.concurrent.CompletableFuture;
@@ -12,7 +12,6 @@ import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
-import org.redisson.config.Config;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.data.redis.core.script.RedisScript;
 
@@ -24,10 +23,6 @@ import org.springframework.data.redis.core.script.RedisScript;
  */
 public record StockClient(
         BooleanSupplier buy, Supplier<CompletionStage<Boolean>> buyAsync, LongSupplier sold, Runnable shutdown) {
-    public static StockClient latchkey(Latchkey latchkey, long units) {
-        return of(new LatchkeySale(latchkey, units), latchkey::close);
-    }
-
     static StockClient of(LatchkeySale sale, Runnable shutdown) {
         return new StockClient(sale::buy, sale::buyAsync, sale::sold, shutdown);
     }
@@ -45,9 +40,9 @@ public record StockClient(
                 stock::close);
     }
 
-    /** The usual recipe: Redisson's lock around GET and SET. The stock is at this URL, wherever the lock is. */
-    public static StockClient redisson(Config config, String url, long units) {
-        RedissonClient redisson = Redisson.create(config);
+    /** The usual recipe: Redisson's lock around GET and SET. */
+    static StockClient redisson(String url, long units) {
+        RedissonClient redisson = Redisson.create(RedissonSetup.tuned(url));
         RedisCounter stock = RedisCounter.create(url, "stock:", units);
         Lock lock = redisson.getLock("lock:" + stock.key());
         return new StockClient(

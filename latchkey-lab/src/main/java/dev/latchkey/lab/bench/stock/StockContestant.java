@@ -1,22 +1,16 @@
 package dev.latchkey.lab.bench.stock;
 
-import dev.latchkey.Latchkey;
 import dev.latchkey.lab.cli.Labels;
-import dev.latchkey.lab.redisson.RedissonSetup;
 
 /** The ways of selling that are compared. */
 enum StockContestant {
     LATCHKEY,
+    /** On a primary whose replica must acknowledge each order. */
+    LATCHKEY_REPLICA,
+    /** On a server that has each order on disk before it answers. */
+    LATCHKEY_FSYNC,
     BARE,
     REDISSON;
-
-    StockClient connect(String url, long units) {
-        return switch (this) {
-            case LATCHKEY -> StockClient.latchkey(Latchkey.connect(url), units);
-            case BARE -> StockClient.bare(url, units);
-            case REDISSON -> StockClient.redisson(RedissonSetup.tuned(url), url, units);
-        };
-    }
 
     /** Returns the name used in flags and reports. */
     @Override

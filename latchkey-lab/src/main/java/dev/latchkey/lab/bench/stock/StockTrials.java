@@ -4,12 +4,9 @@ import dev.latchkey.Latchkey;
 import dev.latchkey.lab.bench.BenchmarkFailure;
 import dev.latchkey.lab.bench.Trial;
 import dev.latchkey.lab.bench.Worker;
-import java.util.ArrayDeque;
 import java.util.Collections;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
@@ -39,15 +36,46 @@ public final class StockTrials {
         return new Trial(() -> workers, check, client.shutdown());
     }
 
-    /** Begins every round on a new sale. The old ones stay, since freeing them would take time from the next round. */
-    static Trial onEmptySales(StockWorkload workload, Latchkey latchkey) {
-        Supplier<Trial> newSale = () -> of(workload, StockClient.latchkey(latchkey, workload.units));
-        Deque<Trial> next = new ArrayDeque<>(List.of(newSale.get()));
-        AtomicLong earlierOrders = new AtomicLong();
-        LongConsumer check = orders -> {
-            next.remove().check().accept(orders - earlierOrders.getAndSet(orders));
-            next.add(newSale.get());
-        };
-        return new Trial(() -> next.element().workers().get(), check, latchkey::close);
+    /**
+     * Buys from Latchkey. After a round that leaves the sale with at least this many orders, it is purged and a new one
+     * takes its place.
+     */
+    static Trial onChangingSales(StockWorkload workload, Latchkey latchkey, long ordersPerSale) {
+        ChangingSales sales = new ChangingSales(workload, latchkey, ordersPerSale);
+        return new Trial(() -> sales.trial.workers().get(), sales::check, () -> {
+            try (latchkey) {
+                sales.stock.purge();
+            }
+        });
+    }
+
+    private static final class ChangingSales {
+        private final StockWorkload workload;
+        private final Latchkey latchkey;
+        private final long ordersPerSale;
+        private LatchkeySale stock;
+        private Trial trial;
+        private long earlierOrders;
+
+        ChangingSales(StockWorkload workload, Latchkey latchkey, long ordersPerSale) {
+            this.workload = workload;
+            this.latchkey = latchkey;
+            this.ordersPerSale = ordersPerSale;
+            open();
+        }
+
+        private void open() {
+            stock = new LatchkeySale(latchkey, workload.units);
+            trial = of(workload, StockClient.of(stock, () -> {}));
+        }
+
+        void check(long orders) {
+            trial.check().accept(orders - earlierOrders);
+            if (stock.sale.info().orders() >= ordersPerSale) {
+                stock.purge();
+                earlierOrders = orders;
+                open();
+            }
+        }
     }
 }

@@ -11,8 +11,8 @@ public enum StockWorkload {
     ALONE(1, Load.PLENTY, "one blocking buyer");
 
     final int inFlight;
-    public final long units;
-    public final String description;
+    final long units;
+    final String description;
 
     StockWorkload(int inFlight, long units, String description) {
         this.inFlight = inFlight;
@@ -25,7 +25,11 @@ public enum StockWorkload {
     }
 
     boolean admits(StockContestant contestant) {
-        return contestant != StockContestant.REDISSON || this == BLOCKING;
+        return switch (contestant) {
+            case LATCHKEY, BARE -> true;
+            case LATCHKEY_REPLICA, LATCHKEY_FSYNC -> this != SOLD_OUT;
+            case REDISSON -> this == BLOCKING;
+        };
     }
 
     /** Returns the name used in flags and reports. */
