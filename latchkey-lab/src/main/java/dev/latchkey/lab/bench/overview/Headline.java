@@ -29,14 +29,15 @@ record Headline(String use, String command, String workload, String ours, boolea
             of("64 threads on a read-write lock", "lock", "read-heavy").under("jvm-lock"),
             of("64 threads on a semaphore of 4", "lock", "semaphore").under("jvm-lock"),
             of("64 buyers of one SKU", "stock", "blocking"),
-            deployed("the same, with a replica", "blocking", "latchkey-replica"),
-            deployed("the same, with appendfsync always", "blocking", "latchkey-fsync"),
+            variant("the same, with a replica", "stock", "blocking", "latchkey-replica"),
+            variant("the same, with appendfsync always", "stock", "blocking", "latchkey-fsync"),
             of("512 orders in flight", "stock", "async"),
-            deployed("the same, with a replica", "async", "latchkey-replica"),
-            deployed("the same, with appendfsync always", "async", "latchkey-fsync"),
+            variant("the same, with a replica", "stock", "async", "latchkey-replica"),
+            variant("the same, with appendfsync always", "stock", "async", "latchkey-fsync"),
             of("512 orders in flight, sold out", "stock", "sold-out"),
             of("one buyer", "stock", "alone"),
-            of("orders over HTTP", "http", "http").under("constant"));
+            of("orders over HTTP, 64 connections", "http", "http").under("constant"),
+            variant("the same, with 2,560 connections", "http", "http", "latchkey-2560"));
 
     private static final String REDISSON = "redisson";
 
@@ -50,7 +51,7 @@ record Headline(String use, String command, String workload, String ours, boolea
     private static final Map<String, String> CEILINGS = Map.of(
             "jvm-lock", "an in-JVM lock",
             "renewed", "our lock()",
-            "latchkey", "the same without",
+            "latchkey", "the plain case",
             "constant", "a constant answer");
 
     /** Our rate over that of the contestant so named. */
@@ -68,8 +69,8 @@ record Headline(String use, String command, String workload, String ours, boolea
         return new Headline(use, command, workload, "latchkey", /* peers= */ true, "");
     }
 
-    private static Headline deployed(String use, String workload, String ours) {
-        return new Headline(use, "stock", workload, ours, /* peers= */ false, "latchkey");
+    private static Headline variant(String use, String command, String workload, String ours) {
+        return new Headline(use, command, workload, ours, /* peers= */ false, "latchkey");
     }
 
     private Headline under(String contestant) {
