@@ -118,7 +118,7 @@ abstract class ConsumingContract extends StockFixture {
                 .contains(GROUP, bad.get(0).id());
         assertThatThrownBy(sale::purge).hasMessageContaining(GROUP);
 
-        age(GROUP, "failed", bad);
+        ageFailing(GROUP);
         closeLater(sale.consume(GROUP, seen::add));
         eventually(() -> assertThat(seen).containsExactlyInAnyOrderElementsOf(events()));
         eventually(() -> assertThat(operator.failingGroups()).isEmpty());

@@ -44,7 +44,7 @@ class RetryingTest extends StockFixture {
 
     @Test
     void anEventThatIsNotDueIsLeftAloneAndOneBehindHundredsOfThoseIsFound() {
-        atOnce(ids("bad", 250), sale::cancelAsync);
+        ids("bad", 250).forEach(sale::cancel);
         List<SaleEvent> failed = failUntil(250, 1);
         claim(GROUP, "failed", failed, "RETRYCOUNT", "9");
         SaleEvent last = failed.get(249);
@@ -58,7 +58,8 @@ class RetryingTest extends StockFixture {
     @Test
     void retriesThatFailSlowlyLeaveMostOfTheTimeToOtherEvents() {
         atOnce(ids("bad", 10), sale::cancelAsync);
-        age(GROUP, "failed", failUntil(10, 1));
+        failUntil(10, 1);
+        ageFailing(GROUP);
         atOnce(ids("good", 500), sale::cancelAsync);
         Duration slow = ofMillis(100);
         AtomicInteger good = new AtomicInteger();

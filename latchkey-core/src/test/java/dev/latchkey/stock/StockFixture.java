@@ -215,6 +215,17 @@ abstract class StockFixture extends LockFixture {
         claim(group, consumer, events, "IDLE", "60000");
     }
 
+    /** Makes each of the group's failing events due. */
+    final void ageFailing(String group) {
+        List<String> pending =
+                onPart("XPENDING", "events", group, "-", "+", "1000").lines().toList();
+        for (int i = 0; i < pending.size(); i += 4) {
+            if (pending.get(i + 1).startsWith("failed")) {
+                onPart("XCLAIM", "events", group, pending.get(i + 1), "0", pending.get(i), "IDLE", "60000", "JUSTID");
+            }
+        }
+    }
+
     final void claim(String group, String consumer, List<SaleEvent> events, String option, String value) {
         List<String> arguments = new ArrayList<>(List.of(group, consumer, "0"));
         events.forEach(event -> arguments.add(event.id()));

@@ -12,6 +12,7 @@ import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.TestDatabase;
 import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Order;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.StockLevel;
@@ -25,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -76,6 +78,18 @@ class RollingUpgradeTest extends SingleServerFixture {
         assertThat(old.describe()).isEqualTo(present.describe());
     }
 
+    @Test
+    void aSaleOfTheReleaseGetsNoPacksSoItCanStillReadARush() {
+        old.open(200);
+
+        IntStream.range(0, 200)
+                .mapToObj(i -> sale.buyAsync(Order.of("o" + i, "b" + i, BOOT, 1)))
+                .toList()
+                .forEach(CompletableFuture::join);
+
+        assertThat(old.describe()).isEqualTo(present.describe()).contains("CONSISTENT");
+    }
+
     /** Both try every id, so they also repeat each other's orders. */
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
@@ -99,7 +113,10 @@ class RollingUpgradeTest extends SingleServerFixture {
 
         assertThat(sold).hasSize(200);
         assertThat(sale.stock(BOOT)).isEqualTo(new StockLevel(BOOT, 200, 0, 0, 200));
-        assertThat(old.describe()).isEqualTo(present.describe()).contains("CONSISTENT");
+        assertThat(present.describe()).contains("CONSISTENT");
+        if (createdByTheRelease) {
+            assertThat(old.describe()).isEqualTo(present.describe());
+        }
     }
 
     @Test

@@ -1,13 +1,12 @@
 package dev.latchkey.internal.redis;
 
-import java.util.stream.Stream;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.latchkey.internal.redis.connection.Command;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a script, with its keys and arguments. One thread fills it, and it does not change once sent. */

@@ -9,13 +9,14 @@ import dev.latchkey.internal.threads.Scheduler;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lets the calls on one socket share a {@code WAIT}, which covers only the writes of its own socket.
  *
- * <p>A call joins once its reply is in, so every {@code WAIT} sent from then on comes after its writes. One is out at a
- * time, and the calls that join meanwhile share the next. A {@code WAIT} blocks its socket, so each is given only part of the
+ * <p>Redis answers a socket's commands in order, and their callbacks run in that order. A call joins once its reply is in, so
+ * the next {@code WAIT} to be answered came after its writes, even if it was already out. One is out at a time. A {@code WAIT} blocks its socket, so each is given only part of the
  * timeout and is repeated for the calls that still have time, which lets reads, releases and heartbeats through.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The callback tells every call.
@@ -28,7 +29,8 @@ final class ReplicaWait {
     private final Scheduler scheduler;
     private final Duration timeout;
 
-    private List<Pending> next = new ArrayList<>();
+    private final List<Pending> next = new ArrayList<>();
+    private boolean isAnticipated;
     private boolean waiting;
 
     /** A call that has its reply and needs the replicas. */
@@ -57,19 +59,32 @@ final class ReplicaWait {
         return open.equals(other);
     }
 
-    void add(Pending pending) {
-        synchronized (this) {
-            next.add(pending);
-            if (waiting) {
-                return;
-            }
-            waiting = true;
+    /** Has a {@code WAIT} follow a call that has just left, without waiting for its reply. That saves a round trip. */
+    void anticipate() {
+        if (policy.required() > 0 && want(List.of())) {
+            proceed(List.of());
         }
-        proceed(List.of());
+    }
+
+    /** Must be called from the callback of the call's reply. */
+    void add(Pending pending) {
+        if (want(List.of(pending))) {
+            proceed(List.of());
+        }
+    }
+
+    /** Returns whether the caller must send the {@code WAIT}, since none is out. */
+    private synchronized boolean want(List<Pending> calls) {
+        next.addAll(calls);
+        isAnticipated |= calls.isEmpty();
+        boolean wasWaiting = waiting;
+        waiting = true;
+        return !wasWaiting;
     }
 
     private void proceed(List<Pending> stillWaiting) {
-        for (List<Pending> calls = take(stillWaiting); !calls.isEmpty(); calls = take(List.of())) {
+        for (List<Pending> earlier = stillWaiting; goesOn(earlier); earlier = List.of()) {
+            List<Pending> calls = withThoseSince(earlier);
             int wanted = policy.required();
             if (wanted > 0) {
                 sendWait(calls, wanted);
@@ -96,18 +111,25 @@ final class ReplicaWait {
         return false;
     }
 
-    private synchronized List<Pending> take(List<Pending> stillWaiting) {
-        List<Pending> calls = next;
-        calls.addAll(stillWaiting);
-        next = new ArrayList<>();
-        waiting = !calls.isEmpty();
+    private synchronized boolean goesOn(List<Pending> stillWaiting) {
+        waiting = isAnticipated || !next.isEmpty() || !stillWaiting.isEmpty();
+        isAnticipated = false;
+        return waiting;
+    }
+
+    private synchronized List<Pending> withThoseSince(List<Pending> earlier) {
+        List<Pending> calls = new ArrayList<>(earlier);
+        calls.addAll(next);
+        next.clear();
         return calls;
     }
 
-    private void sendWait(List<Pending> calls, int wanted) {
+    private void sendWait(List<Pending> earlier, int wanted) {
         long sentNanos = scheduler.nowNanos();
         long millis = Math.min(Math.max(1, timeout.toMillis() / WAITS_PER_TIMEOUT), policy.maxWaitMillis());
-        open.connection().send(Command.of(Command.Name.WAIT, wanted, millis)).whenComplete((reply, error) -> {
+        CompletableFuture<List<Object>> answer = new CompletableFuture<>();
+        answer.whenComplete((reply, error) -> {
+            List<Pending> calls = withThoseSince(earlier);
             if (error != null) {
                 proceed(failed(calls, ErrorReply.of(error)));
                 return;
@@ -126,6 +148,7 @@ final class ReplicaWait {
                                 + ". Check that they are running and attached."));
             }
         });
+        open.connection().send(Command.of(Command.Name.WAIT, wanted, millis), answer);
     }
 
     /** Handles a {@code WAIT} that failed, and returns the calls that go on waiting. */

@@ -1,9 +1,8 @@
 package dev.latchkey.internal.redis;
 
-import java.util.Arrays;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.Arrays;
 import java.util.List;
 
 /** A script's flat array of results, read from front to back by one thread. */

@@ -139,6 +139,9 @@ final class RetryingCall {
                 open.connection().send(Command.of(Command.Name.ASKING));
             }
             open.connection().send(command, answer);
+            if (awaitsReplicas) {
+                route.replicaWaitOn(open).anticipate();
+            }
         }
 
         /** Returns whether the copy may be sent now. If not, the call has been failed or its next attempt scheduled. */

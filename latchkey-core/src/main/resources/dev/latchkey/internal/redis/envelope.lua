@@ -21,6 +21,9 @@ local witness = guard == 'MARK' and table.remove(KEYS)
 -- A script may set this once it has run a write command, which makes the probe needless.
 local wrote = false
 
+-- A script may set this once it has really changed something, which makes the witness needless too.
+local changed_data = false
+
 -- A script that answers its late arguments (see LateArguments.java) sets this to a function that returns the answer.
 local late_answer
 
@@ -34,7 +37,7 @@ if late_answer then
 end
 if guard == 'PROBE' and not wrote then
   redis.call('DEL', absent)
-elseif witness then
+elseif witness and not changed_data then
   redis.call('DEL', absent) -- At maxmemory, only a script that has begun to write may add data.
   redis.call('SET', witness, '', 'PX', '1000')
 end

@@ -1,5 +1,7 @@
 package dev.latchkey.internal.redis;
 
+import java.util.stream.IntStream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -74,7 +76,7 @@ class RetryingCallTest {
     void aWriteCountsOnlyOnceEnoughReplicasHaveIt() {
         redis.replicas = 2;
         run(call().acknowledged());
-        redis.last().answer(7L);
+        redis.sent().get(0).answer(7L);
         redis.last().answer(1L);
         assertThat(replies).isEmpty();
 
@@ -87,13 +89,33 @@ class RetryingCallTest {
     void aWaitThatLosesItsSocketSendsTheWriteAgain() {
         redis.replicas = 1;
         run(call().acknowledged());
-        redis.last().answer(7L);
+        redis.sent().get(0).answer(7L);
         redis.cut();
 
         assertThat(redis.connection().sent)
                 .extracting(sent -> sent.command().name())
-                .containsExactly(Command.Name.EVALSHA);
+                .containsExactly(Command.Name.EVALSHA, Command.Name.WAIT);
         assertThat(replies).isEmpty();
+    }
+
+    @Test
+    void aWaitCoversTheCallsThatAreAnsweredBeforeItAndNoLaterOne() {
+        redis.replicas = 1;
+        IntStream.range(0, 3).forEach(unused -> run(call().acknowledged()));
+        assertThat(redis.sent())
+                .extracting(sent -> sent.command().name())
+                .containsExactly(Command.Name.EVALSHA, Command.Name.WAIT, Command.Name.EVALSHA, Command.Name.EVALSHA);
+
+        redis.sent().get(0).answer(1L);
+        redis.sent().get(1).answer(1L);
+        redis.sent().get(2).answer(2L);
+        redis.sent().get(3).answer(3L);
+        assertThat(replies).hasSize(1);
+
+        assertThat(redis.sent()).hasSize(5);
+        redis.last().answer(1L);
+        assertThat(replies).extracting(Reply::nextLong).containsExactly(1L, 2L, 3L);
+        assertThat(redis.sent()).hasSize(5);
     }
 
     @Test

@@ -1,10 +1,9 @@
 package dev.latchkey.internal.stock.calls;
 
-import dev.latchkey.internal.stock.format.Slice;
-
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.stock.format.SaleCodec;
 import dev.latchkey.internal.stock.format.SaleKeys;
+import dev.latchkey.internal.stock.format.Slice;
 import dev.latchkey.stock.OrderState;
 import dev.latchkey.stock.StockLimits;
 

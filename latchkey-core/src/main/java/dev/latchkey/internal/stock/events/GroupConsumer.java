@@ -7,14 +7,11 @@ import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.stock.calls.SaleCalls;
 import dev.latchkey.internal.stock.calls.SaleScripts;
-import dev.latchkey.internal.stock.format.EventCodec;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.Subscription;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -190,7 +187,8 @@ final class GroupConsumer implements Subscription {
 
     /** Asking for no events leaves the group. */
     private Delivery reportAndFetch(int count) {
-        List<PendingEntry> finished = toReport.stream().filter(PendingEntry::isFinished).toList();
+        List<PendingEntry> finished =
+                toReport.stream().filter(PendingEntry::isFinished).toList();
         Call call = calls.callInGrace(CONSUME).arg(group).arg(name).arg(count);
         call.arg(nowNanos() >= retriesYieldUntilNanos).arg(retryCursor).arg(finished.size());
         finished.forEach(entry -> call.arg(entry.id()));

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** Decodes the entries of a sale's stream, and checks the cursors that point into it. */
@@ -53,48 +54,58 @@ public final class EventCodec {
 
     /** Reads the rest of a reply, which is slices. */
     public static List<SaleEvent> readAll(Reply reply) {
-        return readAllStored(reply).stream().map(Stored::event).toList();
+        return readAll(reply, EventCodec::decode);
     }
 
-    /** As {@link #readAll}, with what each event says about its order's record. */
+    /** As {@link #readAll(Reply)}, with what each event says about its order's record. */
     public static List<Stored> readAllStored(Reply reply) {
-        List<Stored> events = new ArrayList<>();
+        return readAll(reply, EventCodec::decodeStored);
+    }
+
+    private static <T> List<T> readAll(Reply reply, Function<Slice.Event, T> decode) {
+        List<T> events = new ArrayList<>();
         while (reply.hasNext()) {
-            Slice.read(reply).events().forEach(event -> events.add(decode(event)));
+            Slice.read(reply).events().forEach(event -> events.add(decode.apply(event)));
         }
         return events;
     }
 
     public static List<SaleEvent> events(Slice slice) {
-        return slice.events().stream().map(event -> decode(event).event()).toList();
+        return slice.events().stream().map(EventCodec::decode).toList();
     }
 
-    private static Stored decode(Slice.Event stored) {
-        String id = stored.id();
-        String type = stored.type();
-        String subject = stored.subject();
-        byte[] data = stored.data();
-        Integer leadingFields = FIELDS_BEFORE_CONTENTS.get(type);
+    private static SaleEvent decode(Slice.Event stored) {
+        Integer leadingFields = FIELDS_BEFORE_CONTENTS.get(stored.type());
         if (leadingFields == null) {
-            SaleEvent event = otherEvent(id, type, subject, data);
-            Optional<OrderRecord> marker = Optional.of(subject)
-                    .filter(unused -> event instanceof SaleEvent.CancelledEarly)
-                    .map(orderId -> new OrderRecord(orderId, OrderState.CANCELLED, Optional.empty(), Optional.empty()));
-            List<String> fields = event instanceof SaleEvent.TotalRestored ? SaleCodec.split(data) : List.of();
-            return new Stored(
-                    event,
-                    marker,
-                    fields.size() > 1
-                            ? Optional.of(adjusted(id, fields.get(1), List.of(subject, fields.get(2))))
-                            : Optional.empty());
+            return otherEvent(stored.id(), stored.type(), stored.subject(), stored.data());
         }
-        List<byte[]> parts = SaleCodec.split(data, DETAIL);
-        Contents contents = Contents.read(subject, parts.get(0), leadingFields);
+        List<byte[]> parts = SaleCodec.split(stored.data(), DETAIL);
         List<String> detail = parts.size() > 1 ? SaleCodec.split(parts.get(1)) : List.of();
-        SaleEvent.OrderEvent event = orderEvent(id, type, contents, detail);
-        Optional<Instant> deadline =
-                event.to() == OrderState.HELD ? contents.time(leadingFields - 1) : Optional.empty();
-        return new Stored(event, Optional.of(contents.toRecord(event.to(), deadline)), Optional.empty());
+        return orderEvent(
+                stored.id(), stored.type(), Contents.read(stored.subject(), parts.get(0), leadingFields), detail);
+    }
+
+    private static Stored decodeStored(Slice.Event stored) {
+        SaleEvent event = decode(stored);
+        String subject = stored.subject();
+        if (event instanceof SaleEvent.OrderEvent change) {
+            int leadingFields = Objects.requireNonNull(FIELDS_BEFORE_CONTENTS.get(stored.type()));
+            Contents contents = Contents.read(
+                    subject, SaleCodec.split(stored.data(), DETAIL).get(0), leadingFields);
+            Optional<Instant> deadline =
+                    change.to() == OrderState.HELD ? contents.time(leadingFields - 1) : Optional.empty();
+            return new Stored(event, Optional.of(contents.toRecord(change.to(), deadline)), Optional.empty());
+        }
+        Optional<OrderRecord> marker = Optional.of(subject)
+                .filter(unused -> event instanceof SaleEvent.CancelledEarly)
+                .map(orderId -> new OrderRecord(orderId, OrderState.CANCELLED, Optional.empty(), Optional.empty()));
+        List<String> fields = event instanceof SaleEvent.TotalRestored ? SaleCodec.split(stored.data()) : List.of();
+        return new Stored(
+                event,
+                marker,
+                fields.size() > 1
+                        ? Optional.of(adjusted(stored.id(), fields.get(1), List.of(subject, fields.get(2))))
+                        : Optional.empty());
     }
 
     private static SaleEvent.OrderEvent orderEvent(String id, String type, Contents contents, List<String> detail) {

@@ -46,20 +46,30 @@ public final class SaleCodec {
     }
 
     public static List<String> split(byte[] joined) {
-        return split(joined, SEPARATOR).stream()
-                .map(field -> new String(field, UTF_8))
-                .toList();
+        return split(joined, SEPARATOR, (from, to) -> new String(joined, from, to - from, UTF_8));
     }
 
     static List<byte[]> split(byte[] joined, byte separator) {
-        List<byte[]> parts = new ArrayList<>();
+        return split(
+                joined,
+                separator,
+                (from, to) -> to - from == joined.length ? joined : Arrays.copyOfRange(joined, from, to));
+    }
+
+    private interface Cut<T> {
+        T between(int from, int to);
+    }
+
+    private static <T> List<T> split(byte[] joined, byte separator, Cut<T> cut) {
+        List<T> parts = new ArrayList<>(4);
         int start = 0;
-        for (int i = 0; i <= joined.length; i++) {
-            if (i == joined.length || joined[i] == separator) {
-                parts.add(Arrays.copyOfRange(joined, start, i));
+        for (int i = 0; i < joined.length; i++) {
+            if (joined[i] == separator) {
+                parts.add(cut.between(start, i));
                 start = i + 1;
             }
         }
+        parts.add(cut.between(start, joined.length));
         return parts;
     }
 

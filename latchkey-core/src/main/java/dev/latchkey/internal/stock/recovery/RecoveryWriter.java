@@ -107,7 +107,10 @@ public final class RecoveryWriter {
 
     /** Clears the sums and counts that a damaged sale must add up again, and restarts a stream that was lost. */
     public void reset(SaleRules rules, Instant horizon, long eventsAfterAnchor) {
-        var unused = send(nextStep("reset").arg(SaleCodec.ofRules(rules)).arg(horizon.toEpochMilli()).arg(eventsAfterAnchor));
+        var unused = send(nextStep("reset")
+                .arg(SaleCodec.ofRules(rules))
+                .arg(horizon.toEpochMilli())
+                .arg(eventsAfterAnchor));
         boolean hasMore;
         do {
             hasMore = send(nextStep("clear")).nextFlag();

@@ -52,13 +52,11 @@ local function hint()
 end
 
 -- Events cause at most one hint in HINT_MILLIS, so SaleMonitor checks once more when that time is up.
-local has_added_event = false
-
 local function add_event(kind, subject, data)
   local id = redis.call('XADD', EVENTS, '*', 'type', kind, 'subject', subject, 'data', data)
   sequence = sequence + 1
-  if not has_added_event then
-    has_added_event = true
+  if not changed_data then
+    changed_data = true
     local millis = string.match(id, '^%d+')
     if math.abs(millis - (hinted or 0)) >= HINT_MILLIS then
       redis.call('HSET', META, 'hinted', millis)
