@@ -36,6 +36,8 @@ record Headline(String use, String command, String workload, String ours, boolea
             variant("the same, with appendfsync always", "stock", "async", "latchkey-fsync"),
             of("512 orders in flight, sold out", "stock", "sold-out"),
             of("one buyer", "stock", "alone"),
+            ledger("the ledger on PostgreSQL, during a rush", "rush"),
+            ledger("the ledger on PostgreSQL, catching up", "backlog"),
             of("orders over HTTP, 64 connections", "http", "http").under("constant"),
             variant("the same, with 2,560 connections", "http", "http", "latchkey-2560"));
 
@@ -52,6 +54,7 @@ record Headline(String use, String command, String workload, String ours, boolea
             "jvm-lock", "an in-JVM lock",
             "renewed", "our lock()",
             "latchkey", "the plain case",
+            "engine", "the stock engine",
             "constant", "a constant answer");
 
     /** Our rate over that of the contestant so named. */
@@ -71,6 +74,10 @@ record Headline(String use, String command, String workload, String ours, boolea
 
     private static Headline variant(String use, String command, String workload, String ours) {
         return new Headline(use, command, workload, ours, /* peers= */ false, "latchkey");
+    }
+
+    private static Headline ledger(String use, String workload) {
+        return new Headline(use, "ledger", workload, "ledger", /* peers= */ false, "engine");
     }
 
     private Headline under(String contestant) {
