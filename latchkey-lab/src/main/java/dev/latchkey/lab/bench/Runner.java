@@ -43,8 +43,8 @@ final class Runner implements AutoCloseable {
 
     private Round run(Duration length, BiConsumer<Round, Servers.Usage> record) throws InterruptedException {
         try {
-            List<Worker> workers = trial.workers().get();
             servers.awaitIdle();
+            List<Worker> workers = trial.workers().get();
             Servers.Usage before = servers.usage();
             Round round = Round.run(workers, length);
             record.accept(round, servers.usage().minus(before));

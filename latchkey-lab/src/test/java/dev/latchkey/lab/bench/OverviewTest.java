@@ -40,7 +40,7 @@ class OverviewTest {
                 save("stock", "async", steady("latchkey", 200), steady("latchkey-replica", 120), steady("bare", 100));
 
         assertThat(overview(stock.toString()))
-                .contains("| the same, with a replica (`async`) | 120 | | | 0.60 (0.60–0.60) the plain case |");
+                .contains("| 512 in flight, with a replica (`async`) | 120 | | | 0.60 (0.60–0.60) the plain case |");
     }
 
     @Test

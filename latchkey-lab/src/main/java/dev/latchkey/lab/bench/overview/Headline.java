@@ -21,25 +21,25 @@ import java.util.stream.Stream;
 record Headline(String use, String command, String workload, String ours, boolean peers, String ceiling) {
     static final List<Headline> ALL = List.of(
             of("64 threads on one lock", "lock", "hot").under("jvm-lock"),
-            of("the same, with a fixed lease", "lock", "hot-fixed").under("renewed"),
-            of("the same, with no I/O inside", "lock", "empty"),
+            of("64 threads on one lock, fixed lease", "lock", "hot-fixed").under("renewed"),
+            of("64 threads on one lock, no I/O inside", "lock", "empty"),
             of("8 clients of one thread on one lock", "lock", "spread"),
             of("64 threads, each on its own lock", "lock", "own"),
             of("one thread locking", "lock", "alone"),
             of("64 threads on a read-write lock", "lock", "read-heavy").under("jvm-lock"),
             of("64 threads on a semaphore of 4", "lock", "semaphore").under("jvm-lock"),
             of("64 buyers of one SKU", "stock", "blocking"),
-            variant("the same, with a replica", "stock", "blocking", "latchkey-replica"),
-            variant("the same, with appendfsync always", "stock", "blocking", "latchkey-fsync"),
+            variant("64 buyers, with a replica", "stock", "blocking", "latchkey-replica"),
+            variant("64 buyers, appendfsync always", "stock", "blocking", "latchkey-fsync"),
             of("512 orders in flight", "stock", "async"),
-            variant("the same, with a replica", "stock", "async", "latchkey-replica"),
-            variant("the same, with appendfsync always", "stock", "async", "latchkey-fsync"),
-            of("512 orders in flight, sold out", "stock", "sold-out"),
+            variant("512 in flight, with a replica", "stock", "async", "latchkey-replica"),
+            variant("512 in flight, appendfsync always", "stock", "async", "latchkey-fsync"),
+            of("512 in flight, sold out", "stock", "sold-out"),
             of("one buyer", "stock", "alone"),
-            ledger("the ledger on PostgreSQL, during a rush", "rush"),
+            ledger("the ledger on PostgreSQL, in a rush", "rush"),
             ledger("the ledger on PostgreSQL, catching up", "backlog"),
             of("orders over HTTP, 64 connections", "http", "http").under("constant"),
-            variant("the same, with 2,560 connections", "http", "http", "latchkey-2560"));
+            variant("orders over HTTP, 2,560 connections", "http", "http", "latchkey-2560"));
 
     private static final String REDISSON = "redisson";
 
