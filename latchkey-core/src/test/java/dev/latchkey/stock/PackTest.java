@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
@@ -62,6 +63,31 @@ class PackTest extends StockFixture {
                         .expiresAt()
                         .orElseThrow()
                         .equals(held.expiresAt()));
+        assertBooksAgree();
+    }
+
+    @Test
+    void anOrderSeesTheIdsBuyersAndUnitsOfThoseBeforeItInItsBatch() {
+        sale.updateRules(SaleRules.none().withBuyerLimit(2));
+        sale.buy(Order.of("earlier", "ann", HAT, 1));
+
+        List<Outcome> outcomes =
+                joined(inOneBatch(() -> Stream.of("a ann", "a ann", "b ann", "c bob", "d bob", "e bob", "f cy", "g dan")
+                        .map(order -> sale.buyAsync(Order.of(order.substring(0, 1), order.substring(2), HAT, 1)))
+                        .toList()));
+
+        Outcome sold = accepted(OrderState.SOLD);
+        Outcome overLimit = refused(Outcome.Status.BUYER_LIMIT, HAT);
+        assertThat(outcomes)
+                .containsExactly(
+                        sold,
+                        repeated(Outcome.Status.ACCEPTED, OrderState.SOLD),
+                        overLimit,
+                        sold,
+                        sold,
+                        overLimit,
+                        sold,
+                        refused(Outcome.Status.SOLD_OUT, HAT));
         assertBooksAgree();
     }
 

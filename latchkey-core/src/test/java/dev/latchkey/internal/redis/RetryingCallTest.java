@@ -1,7 +1,5 @@
 package dev.latchkey.internal.redis;
 
-import java.util.stream.IntStream;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +7,7 @@ import dev.latchkey.internal.redis.connection.Command;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What one call reports after each kind of trouble. The simulation combines them. */
