@@ -137,6 +137,28 @@ class PackTest extends StockFixture {
         eventually(() -> assertThat(seen).containsExactlyElementsOf(events));
     }
 
+    /** Otherwise two consumers would take a slow event from each other for ever. */
+    @Test
+    void whatASlowConsumerHasHandledCountsAlthoughAnotherHasTakenItsPack() throws Exception {
+        CompletableFuture<Subscription> self = new CompletableFuture<>();
+        CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+        try (Subscription slow = sale.consume(GROUP, event -> {
+            seen.add(event);
+            if (event.equals(events.get(10))) {
+                age(GROUP, "another", List.of(events.get(EARLIER + 24)));
+                self.join().close();
+                stopped.complete(true);
+            }
+        })) {
+            self.complete(slow);
+            resultOf(stopped);
+        }
+        closeLater(sale.consume(GROUP, seen::add));
+
+        eventually(() -> assertThat(seen).containsAll(events));
+        assertThat(seen).doesNotHaveDuplicates();
+    }
+
     @Test
     void aConsumerGoesOnAfterAnEventThatWasMarkedAsHandled() {
         sale.markHandled(GROUP, events.get(10).id());

@@ -105,6 +105,16 @@ local function take_retry()
   return nil, 0, SEARCH_MILLIS
 end
 
+-- Progress counts even if another consumer has taken the entry over, or two would pass a slow event between them for ever.
+-- In the first pass the count only grows.
+local function keep_progress(id, deliveries)
+  local pending = redis.call('XPENDING', EVENTS, group, id, id, 1)[1]
+  local role = pending and role_of(pending[2])
+  if role and role ~= FAILED and role ~= RETRYING and tonumber(deliveries) > pending[4] then
+    give(pending[2], id, 'RETRYCOUNT', deliveries, 'IDLE', pending[3])
+  end
+end
+
 local function take_report()
   if last_handled > 6 then
     redis.call('XACK', EVENTS, group, unpack(ARGV, 7, last_handled))
@@ -114,8 +124,8 @@ local function take_report()
     if what ~= 'keep' then
       give(failed == '1' and FAILED or FAILED .. ':' .. failed, id, 'RETRYCOUNT', deliveries,
         'IDLE', what == 'due' and LONGEST_PAUSE_MILLIS or 0)
-    elseif redis.call('XPENDING', EVENTS, group, id, id, 1, consumer)[1] then -- Or else another has taken it over.
-      give(consumer, id, 'RETRYCOUNT', deliveries)
+    else
+      keep_progress(id, deliveries)
     end
   end
 end
