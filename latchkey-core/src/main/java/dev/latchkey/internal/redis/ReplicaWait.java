@@ -33,6 +33,9 @@ final class ReplicaWait {
     private boolean isAnticipated;
     private boolean waiting;
 
+    /** A {@code WAIT} starts only once the calls ahead of it have run, so their time is not the replicas' silence. */
+    private volatile long lastReplyNanos = Long.MIN_VALUE;
+
     /** A call that has its reply and needs the replicas. */
     interface Pending {
         /** Enough replicas have the call's writes. */
@@ -68,6 +71,7 @@ final class ReplicaWait {
 
     /** Must be called from the callback of the call's reply. */
     void add(Pending pending) {
+        lastReplyNanos = scheduler.nowNanos();
         if (want(List.of(pending))) {
             proceed(List.of());
         }
@@ -135,7 +139,7 @@ final class ReplicaWait {
                 return;
             }
             long count = (Long) reply.get(0);
-            if (policy.isEnough(wanted, count, sentNanos)) {
+            if (policy.isEnough(wanted, count, Math.max(sentNanos, lastReplyNanos))) {
                 if (settle(calls, count)) {
                     proceed(List.of());
                 }

@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** A real {@link ScriptRunner} in virtual time, over connections on which the test plays the server. */
 final class FakeRedis {
@@ -25,6 +26,7 @@ final class FakeRedis {
     GracePeriod grace = GracePeriod.NONE;
 
     int replicas;
+    Supplier<ReplicaPolicy> policy = () -> new ReplicaPolicy.Strict(replicas);
 
     FakeRedis() {
         Router router = new SingleAddress(PRIMARY, Sharding.NONE);
@@ -33,9 +35,8 @@ final class FakeRedis {
 
     private CompletableFuture<ExaminedConnection> open() {
         connections.add(new FakeConnection());
-        ReplicaPolicy policy = new ReplicaPolicy.Strict(replicas);
         return CompletableFuture.completedFuture(new ExaminedConnection(
-                connection(), new Incarnation(PRIMARY, "", ServerInfo.DENIED, grace, policy, false)));
+                connection(), new Incarnation(PRIMARY, "", ServerInfo.DENIED, grace, policy.get(), false)));
     }
 
     FakeConnection connection() {

@@ -118,6 +118,35 @@ class RetryingCallTest {
     }
 
     @Test
+    void theTimeThatACallIsHeldUpInRedisDoesNotCountAsTheReplicasSilence() {
+        List<Long> silentSinceNanos = new ArrayList<>();
+        redis.policy = () -> new ReplicaPolicy() {
+            @Override
+            public boolean applies() {
+                return true;
+            }
+
+            @Override
+            public int required() {
+                return 1;
+            }
+
+            @Override
+            public boolean isEnough(int wanted, long acknowledging, long sentNanos) {
+                silentSinceNanos.add(sentNanos);
+                return false;
+            }
+        };
+        run(call().acknowledged());
+        redis.clock.advance(Duration.ofMillis(900));
+        long answeredNanos = redis.clock.nowNanos();
+        redis.sent().get(0).answer(7L);
+        redis.sent().get(1).answer(0L);
+
+        assertThat(silentSinceNanos).containsExactly(answeredNanos);
+    }
+
+    @Test
     void closingEndsCallsInFlightAndRefusesLaterOnes() {
         run(call());
         assertThat(redis.runner.close()).isDone();
