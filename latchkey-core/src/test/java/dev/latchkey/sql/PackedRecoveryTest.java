@@ -51,6 +51,18 @@ class PackedRecoveryTest extends LossFixture {
                 .containsExactly(200L, 0L);
     }
 
+    /** It takes more than two of the ledger's batches. */
+    @Test
+    void aLedgerCatchesUpAlthoughTheCountOfEventsIsLost() {
+        IntStream.range(0, 24).forEach(i -> rush("rush " + i + "."));
+        long events = sale.info().events();
+        stored(sale).lose(List.of("meta"));
+
+        ledger.catchUp(sale);
+
+        assertThat(ledger.status(sale).applied()).isEqualTo(events);
+    }
+
     private void rush(String prefix) {
         sale.adjust(prefix, "boot", 200);
         IntStream.range(0, 200)

@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -73,11 +72,12 @@ public final class Recorder {
 
     /** Returns once the events that the sale has now are in the tables. */
     public void catchUp() {
-        OptionalLong target = OptionalLong.empty();
+        Optional<String> target =
+                Optional.empty(); // An id, since a sale that has lost its meta undercounts its events.
         for (PendingEvents done = step(); !done.events().isEmpty(); done = step()) {
             if (target.isEmpty()) {
-                target = OptionalLong.of(sale.overview().info().events());
-            } else if (done.position().applied() >= target.getAsLong()) {
+                target = Optional.of(sale.reads().snapshot().lastEventId());
+            } else if (!done.position().isBefore(target.get())) {
                 return;
             }
         }
