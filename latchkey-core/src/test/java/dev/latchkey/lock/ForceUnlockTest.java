@@ -173,7 +173,7 @@ class ForceUnlockTest {
         }
     }
 
-    /** A fixed lease never hands off, so the two that wait behind it start with a grant of their own. */
+    /** A fixed lease does not hand off to a renewed one, so the two that wait behind it start with a grant of their own. */
     private static Run startRun(DistributedLock lock) throws InterruptedException {
         Lease gate = lock.withFixedLease(PATIENCE).acquire(PATIENCE);
         CompletableFuture<Lease> first = lock.acquireAsync(PATIENCE);

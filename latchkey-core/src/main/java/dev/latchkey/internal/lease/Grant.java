@@ -34,6 +34,7 @@ public final class Grant {
     private final LeaseTerms terms;
     private final LeaseSettings settings;
     private final long claimedNanos;
+    private final long lifeMillis;
     private final boolean claimWasRepeated;
     private final long stepNanos;
     private final long lastToken;
@@ -58,19 +59,22 @@ public final class Grant {
      *
      * @param release the request that would end it. It needs a tombstone if a copy of the claim went unanswered
      * @param claimedNanos a time no later than the sending of the claim, from which validity counts
+     * @param lifeMillis for how long the key was written, apart from any minimum hold
      */
-    public Grant(Release release, long claimedNanos, long firstToken, int tokens, LeaseSettings settings) {
+    public Grant(
+            Release release, long claimedNanos, long lifeMillis, long firstToken, int tokens, LeaseSettings settings) {
         this.owner = release.owner();
         this.terms = release.terms();
         this.settings = settings;
         this.claimedNanos = claimedNanos;
+        this.lifeMillis = lifeMillis;
         this.claimWasRepeated = release.tombstone();
         this.needsTombstone = release.tombstone();
         this.seenNanos = claimedNanos;
         this.stepNanos = settings.lease().toNanos() / STEPS_PER_LEASE;
         this.nextToken = firstToken;
         this.lastToken = firstToken + tokens - 1;
-        this.validUntilNanos = claimedNanos + terms.validityNanos();
+        this.validUntilNanos = claimedNanos + LeaseTerms.validityNanos(lifeMillis);
         scheduleCheckAfter(claimedNanos);
     }
 
@@ -117,7 +121,7 @@ public final class Grant {
         LeaseTerms reading = settings.renewedTerms().withMode(Mode.READ);
         long asIfClaimedNanos = Math.min(nowNanos, validUntilNanos - reading.validityNanos());
         Release release = new Release(OwnerIds.ofGuest(owner, ++guestsEver), reading, false);
-        Grant guest = new Grant(release, asIfClaimedNanos, token, 1, settings);
+        Grant guest = new Grant(release, asIfClaimedNanos, reading.leaseMillis(), token, 1, settings);
         guest.seenNanos = seenNanos;
         guest.host = this;
         if (guestsEver == 1) {
@@ -130,6 +134,11 @@ public final class Grant {
     /** Returns whether readers hold under this grant's key. */
     public boolean hasGuests() {
         return !guests.isEmpty();
+    }
+
+    /** Returns whether readers have ever held under it, whose renewals may have extended the key. */
+    public boolean hasHadGuests() {
+        return guestsEver > 0;
     }
 
     /** Returns whether this is a guest that Redis has not been told of, so that its release need not be sent. */
@@ -173,7 +182,7 @@ public final class Grant {
 
     /** Returns whether Redis is left with nothing of a fixed lease that runs out, even if no release is sent. */
     boolean expiresCleanly() {
-        return !needsTombstone && guestsEver == 0 && terms.minimumHoldMillis() == 0;
+        return !needsTombstone && !hasHadGuests() && terms.minimumHoldMillis() == 0;
     }
 
     /** Returns the request that puts the minimum hold back, if this grant has been released with one that still lasts. */
@@ -219,7 +228,7 @@ public final class Grant {
     Reclaim startReclaim(long nowNanos) {
         reclaimsInFlight++;
         needsTombstone = true;
-        long nanosLeft = validUntilNanos - nowNanos + terms.leaseNanos() - terms.validityNanos();
+        long nanosLeft = claimedNanos + MILLISECONDS.toNanos(lifeMillis) - nowNanos;
         long millis = terms.renewed() ? terms.leaseMillis() : NANOSECONDS.toMillis(nanosLeft) + 1;
         long minimumLeft = terms.minimumHoldMillis() - NANOSECONDS.toMillis(nowNanos - claimedNanos);
         return new Reclaim(owner, Math.max(millis, minimumLeft), terms.renewed(), seenNanos);

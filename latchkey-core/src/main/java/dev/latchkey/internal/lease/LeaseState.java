@@ -76,7 +76,7 @@ public final class LeaseState {
     private final long startNanos;
     private final long maxHoldEndNanos;
 
-    /** A guest's grant is always renewed, so a fixed lease on one needs an end of its own. */
+    /** A fixed lease needs an end of its own, since its grant may be a guest's, which is renewed, or have time to spare. */
     private final long fixedEndNanos;
 
     private final List<Runnable> lossCallbacks = new ArrayList<>(0);
@@ -101,7 +101,7 @@ public final class LeaseState {
                 ? now + settings.maxHold().get().toNanos()
                 : NEVER;
         LeaseTerms asked = holder.terms();
-        this.fixedEndNanos = asked.renewed() == grant.terms().renewed() ? NEVER : now + asked.validityNanos();
+        this.fixedEndNanos = asked.renewed() ? NEVER : now + asked.validityNanos();
         this.minimumHoldEndNanos = now + MILLISECONDS.toNanos(asked.minimumHoldMillis());
     }
 
@@ -367,19 +367,16 @@ public final class LeaseState {
         if (now < endNanos() || !isOpen()) {
             return;
         }
-        if (now >= fixedEndNanos) {
-            lose(fixedLeaseRanOut(), true);
+        boolean renewed = grant.terms().renewed();
+        if (now >= fixedEndNanos || (!renewed && now >= grant.validUntilNanos())) {
+            lose(
+                    "its fixed lease of " + holder.terms().leaseMillis() + " ms ran out",
+                    renewed || !grant.expiresCleanly());
         } else if (now < grant.validUntilNanos()) {
             lose("it was held for longer than maxHold", true);
-        } else if (grant.terms().renewed()) {
-            lose("it could not be renewed in time: this process stalled, or Redis was out of reach", true);
         } else {
-            lose(fixedLeaseRanOut(), !grant.expiresCleanly());
+            lose("it could not be renewed in time: this process stalled, or Redis was out of reach", true);
         }
-    }
-
-    private String fixedLeaseRanOut() {
-        return "its fixed lease of " + holder.terms().leaseMillis() + " ms ran out";
     }
 
     private void warnIfHeldLong(long heldNanos) {

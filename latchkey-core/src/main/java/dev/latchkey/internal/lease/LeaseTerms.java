@@ -39,7 +39,13 @@ public record LeaseTerms(long leaseMillis, boolean renewed, Mode mode, long mini
 
     /** Returns how long the key surely lives after a command is sent: the lease, less 1% and 2 ms for clock drift. */
     long validityNanos() {
-        return leaseNanos() - leaseNanos() / 100 - FIXED_DRIFT_NANOS;
+        return validityNanos(leaseMillis);
+    }
+
+    /** As {@link #validityNanos()}, for a key that is written for this long. */
+    static long validityNanos(long millis) {
+        long nanos = MILLISECONDS.toNanos(millis);
+        return nanos - nanos / 100 - FIXED_DRIFT_NANOS;
     }
 
     static long roundedUpMillis(long nanos) {

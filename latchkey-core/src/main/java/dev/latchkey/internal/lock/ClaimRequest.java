@@ -62,7 +62,7 @@ record ClaimRequest(
         } else {
             call.arg("claim");
         }
-        call.arg(claim.owner()).arg(claim.terms().keyMillis());
+        call.arg(claim.owner()).arg(claim.keyMillis());
         call.arg(claim.tokens()).arg(claim.queueIfRefused());
         call.afterGrace().unlessEvicting().acknowledged();
     }

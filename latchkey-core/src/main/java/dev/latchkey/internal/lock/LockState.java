@@ -58,7 +58,7 @@ final class LockState implements WaitEvents {
     /** After a lease as short as this, the next is likely to be too, so the waiter after next is woken ahead of its turn. */
     private static final long BRIEF_LEASE_NANOS = 60_000;
 
-    private final HandOffPolicy handOffs = new HandOffPolicy();
+    private final HandOffPolicy handOffs;
     private final OpenLeases sharers = new OpenLeases();
     private final MinimumHolds minimumHolds;
     private final WaitState waiting;
@@ -76,6 +76,7 @@ final class LockState implements WaitEvents {
             ClaimPacing pacing,
             Semaphore roomForMinimumHolds,
             WaitState.Effects effects) {
+        this.handOffs = new HandOffPolicy(settings);
         this.waiting = new WaitState(settings, newOwner, pacing, handOffs, effects);
         this.minimumHolds = new MinimumHolds(roomForMinimumHolds, effects);
         this.effects = effects;

@@ -7,10 +7,17 @@ import dev.latchkey.internal.redis.Failure;
  * One request to Redis for a grant.
  *
  * @param tokens how many fencing tokens to reserve
+ * @param spareMillis how much longer than the lease the key is to live, so that a fixed lease can start later and be whole
  * @param queueIfRefused whether to join, or stay in, Redis's queue if refused; otherwise the refusal also leaves it
  * @param sentNanos a time no later than the sending, from which a grant's validity counts
  */
-public record Claim(String owner, LeaseTerms terms, int tokens, boolean queueIfRefused, long sentNanos) {
+public record Claim(
+        String owner, LeaseTerms terms, int tokens, long spareMillis, boolean queueIfRefused, long sentNanos) {
+    /** Returns for how long it writes the key. */
+    public long keyMillis() {
+        return terms.keyMillis() + spareMillis;
+    }
+
     /** What Redis said. */
     public sealed interface Answer {}
 

@@ -70,6 +70,9 @@ public final class WaitState {
     public interface TokenPolicy {
         /** Returns 1 or more, for a claim on these terms while this many callers wait beyond those with a claim. */
         int tokensWanted(LeaseTerms terms, int furtherWaiters);
+
+        /** Returns the {@link Claim#spareMillis} that a grant needs to serve this many leases. */
+        long spareMillis(LeaseTerms terms, int tokens);
     }
 
     private final LeaseSettings settings;
@@ -220,7 +223,8 @@ public final class WaitState {
         pending.remove(claim);
         pacing.granted(claim.latest().sentNanos());
         long sentNanos = Math.max(claim.latest().sentNanos(), answer.sentNanos());
-        Grant grant = new Grant(claim.release(), sentNanos, answer.firstToken(), answer.tokens(), settings);
+        long lifeMillis = claim.latest().terms().leaseMillis() + claim.latest().spareMillis();
+        Grant grant = new Grant(claim.release(), sentNanos, lifeMillis, answer.firstToken(), answer.tokens(), settings);
         // A server that has gone back to an old state may have this permit, beside a full number that were put back.
         boolean mayBeSurplus = grant.terms().kind() == LeaseKind.PERMIT && claim.mayRepeatOldGrant();
         boolean wanted =
@@ -329,7 +333,8 @@ public final class WaitState {
     private Claim send(String owner, int claims, long now) {
         LeaseTerms terms = queue.first().terms();
         int tokenCount = tokens.tokensWanted(terms, queue.size() - claims);
-        Claim claim = new Claim(owner, terms, tokenCount, queue.anyWaitsBeyond(now), now);
+        long spareMillis = tokens.spareMillis(terms, tokenCount);
+        Claim claim = new Claim(owner, terms, tokenCount, spareMillis, queue.anyWaitsBeyond(now), now);
         effects.claim(claim);
         return claim;
     }

@@ -16,6 +16,7 @@ import dev.latchkey.internal.lock.interop.ForeignHolderPolicy;
 import dev.latchkey.internal.waiting.Claim;
 import dev.latchkey.internal.waiting.WaitState;
 import dev.latchkey.internal.waiting.Waiter;
+import dev.latchkey.internal.waiting.Waits;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,6 +83,23 @@ class LockStateTest implements WaitState.Effects {
         LeaseState lease = acquire(FIXED_AND_HELD);
         state.close(lease, NOW + MILLISECONDS.toNanos(20));
         assertThat(releases).hasSize(1);
+    }
+
+    @Test
+    void aFixedGrantThatAReaderMayHaveExtendedIsNotHandedOff() {
+        LeaseTerms fixed = SETTINGS.fixedTerms(SETTINGS.renewedTerms(), Duration.ofMillis(20));
+        LeaseState gate = acquire(SETTINGS.renewedTerms());
+        Waiter first = arrive(Waiter.forLease(fixed, Waits.FOREVER_NANOS, "thread", null));
+        Waiter second = arrive(Waiter.forLease(fixed, Waits.FOREVER_NANOS, "thread", null));
+        state.close(gate, NOW);
+        state.answered(claims.get(1), new Claim.Granted(2, claims.get(1).tokens()), false, NOW);
+        Waiter reader =
+                arrive(waiter(SETTINGS.renewedTerms().withMode(Mode.READ)).underWriter(2));
+
+        state.close(reader.lease(), NOW);
+        state.close(first.lease(), NOW);
+
+        assertThat(second.lease()).isNull();
     }
 
     private LeaseState acquire(LeaseTerms terms) {

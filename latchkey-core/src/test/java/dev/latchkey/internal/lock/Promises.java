@@ -27,7 +27,7 @@ final class Promises {
     private final List<SimulatedCaller> openButInvalid = new ArrayList<>();
     private final List<SimulatedCaller> minimumHolds = new ArrayList<>();
     private final Map<String, SimulatedCaller> latestBySerial = new HashMap<>();
-    private final Map<String, Long> claimedNanosBySerial = new HashMap<>();
+    private final Map<String, Claim> claimsBySerial = new HashMap<>();
     private final Set<Long> tokens = new HashSet<>();
     private long highestToken;
     private long writerToken;
@@ -48,7 +48,14 @@ final class Promises {
     // When a lease starts
 
     void answered(Claim claim) {
-        claimedNanosBySerial.put(serialOf(claim.owner()), claim.sentNanos());
+        claimsBySerial.put(serialOf(claim.owner()), claim);
+    }
+
+    long claimedMillis(Grant grant) {
+        Claim claim = claimsBySerial.get(serialOf(grant.owner()));
+        return claim.owner().equals(grant.owner())
+                ? claim.keyMillis()
+                : grant.terms().keyMillis();
     }
 
     void admitted(SimulatedCaller caller) {
@@ -82,7 +89,10 @@ final class Promises {
     }
 
     private void checkHandOff(SimulatedCaller previous, SimulatedCaller next) {
-        check(next.terms().renewed() && next.terms().minimumHoldMillis() == 0, "only a plain lease is handed off");
+        check(next.terms().minimumHoldMillis() == 0, "a minimum hold is not handed off");
+        if (!next.terms().renewed()) {
+            checkFixedHandOff(next);
+        }
         check(world.now() - claimedNanos(next) < SLICE_NANOS, "hand-offs end 10 ms after the claim");
         check(
                 world.now() - redis.firstWrittenNanos(next.owner()) < HandOffPolicy.SETTLE_NANOS,
@@ -97,6 +107,16 @@ final class Promises {
                     case PERMIT -> Seen.PERMIT_HANDED_OFF;
                     case LEADER -> throw new AssertionError("Broken: a term is not handed off");
                 });
+    }
+
+    private void checkFixedHandOff(SimulatedCaller next) {
+        long leaseNanos = next.terms().leaseNanos();
+        long wholeNanos = Math.min(leaseNanos - leaseNanos / 100 - MILLISECONDS.toNanos(2), next.client.maxHoldNanos());
+        check(next.lease.isSurelyValid(world.now() + wholeNanos - 1), "a fixed lease that is handed off is whole");
+        check(
+                redis.nanosLeftOf(next.owner()) <= leaseNanos + HandOffPolicy.SETTLE_NANOS,
+                "a dead holder's key outlives its fixed lease by little more than a slice");
+        world.saw(next.kind() == LeaseKind.PERMIT ? Seen.FIXED_PERMIT_HANDED_OFF : Seen.FIXED_LOCK_HANDED_OFF);
     }
 
     // Minimum holds
@@ -267,7 +287,7 @@ final class Promises {
     }
 
     private long claimedNanos(SimulatedCaller caller) {
-        return claimedNanosBySerial.get(serialOf(caller.owner()));
+        return claimsBySerial.get(serialOf(caller.owner())).sentNanos();
     }
 
     private static boolean isUnderOwnWriter(SimulatedCaller caller) {

@@ -54,7 +54,7 @@ final class Scenario {
         this.rivals =
                 world.pick(isShared ? List.of(Claim.Rival.QUEUED, Claim.Rival.FOREIGN) : List.of(Claim.Rival.values()));
         this.pollMillis = rivals == Claim.Rival.QUEUED ? POLL_MILLIS : BLIND_POLL_MILLIS;
-        this.fixedOneIn = world.pick(List.of(NEVER, 8, 3));
+        this.fixedOneIn = world.pick(List.of(NEVER, NEVER, 8, 3, 1));
         this.minimumOneIn = world.pick(List.of(NEVER, NEVER, 8, 2));
     }
 

@@ -88,8 +88,11 @@ final class SimulatedClient implements WaitState.Effects {
     }
 
     boolean isPastMaxHold(LeaseState lease) {
-        return settings.maxHold().isPresent()
-                && now() - lease.startNanos() >= settings.maxHold().get().toNanos();
+        return now() - lease.startNanos() >= maxHoldNanos();
+    }
+
+    long maxHoldNanos() {
+        return settings.maxHold().map(Duration::toNanos).orElse(Long.MAX_VALUE);
     }
 
     // What callers do
@@ -337,7 +340,8 @@ final class SimulatedClient implements WaitState.Effects {
             promises.puttingBackMinimumHold(grant, reclaim.millis());
         } else {
             check(holderOf(grant) != null, "what is put back is held");
-            check(reclaim.millis() <= grant.terms().keyMillis() + 1, "a key is put back for no longer than claimed");
+            long claimedMillis = promises.claimedMillis(grant);
+            check(reclaim.millis() <= claimedMillis + 1, "a key is put back for no longer than claimed");
         }
         check(reclaim.millis() > 0, "Redis takes only a positive time to live");
         LockState sender = stepping;

@@ -78,6 +78,11 @@ final class SimulatedRedis {
         return isGuest(owner) ? holder() : null;
     }
 
+    /** Returns for how long this owner would keep rivals out if it died now. */
+    long nanosLeftOf(String owner) {
+        return (owner.equals(holder()) ? keyEndNanos : members.getOrDefault(owner, 0L)) - world.now();
+    }
+
     Set<String> serialsEverGranted() {
         return firstWrittenNanos.keySet();
     }
@@ -124,14 +129,14 @@ final class SimulatedRedis {
             return claimShared(claim, isRepeat);
         }
         if (isRepeat) {
-            extendKey(claim.terms().keyMillis());
+            extendKey(claim.keyMillis());
             return grant(claim);
         }
         String holder = holder();
         String first = holder == null ? queue.first() : null;
         if (holder == null && (first == null || first.equals(owner))) {
             queue.leave(owner);
-            putOwner(owner, claim.terms().keyMillis());
+            putOwner(owner, claim.keyMillis());
             return grant(claim);
         }
         if (claim.queueIfRefused()) {
@@ -192,7 +197,7 @@ final class SimulatedRedis {
             if (holder() == null) {
                 startSharing();
             }
-            putMember(owner, claim.terms().keyMillis());
+            putMember(owner, claim.keyMillis());
             expireWithMembers();
         }
         if (left) {

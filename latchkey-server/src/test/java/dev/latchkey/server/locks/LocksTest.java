@@ -215,7 +215,7 @@ class LocksTest {
         DistributedLock lock = shop.lock("boots");
         try (FaultProxy network = FaultProxy.to(redis.port())) {
             for (int i = 0; i < 3; i++) {
-                // A fixed lease never hands off, so the two behind it get a fresh grant just as the command looks.
+                // The gate has other terms, so the two behind it get a fresh grant just as the command looks.
                 Lease gate =
                         lock.withFixedLease(PATIENCE).acquireAsync(PATIENCE).join();
                 CompletableFuture<Lease> first = lock.acquireAsync(PATIENCE);

@@ -74,7 +74,7 @@ final class QuorumAcquire {
         VoteRequest request = new VoteRequest(
                 keys,
                 claim.owner(),
-                claim.terms(),
+                claim.keyMillis(),
                 (vote, sentAgain) -> voted(server, vote, sentAgain),
                 failure -> failed(server, failure));
         quorum.member(server).batches().add(keys, request);

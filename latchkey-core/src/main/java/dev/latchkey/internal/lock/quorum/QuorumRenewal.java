@@ -58,7 +58,7 @@ final class QuorumRenewal {
                 new VoteRequest(
                         keys,
                         owner,
-                        terms,
+                        terms.keyMillis(),
                         (vote, resent) -> ended.accept(resent),
                         failure -> ended.accept(failure.mayHaveRun())));
         server.flush(keys);

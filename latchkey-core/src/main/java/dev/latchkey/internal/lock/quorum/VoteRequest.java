@@ -1,6 +1,5 @@
 package dev.latchkey.internal.lock.quorum;
 
-import dev.latchkey.internal.lease.LeaseTerms;
 import dev.latchkey.internal.lock.LockKeys;
 import dev.latchkey.internal.lock.LockScript;
 import dev.latchkey.internal.lock.interop.KeyLayout;
@@ -18,7 +17,7 @@ import java.util.function.IntFunction;
  * @param onVote also learns whether the request was sent more than once
  */
 record VoteRequest(
-        LockKeys keys, String owner, LeaseTerms terms, BiConsumer<Vote, Boolean> onVote, Consumer<Failure> onFailure)
+        LockKeys keys, String owner, long keyMillis, BiConsumer<Vote, Boolean> onVote, Consumer<Failure> onFailure)
         implements Batcher.Request {
 
     private static final LockScript SCRIPT = LockScript.beside(VoteRequest.class, "vote-release.lua");
@@ -38,7 +37,7 @@ record VoteRequest(
     @Override
     public void writeTo(Call call) {
         call.key(keys.lock()).key(keys.deadlines()).key(keys.tokenCounter());
-        call.arg("take").arg(owner).arg(terms.keyMillis()).unlessEvicting();
+        call.arg("take").arg(owner).arg(keyMillis).unlessEvicting();
     }
 
     @Override
