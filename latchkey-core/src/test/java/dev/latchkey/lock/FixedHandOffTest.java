@@ -28,10 +28,11 @@ class FixedHandOffTest extends SingleServerFixture {
     void theNextHolderHasItsWholeLeaseAndItsKeyLittleMore(Kind kind) {
         Lease lease = byHandOff(newClients(kind).withFixedLease(LEASE));
 
-        Duration ttl = keyTtl(kind);
+        Duration ttl = ofMillis(Long.parseLong(redis.call("PTTL", kind.keyOf(key))));
+        Duration whole = LEASE.minusNanos(System.nanoTime() - handedOffAfterNanos);
         Duration left = lease.timeLeft();
         assertThat(left).isBetween(VALIDITY.minusNanos(System.nanoTime() - handedOffAfterNanos), VALIDITY);
-        assertThat(ttl).isBetween(left, LEASE.plusMillis(11));
+        assertThat(ttl).isBetween(whole, LEASE.plusMillis(11));
     }
 
     @Test

@@ -5,6 +5,7 @@
 --       as read-holder.lua, waiters...     held
 
 -- include "lock-key.lua"
+-- include "identify-holder.lua"
 
 local lock, queue, deadlines = KEYS[1], KEYS[2], KEYS[3]
 

@@ -9,6 +9,7 @@
 -- ForceUnlockCall defines the results, SLACK_MILLIS and FORCED_MESSAGE.
 
 -- include "lock-key.lua"
+-- include "identify-holder.lua"
 -- include "queue.lua"
 -- include "interop/wake-registry.lua"
 

@@ -31,16 +31,3 @@ end
 local function shown(holder)
   return string.sub(holder, 1, 320)
 end
-
--- Returns false if the lock is free. Otherwise returns the holder, a digest of the key's content,
--- and when another program's key expires, in ms. Such a program may write the same content for
--- each of its holds. The time is 0 for a key of Latchkey's, and for one that never expires.
-local function identify(lock)
-  local holder, is_other_type = holder_of(lock)
-  if not holder then
-    return false
-  end
-  local millis_left = string.find(holder, OWNER_START) and -1 or redis.call('PTTL', lock)
-  local expiry = millis_left < 0 and 0 or now_millis() + millis_left
-  return holder, redis.sha1hex(is_other_type and redis.call('DUMP', lock) or holder), expiry
-end

@@ -18,11 +18,3 @@ local function reserve_tokens(counter, wanted)
   redis.call('SET', counter, digits(last + count), 'PX', COUNTER_MILLIS)
   return last + 1, count
 end
-
-local function last_token(counter)
-  return tonumber(redis.call('GET', counter)) or 0
-end
-
-local function raise_counter(counter, token)
-  redis.call('SET', counter, digits(math.max(token, last_token(counter))), 'PX', COUNTER_MILLIS)
-end

@@ -4,16 +4,22 @@
 -- A cluster sends every message to all its nodes, so nothing is published unless this server has a
 -- listener. The user may lack channel rights, hence pcall.
 
+-- Asked once for all the releases of a call.
+local channel_has_listener, patterns_have_listener
+
 -- The registry's key is empty if the client's key prefix could not be a registry's.
 local function tell_registry(registry, lock)
   if registry == '' then
     return
   end
-  local channel = registry .. '-channel'
-  if (redis.pcall('PUBSUB', 'NUMSUB', channel)[2] or 0) > 0 then
-    redis.pcall('PUBLISH', channel, lock)
+  if channel_has_listener == nil then
+    channel_has_listener = (redis.pcall('PUBSUB', 'NUMSUB', registry .. '-channel')[2] or 0) > 0
+    patterns_have_listener = (tonumber(redis.pcall('PUBSUB', 'NUMPAT')) or 0) > 0
   end
-  if (tonumber(redis.pcall('PUBSUB', 'NUMPAT')) or 0) > 0 then
-    redis.pcall('PUBLISH', channel .. ':' .. lock, lock)
+  if channel_has_listener then
+    redis.pcall('PUBLISH', registry .. '-channel', lock)
+  end
+  if patterns_have_listener then
+    redis.pcall('PUBLISH', registry .. '-channel:' .. lock, lock)
   end
 end

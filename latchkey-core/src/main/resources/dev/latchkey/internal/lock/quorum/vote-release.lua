@@ -17,6 +17,14 @@
 -- include "../tokens.lua"
 -- include "../release.lua"
 
+local function last_token(counter)
+  return tonumber(redis.call('GET', counter)) or 0
+end
+
+local function raise_counter(counter, token)
+  redis.call('SET', counter, digits(math.max(token, last_token(counter))), 'PX', COUNTER_MILLIS)
+end
+
 local results = {}
 
 local function answer(first, second, third)
