@@ -14,11 +14,13 @@ import io.swagger.v3.oas.models.responses.ApiResponse;
 import io.swagger.v3.oas.models.security.SecurityRequirement;
 import io.swagger.v3.oas.models.security.SecurityScheme;
 import io.swagger.v3.oas.models.servers.Server;
+import java.util.concurrent.CompletableFuture;
 import org.springdoc.core.customizers.OpenApiCustomizer;
 import org.springdoc.core.customizers.OperationCustomizer;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.ResolvableType;
 
 /** Registers the controllers, and adds to the OpenAPI description what it cannot learn from their signatures. */
 @Configuration(proxyBeanMethods = false)
@@ -34,6 +36,7 @@ import org.springframework.context.annotation.Import;
 public final class ApiConfiguration {
     private static final String ORDER_TOKEN = "orderToken";
     private static final String ADMIN_TOKEN = "adminToken";
+    private static final ResolvableType LATER_OUTCOME = ResolvableType.forClassWithGenerics(CompletableFuture.class, Outcome.class);
 
     ApiConfiguration() {}
 
@@ -64,7 +67,8 @@ public final class ApiConfiguration {
                 operation.addSecurityItem(new SecurityRequirement().addList(ORDER_TOKEN));
             }
             operation.addSecurityItem(new SecurityRequirement().addList(ADMIN_TOKEN));
-            if (handler.getMethod().getReturnType() == Outcome.class) {
+            ResolvableType answer = ResolvableType.forMethodReturnType(handler.getMethod());
+            if (answer.resolve() == Outcome.class || LATER_OUTCOME.isAssignableFrom(answer)) {
                 operation
                         .getResponses()
                         .addApiResponse("409", problem("Refused, and nothing changed. The code gives the reason."))

@@ -4,6 +4,7 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.server.http.OpenTo;
+import dev.latchkey.server.http.OrderGatherer;
 import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.server.http.Role;
 import dev.latchkey.stock.Order;
@@ -14,6 +15,8 @@ import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -30,74 +33,73 @@ import org.springframework.web.bind.annotation.RestController;
 final class OrderController {
     private final Latchkey latchkey;
     private final RefusalCounter refusals;
+    private final OrderGatherer gatherer;
 
-    OrderController(Latchkey latchkey, RefusalCounter refusals) {
+    OrderController(Latchkey latchkey, RefusalCounter refusals, OrderGatherer gatherer) {
         this.latchkey = latchkey;
         this.refusals = refusals;
+        this.gatherer = gatherer;
     }
 
     @Operation(summary = "Buys or holds. The same order again changes nothing.")
     @OpenTo(Role.SHOP)
     @PutMapping(path = "/orders/{orderId}", consumes = APPLICATION_JSON_VALUE)
-    Outcome placeOrder(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.NewOrder body) {
+    CompletableFuture<Outcome> placeOrder(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.NewOrder body) {
         Sale target = latchkey.sale(sale);
         Order order = body.toOrder(orderId);
         Long hold = body.holdSeconds();
-        return refusals.requireAccepted(
-                sale, hold == null ? target.buy(order) : target.reserve(order, Duration.ofSeconds(hold)));
+        return send(sale, () -> hold == null ? target.buyAsync(order) : target.reserveAsync(order, Duration.ofSeconds(hold)));
     }
 
     @Operation(summary = "Replaces a held order's lines, whole or not at all. An older revision changes nothing.")
     @OpenTo(Role.SHOP)
     @PostMapping(path = "/orders/{orderId}/amend", consumes = APPLICATION_JSON_VALUE)
-    Outcome amendOrder(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.Amendment body) {
-        return refusals.requireAccepted(
-                sale, latchkey.sale(sale).amend(orderId, body.revision(), Requests.Line.toLines(body.lines())));
+    CompletableFuture<Outcome> amendOrder(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.Amendment body) {
+        return send(sale, () -> latchkey.sale(sale).amendAsync(orderId, body.revision(), Requests.Line.toLines(body.lines())));
     }
 
     @Operation(summary = "Moves a held order's deadline to this long from now, unless it is later already.")
     @OpenTo(Role.SHOP)
     @PostMapping(path = "/orders/{orderId}/extend", consumes = APPLICATION_JSON_VALUE)
-    Outcome extendHold(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.Extension body) {
-        return refusals.requireAccepted(
-                sale, latchkey.sale(sale).extend(orderId, Duration.ofSeconds(body.holdSeconds())));
+    CompletableFuture<Outcome> extendHold(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.Extension body) {
+        return send(sale, () -> latchkey.sale(sale).extendAsync(orderId, Duration.ofSeconds(body.holdSeconds())));
     }
 
     @Operation(summary = "Sells a held order.")
     @OpenTo(Role.SHOP)
     @PostMapping("/orders/{orderId}/confirm")
-    Outcome confirmOrder(@PathVariable String sale, @PathVariable String orderId) {
-        return refusals.requireAccepted(sale, latchkey.sale(sale).confirm(orderId));
+    CompletableFuture<Outcome> confirmOrder(@PathVariable String sale, @PathVariable String orderId) {
+        return send(sale, () -> latchkey.sale(sale).confirmAsync(orderId));
     }
 
     @Operation(summary = "Sells a held order, or an expired one whose units and allowance are still there.")
     @OpenTo(Role.SHOP)
     @PostMapping("/orders/{orderId}/confirm-if-available")
-    Outcome confirmOrderIfAvailable(@PathVariable String sale, @PathVariable String orderId) {
-        return refusals.requireAccepted(sale, latchkey.sale(sale).confirmIfAvailable(orderId));
+    CompletableFuture<Outcome> confirmOrderIfAvailable(@PathVariable String sale, @PathVariable String orderId) {
+        return send(sale, () -> latchkey.sale(sale).confirmIfAvailableAsync(orderId));
     }
 
     @Operation(summary = "Returns a held order's units, or bars an id that has not arrived.")
     @OpenTo(Role.SHOP)
     @PostMapping("/orders/{orderId}/cancel")
-    Outcome cancelOrder(@PathVariable String sale, @PathVariable String orderId) {
-        return refusals.requireAccepted(sale, latchkey.sale(sale).cancel(orderId));
+    CompletableFuture<Outcome> cancelOrder(@PathVariable String sale, @PathVariable String orderId) {
+        return send(sale, () -> latchkey.sale(sale).cancelAsync(orderId));
     }
 
     @Operation(summary = "Returns all the units that a sold order has left.")
     @OpenTo(Role.SHOP)
     @PostMapping("/orders/{orderId}/refund")
-    Outcome refundOrder(@PathVariable String sale, @PathVariable String orderId) {
-        return refusals.requireAccepted(sale, latchkey.sale(sale).refund(orderId));
+    CompletableFuture<Outcome> refundOrder(@PathVariable String sale, @PathVariable String orderId) {
+        return send(sale, () -> latchkey.sale(sale).refundAsync(orderId));
     }
 
     /** It has a path of its own, so that a request whose body is lost can never refund the whole order. */
     @Operation(summary = "Takes back some units of a sold order, once per id.")
     @OpenTo(Role.SHOP)
     @PutMapping(path = "/refunds/{refundId}", consumes = APPLICATION_JSON_VALUE)
-    Outcome refundLines(
+    CompletableFuture<Outcome> refundLines(
             @PathVariable String sale, @PathVariable String refundId, @RequestBody Requests.NewRefund body) {
-        return refusals.requireAccepted(sale, latchkey.sale(sale).refund(body.toRefund(refundId)));
+        return send(sale, () -> latchkey.sale(sale).refundAsync(body.toRefund(refundId)));
     }
 
     @Operation(summary = "Reads an order.")
@@ -128,5 +130,9 @@ final class OrderController {
             @PathVariable String sale, @RequestParam(defaultValue = Paging.DEFAULT_LIMIT) int limit) {
         return Paging.map(
                 new Page<>(latchkey.sale(sale).recentOrders(Paging.checked(limit)), Optional.empty()), OrderView::of);
+    }
+
+    private CompletableFuture<Outcome> send(String sale, Supplier<CompletableFuture<Outcome>> call) {
+        return refusals.requireAccepted(sale, gatherer.start(call));
     }
 }

@@ -1,10 +1,12 @@
 package dev.latchkey.server.api;
 
+import dev.latchkey.server.http.Problem;
 import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Outcome.Status;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -27,10 +29,28 @@ public final class RefusalCounter {
         if (outcome.accepted()) {
             return outcome;
         }
+        throw refuse(sale, outcome);
+    }
+
+    /** Does the same for a future. */
+    CompletableFuture<Outcome> requireAccepted(String sale, CompletableFuture<Outcome> call) {
+        // Not thenApply, which would wrap each refusal in an exception with a stack trace.
+        CompletableFuture<Outcome> accepted = new CompletableFuture<>();
+        var unused = call.whenComplete((outcome, failure) -> {
+            if (failure == null && outcome.accepted()) {
+                accepted.complete(outcome);
+            } else {
+                accepted.completeExceptionally(failure == null ? refuse(sale, outcome) : failure);
+            }
+        });
+        return accepted;
+    }
+
+    private Problem.Raised refuse(String sale, Outcome outcome) {
         refusals.computeIfAbsent(sale, name -> new ConcurrentHashMap<>())
                 .computeIfAbsent(outcome.status(), status -> new LongAdder())
                 .increment();
-        throw Code.valueOf(outcome.status().name())
+        return Code.valueOf(outcome.status().name())
                 .because(explain(outcome.status()), outcome)
                 .raise();
     }

@@ -6,6 +6,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -17,15 +18,14 @@ import org.springframework.web.servlet.HandlerMapping;
  * Admits a call if its caller has the role, it has no unknown input, and a permit is free.
  *
  * <p>The role needed comes from the handler that Spring has chosen, never from the text of the path, so no spelling of
- * a path gets round it. Each role has a semaphore of its own: in a rush of orders, an operator can still pause the sale
- * and a load balancer still gets its health check. A call holds a permit and a thread only while it runs; see {@link
- * BufferedExchange}. There are more threads than permits, so a call that gets no permit is refused at once and not
- * queued.
+ * a path gets round it. Each role has a semaphore of its own, and order calls have the places of the {@link
+ * Backlog}: in a rush of orders, a shop can still read levels, an operator can still pause the sale, and a load balancer
+ * still gets its health check. A call holds its permit only while it runs or its answer is pending; see {@link
+ * BufferedExchange}. One that gets none is refused at once, since an order has had its wait by now.
  */
 final class AdmissionInterceptor implements HandlerInterceptor {
     private static final int OTHER_PERMITS = 32;
-    private static final int THREADS_FOR_REFUSING = 16;
-    private static final String PERMIT = AdmissionInterceptor.class.getName();
+    private static final String RELEASE = AdmissionInterceptor.class.getName();
 
     /** The roles for the routes of the actuator and springdoc, which cannot carry {@link OpenTo}. */
     private static final Map<String, Role> LIBRARY_CALLS = Map.of(
@@ -42,18 +42,16 @@ final class AdmissionInterceptor implements HandlerInterceptor {
             Code.OVERLOADED.because("The service has too many calls in flight. Nothing was done; try again later.");
 
     private final Tokens tokens;
+    private final Workers workers;
     private final Map<Role, Semaphore> permits;
 
-    AdmissionInterceptor(Tokens tokens, int maxCalls) {
+    AdmissionInterceptor(Tokens tokens, int maxCalls, Workers workers) {
         this.tokens = tokens;
+        this.workers = workers;
         this.permits = Map.of(
                 Role.ANYONE, new Semaphore(OTHER_PERMITS),
                 Role.SHOP, new Semaphore(maxCalls),
                 Role.ADMIN, new Semaphore(OTHER_PERMITS));
-    }
-
-    static int threadsFor(int maxCalls) {
-        return maxCalls + 2 * OTHER_PERMITS + THREADS_FOR_REFUSING;
     }
 
     @Override
@@ -69,22 +67,48 @@ final class AdmissionInterceptor implements HandlerInterceptor {
         }
         UnknownInputCheck.require(request, handler, pattern);
         // The metrics take an operator's permit, so that they can be scraped while the shops' permits are all in use.
-        Semaphore permit =
-                Objects.requireNonNull(permits.get(open == null && needed == Role.SHOP ? Role.ADMIN : needed));
-        if (!permit.tryAcquire()) {
+        Role pool = open == null && needed == Role.SHOP ? Role.ADMIN : needed;
+        Runnable release = admit(pool, blocks(handler));
+        if (release == null) {
             FULL.send(response);
             return false;
         }
-        request.setAttribute(PERMIT, permit);
+        request.setAttribute(RELEASE, release);
         if (handler instanceof HandlerMethod method && method.hasMethodAnnotation(LongRunning.class)) {
             TimeLimit.extendForLongRunning(request);
         }
+        if (blocks(handler)) {
+            workers.beginBlocking();
+        }
         return true;
+    }
+
+    /** Returns what gives the permit back, or null if none is free. */
+    private @Nullable Runnable admit(Role pool, boolean blocks) {
+        if (pool == Role.SHOP && !blocks) {
+            return workers.takePlace() ? workers::freePlace : null;
+        }
+        Semaphore permit = Objects.requireNonNull(permits.get(pool));
+        return permit.tryAcquire() ? permit::release : null;
+    }
+
+    private static boolean blocks(Object handler) {
+        return !(handler instanceof HandlerMethod method
+                && method.getMethod().getReturnType() == CompletableFuture.class);
     }
 
     @Override
     public void afterCompletion(
             HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable Exception failure) {
-        ((Semaphore) request.getAttribute(PERMIT)).release();
+        if (blocks(handler)) {
+            workers.endBlocking();
+        }
+        Runnable release = (Runnable) request.getAttribute(RELEASE);
+        PendingAnswer pending = PendingAnswer.of(request);
+        if (pending == null) {
+            release.run();
+        } else {
+            pending.beforeSending(release);
+        }
     }
 }

@@ -19,10 +19,11 @@ import org.springframework.web.util.ContentCachingResponseWrapper;
 /**
  * One request and its answer, in three steps: the body is read into memory, the call runs and answers into memory, and
  * the answer is written. Reading and writing never block. So only the middle step holds a thread and a permit of the
- * {@link AdmissionInterceptor}, and a slow caller cannot prolong it.
+ * {@link AdmissionInterceptor}, and a slow caller cannot prolong it. A call with a {@link PendingAnswer} gives up its
+ * thread within that step, and a worker takes up the exchange again when the answer is known.
  *
  * <p>A body that will be refused is read to its end too, since many clients see no answer until they have sent it all.
- * Tomcat calls the listeners one at a time, so there is no lock.
+ * Tomcat calls the listeners under the socket's lock, which that worker takes too, so there is no other.
  */
 final class BufferedExchange implements ReadListener, WriteListener {
     /** Past this, the refusal is sent at once and the connection closed. */
@@ -50,7 +51,7 @@ final class BufferedExchange implements ReadListener, WriteListener {
         this.call = call;
         this.connection = LimitedHttpProtocol.connectionOf(request.getCoyoteRequest());
         connection.setRole(caller);
-        this.body = new BufferedRequest(request.getRequest(), connection);
+        this.body = new BufferedRequest(request.getRequest(), connection, this::goAsync);
     }
 
     void start() throws IOException {
@@ -98,6 +99,33 @@ final class BufferedExchange implements ReadListener, WriteListener {
         if (connection.startWork()) {
             invoke(answer);
         }
+        PendingAnswer pending = PendingAnswer.of(request);
+        if (pending == null) {
+            write(answer);
+        } else {
+            goAsync();
+            LimitedHttpProtocol protocol =
+                    (LimitedHttpProtocol) request.getConnector().getProtocolHandler();
+            pending.sendWith(known -> resume(known, answer), protocol.executorOf(request.getCoyoteRequest()));
+        }
+    }
+
+    private void resume(PendingAnswer.Answer known, ContentCachingResponseWrapper answer) {
+        if (async == null) {
+            // An error has ended the exchange, and Tomcat may have given its request to another.
+            return;
+        }
+        try {
+            known.send(request, answer);
+            write(answer);
+        } catch (IOException | RuntimeException e) {
+            connection.cut();
+            finish();
+        }
+    }
+
+    private void write(ContentCachingResponseWrapper answer) throws IOException {
+        connection.endWork();
         if (response.isError()) {
             // The ProblemValve answers.
             finish();
@@ -122,7 +150,6 @@ final class BufferedExchange implements ReadListener, WriteListener {
             throw new IOException(e);
         } finally {
             body.release();
-            connection.endWork();
         }
     }
 
@@ -161,7 +188,7 @@ final class BufferedExchange implements ReadListener, WriteListener {
         finish();
     }
 
-    private void goAsync() {
+    private AsyncContext goAsync() {
         if (async == null) {
             // The filters need not support it, since they run wholly within the middle step.
             request.setAsyncSupported(true);
@@ -169,6 +196,7 @@ final class BufferedExchange implements ReadListener, WriteListener {
             // No timeout here: ClientConnection enforces the time limit.
             async.setTimeout(0);
         }
+        return async;
     }
 
     private void finish() {

@@ -1,12 +1,14 @@
 package dev.latchkey.server.http;
 
 import dev.latchkey.server.http.Problem.Code;
+import jakarta.servlet.AsyncContext;
 import jakarta.servlet.ReadListener;
 import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletRequestWrapper;
 import java.io.ByteArrayInputStream;
 import java.util.Arrays;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,14 +28,16 @@ final class BufferedRequest extends HttpServletRequestWrapper {
             "The service is receiving too many large bodies. Nothing was done; try again later.");
 
     private final ClientConnection connection;
+    private final Supplier<AsyncContext> async;
     private byte[] bytes = {};
     private long length;
     private @Nullable Problem refusal;
     private @Nullable ServletInputStream stream;
 
-    BufferedRequest(HttpServletRequest request, ClientConnection connection) {
+    BufferedRequest(HttpServletRequest request, ClientConnection connection, Supplier<AsyncContext> async) {
         super(request);
         this.connection = connection;
+        this.async = async;
         if (request.getContentLengthLong() > limit()) {
             refusal = TOO_LARGE;
         }
@@ -87,11 +91,17 @@ final class BufferedRequest extends HttpServletRequestWrapper {
     }
 
     /**
-     * Hides that {@link BufferedExchange} uses async I/O, so that Spring completes the request when the call returns.
+     * Hides that {@link BufferedExchange} uses async I/O, so that the metrics count the request when the call returns,
+     * unless its answer is pending.
      */
     @Override
     public boolean isAsyncStarted() {
-        return false;
+        return PendingAnswer.of(this) != null;
+    }
+
+    @Override
+    public AsyncContext getAsyncContext() {
+        return async.get();
     }
 
     @Override

@@ -9,7 +9,8 @@ import java.time.Duration;
  * One caller's connection: the state of its present request, its deadline, and the memory that it has reserved.
  *
  * <p>A request takes it from {@code IDLE} through {@code WAITING}, {@code WORKING} and {@code WAITING} back to {@code
- * IDLE}. Tomcat's threads make these changes, one at a time. Any thread may cut it. {@code CLOSED} is final, and holds
+ * IDLE}, and an order starts with a spell as {@code QUEUED}. The workers make these changes, one at a time.
+ * Any thread may cut it. {@code CLOSED} is final, and holds
  * no memory. It never asks its {@link Owner} to cut others while it holds its own lock, so two connections cannot
  * deadlock.
  */
@@ -19,7 +20,9 @@ final class ClientConnection {
         IDLE,
         /** The caller has yet to send the rest of a request, or to read the rest of its answer. */
         WAITING,
-        /** A thread is running the call. */
+        /** An order waits in the {@link Backlog}, unparsed. */
+        QUEUED,
+        /** The call is running, or its answer is pending. */
         WORKING,
         CLOSED
     }
@@ -47,6 +50,7 @@ final class ClientConnection {
     private volatile long sinceNanos = System.nanoTime();
     private volatile long deadlineNanos;
     private volatile Role role = Role.ANYONE;
+    private volatile boolean order;
     private long reservedBytes;
 
     ClientConnection(SocketChannel socket, Owner owner) {
@@ -90,8 +94,26 @@ final class ClientConnection {
             if (state != State.IDLE) {
                 return;
             }
+            order = false;
             sinceNanos = System.nanoTime();
             deadlineNanos = sinceNanos + owner.limits().time().toNanos();
+            become(State.WAITING);
+        }
+        owner.limitUnfinished();
+    }
+
+    /** Returns whether its present request has been queued as an order. */
+    boolean isOrder() {
+        return order;
+    }
+
+    synchronized void queueOrder() {
+        order = true;
+        become(State.QUEUED);
+    }
+
+    void leaveQueue() {
+        synchronized (this) {
             become(State.WAITING);
         }
         owner.limitUnfinished();

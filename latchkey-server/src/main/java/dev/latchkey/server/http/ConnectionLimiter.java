@@ -55,7 +55,7 @@ final class ConnectionLimiter
     /** Tomcat stops accepting at the limit, so this evicts just before it is reached. */
     ClientConnection accept(SocketChannel socket) {
         if (open.size() + 1 >= limits.connections()) {
-            evictOldest(Set.of(State.IDLE, State.WAITING), limits.connections());
+            evictOldest(Set.of(State.IDLE, State.WAITING, State.QUEUED), limits.connections());
         }
         ClientConnection connection = new ClientConnection(socket, this);
         open.add(connection);

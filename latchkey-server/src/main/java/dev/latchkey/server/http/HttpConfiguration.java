@@ -1,6 +1,7 @@
 package dev.latchkey.server.http;
 
 import jakarta.servlet.Filter;
+import java.util.List;
 import org.apache.tomcat.util.buf.EncodedSolidusHandling;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
@@ -10,6 +11,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.Ordered;
 import org.springframework.http.converter.HttpMessageConverters;
+import org.springframework.web.method.support.HandlerMethodReturnValueHandler;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.handler.MappedInterceptor;
 
@@ -24,9 +26,19 @@ public final class HttpConfiguration implements WebMvcConfigurer {
         return new ConnectionLimiter(access.limits());
     }
 
+    @Bean
+    Workers workers(Access access) {
+        return new Workers(access.maxCalls(), access.limits());
+    }
+
+    @Bean
+    OrderGatherer orderGatherer(Workers workers) {
+        return new OrderGatherer(workers);
+    }
+
     /** It runs after Boot's own, so that no property can move the service to an address that was not checked. */
     @Bean
-    WebServerFactoryCustomizer<TomcatServletWebServerFactory> tomcat(Access access, ConnectionLimiter limiter) {
+    WebServerFactoryCustomizer<TomcatServletWebServerFactory> tomcat(Access access, ConnectionLimiter limiter, Workers workers) {
         return factory -> {
             factory.setAddress(access.address());
             factory.setPort(access.port());
@@ -38,8 +50,9 @@ public final class HttpConfiguration implements WebMvcConfigurer {
                 connector.setEncodedSolidusHandling(EncodedSolidusHandling.PASS_THROUGH.getValue());
                 connector.setEncodedReverseSolidusHandling(EncodedSolidusHandling.PASS_THROUGH.getValue());
                 LimitedHttpProtocol protocol = (LimitedHttpProtocol) connector.getProtocolHandler();
-                protocol.setMaxThreads(AdmissionInterceptor.threadsFor(access.maxCalls()));
-                protocol.limitBy(connector, limiter);
+                // Tomcat would otherwise allocate the buffers of every request past the 200th anew.
+                protocol.setProcessorCache(protocol.getProcessorCache() + access.maxCalls());
+                protocol.limitBy(connector, limiter, workers);
             });
         };
     }
@@ -65,13 +78,18 @@ public final class HttpConfiguration implements WebMvcConfigurer {
 
     /** As a bean it also guards the actuator, which an interceptor that is added to the registry would not. */
     @Bean
-    MappedInterceptor admissionInterceptor(Access access) {
-        return new MappedInterceptor(null, new AdmissionInterceptor(access.tokens(), access.maxCalls()));
+    MappedInterceptor admissionInterceptor(Access access, Workers workers) {
+        return new MappedInterceptor(null, new AdmissionInterceptor(access.tokens(), access.maxCalls(), workers));
     }
 
     @Override
     public void configureMessageConverters(HttpMessageConverters.ServerBuilder converters) {
         converters.addCustomConverter(new JsonBodyConverter());
+    }
+
+    @Override
+    public void addReturnValueHandlers(List<HandlerMethodReturnValueHandler> handlers) {
+        handlers.add(new FutureReturnHandler());
     }
 
     private static FilterRegistrationBean<Filter> first(Filter filter) {

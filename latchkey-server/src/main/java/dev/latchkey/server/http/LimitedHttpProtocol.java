@@ -1,9 +1,8 @@
 package dev.latchkey.server.http;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.catalina.connector.Connector;
 import org.apache.catalina.connector.CoyoteAdapter;
@@ -16,9 +15,6 @@ import org.apache.coyote.Response;
 import org.apache.coyote.http11.Http11NioProtocol;
 import org.apache.coyote.http11.Http11Processor;
 import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
-import org.apache.tomcat.util.net.NioChannel;
-import org.apache.tomcat.util.net.NioEndpoint;
-import org.apache.tomcat.util.net.SocketBufferHandler;
 import org.apache.tomcat.util.net.SocketWrapperBase;
 import org.jspecify.annotations.Nullable;
 
@@ -39,22 +35,35 @@ public final class LimitedHttpProtocol extends Http11NioProtocol {
 
     /** Tomcat creates it by name. */
     public LimitedHttpProtocol() {
-        super(new Endpoint());
+        super(new QueueingEndpoint());
     }
 
     /** Must be called before the connector starts. */
-    void limitBy(Connector connector, ConnectionLimiter limiter) {
+    void limitBy(Connector connector, ConnectionLimiter limiter, Workers workers) {
         nonWaitingAdapter = new NonWaitingAdapter(connector);
-        ((Endpoint) getEndpoint()).limiter = limiter;
+        endpoint().serveWith(limiter, workers);
         setMaxConnections(limiter.limits().connections());
         setContinueResponseTiming(ContinueResponseTiming.ON_REQUEST_BODY_READ.toString());
     }
 
     static ClientConnection connectionOf(Request request) throws IOException {
-        if (socketOf(request).getSocket() instanceof Channel channel && channel.connection != null) {
-            return channel.connection;
-        }
-        throw new IOException("The connection is closed.");
+        return QueueingEndpoint.connectionOf(socketOf(request));
+    }
+
+    /** Returns an executor whose tasks may use this request as Tomcat's own threads do. */
+    Executor executorOf(Request request) {
+        return endpoint().executorOf(socketOf(request));
+    }
+
+    /** A graceful stop begins here, and from then on Tomcat closes any connection whose request it has not parsed. */
+    @Override
+    public void pause() throws Exception {
+        endpoint().workers().awaitQueuedOrders();
+        super.pause();
+    }
+
+    private QueueingEndpoint endpoint() {
+        return (QueueingEndpoint) getEndpoint();
     }
 
     /** Turns off Tomcat's write timeout for a non-blocking write, which the request's time limit covers. */
@@ -69,8 +78,23 @@ public final class LimitedHttpProtocol extends Http11NioProtocol {
     @Override
     protected Processor createProcessor() {
         return new Http11Processor(this, Objects.requireNonNull(nonWaitingAdapter)) {
+            private boolean justAnswered;
+
+            @Override
+            protected SocketState dispatchEndRequest() {
+                SocketState next = super.dispatchEndRequest();
+                justAnswered = next == SocketState.OPEN;
+                return next;
+            }
+
             @Override
             public SocketState service(SocketWrapperBase<?> socket) throws IOException {
+                boolean looksForMore = justAnswered;
+                justAnswered = false;
+                if (looksForMore && getLeftoverInput() == null && socket.getSocketBufferHandler().isReadBufferEmpty()) {
+                    // Tomcat would read on, and a quick caller's next order would pass the queue.
+                    return SocketState.OPEN;
+                }
                 getRequest().setNote(SOCKET_NOTE, socket);
                 SocketState next = super.service(socket);
                 if (next == SocketState.LONG && !isAsync()) {
@@ -101,57 +125,6 @@ public final class LimitedHttpProtocol extends Http11NioProtocol {
                 if (!request.isFinished()) {
                     request.action(ActionCode.DISABLE_SWALLOW_INPUT, null);
                 }
-            }
-        }
-    }
-
-    private static final class Endpoint extends NioEndpoint {
-        private @Nullable ConnectionLimiter limiter;
-
-        @Override
-        protected NioChannel createChannel(SocketBufferHandler buffers) {
-            return new Channel(buffers, Objects.requireNonNull(limiter));
-        }
-    }
-
-    /** Tomcat uses a channel for one socket after another, and resets it to null in between. */
-    private static final class Channel extends NioChannel {
-        private final ConnectionLimiter limiter;
-        private volatile @Nullable ClientConnection connection;
-
-        Channel(SocketBufferHandler buffers, ConnectionLimiter limiter) {
-            super(buffers);
-            this.limiter = limiter;
-        }
-
-        @Override
-        public void reset(@Nullable SocketChannel socket, NioEndpoint.@Nullable NioSocketWrapper wrapper)
-                throws IOException {
-            super.reset(socket, wrapper);
-            forget();
-            connection = socket == null ? null : limiter.accept(socket);
-        }
-
-        @Override
-        public int read(ByteBuffer into) throws IOException {
-            int count = super.read(into);
-            ClientConnection present = connection;
-            if (count > 0 && present != null) {
-                present.beginRequest();
-            }
-            return count;
-        }
-
-        @Override
-        public void close() throws IOException {
-            forget();
-            super.close();
-        }
-
-        private void forget() {
-            ClientConnection present = connection;
-            if (present != null) {
-                present.closed();
             }
         }
     }

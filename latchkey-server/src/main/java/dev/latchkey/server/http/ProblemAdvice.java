@@ -12,6 +12,7 @@ import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.NoSuchSkuException;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleSuspendedException;
+import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
@@ -27,6 +28,7 @@ import org.springframework.web.HttpRequestMethodNotSupportedException;
 import org.springframework.web.bind.ServletRequestBindingException;
 import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.filter.ServerHttpObservationFilter;
 import org.springframework.web.method.annotation.MethodArgumentTypeMismatchException;
 import org.springframework.web.servlet.NoHandlerFoundException;
 
@@ -68,6 +70,15 @@ final class ProblemAdvice {
     void other(Exception failure, HttpServletResponse response) throws IOException {
         response.resetBuffer();
         describe(failure).send(response);
+    }
+
+    /** Does the same for a future that has failed, and tells the metrics as Spring would. */
+    static void send(Exception failure, HttpServletRequest request, HttpServletResponse response) throws IOException {
+        Problem problem = failure instanceof Problem.Raised raised ? raised.problem() : describe(failure);
+        if (problem.status() >= HttpServletResponse.SC_INTERNAL_SERVER_ERROR) {
+            ServerHttpObservationFilter.recordHandledException(request, failure);
+        }
+        problem.send(response);
     }
 
     private static Problem describe(Exception failure) {

@@ -85,7 +85,8 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--max-calls",
             paramLabel = "N",
-            description = "The storefront's calls in flight, past which they get 429. Default: ${DEFAULT-VALUE}.")
+            description = "Order calls in flight, past which they wait for up to 1 s and then get 429; and as many reads."
+ + " Default: ${DEFAULT-VALUE}.")
     private int maxCalls = 256;
 
     @Spec

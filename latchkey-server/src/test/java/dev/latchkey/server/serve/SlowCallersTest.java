@@ -56,7 +56,7 @@ class SlowCallersTest {
             .atMost(Duration.ofSeconds(8));
 
     private static final int MAX_CALLS = 2;
-    private static final int CROWD = 100; // The service has 82 threads.
+    private static final int CROWD = 100;
     private static final int UNFINISHED = 128;
     private static final int CONNECTIONS = 192;
     private static final int LARGE = 6 << 20; // More than the kernel buffers.
@@ -116,7 +116,7 @@ class SlowCallersTest {
     }
 
     private static Service instance(Duration timeLimit) {
-        Limits limits = new Limits(timeLimit, CONNECTIONS, UNFINISHED, 2L * LARGE);
+        Limits limits = new Limits(timeLimit, CONNECTIONS, UNFINISHED, 2L * LARGE, CONNECTIONS, Duration.ofSeconds(1));
         Access access = new Access(InetAddress.getLoopbackAddress(), 0, Services.TOKENS, MAX_CALLS, limits);
         return new Service(
                 new ServiceSettings(

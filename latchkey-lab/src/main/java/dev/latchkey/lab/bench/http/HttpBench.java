@@ -1,5 +1,8 @@
 package dev.latchkey.lab.bench.http;
 
+import static dev.latchkey.lab.bench.http.HttpTrials.CONNECTIONS;
+import static dev.latchkey.lab.bench.http.HttpTrials.RUSH;
+
 import dev.latchkey.lab.bench.Harness;
 import dev.latchkey.lab.bench.Load;
 import dev.latchkey.lab.bench.Report;
@@ -24,10 +27,10 @@ public final class HttpBench extends TimedBenchmark {
             names = "--overload-seconds",
             paramLabel = "S",
             description = "Length of each of the three loads at the end (default: ${DEFAULT-VALUE}).")
-    private int overloadSeconds = 6;
+    private int overloadSeconds = 3;
 
     HttpBench() {
-        super(/* rounds= */ 5, /* seconds= */ 2, /* warmUpSeconds= */ 20);
+        super(/* rounds= */ 16, /* seconds= */ 0.5, /* warmUpSeconds= */ 10);
     }
 
     @Override
@@ -36,10 +39,11 @@ public final class HttpBench extends TimedBenchmark {
         Load.boundMemory(redis);
         try (Service service = new Service(redis)) {
             Map<String, Supplier<Trial>> trials = new LinkedHashMap<>();
-            trials.put("latchkey", () -> HttpTrials.of(service, service.latchkey()));
-            trials.put("constant", () -> HttpTrials.of(service, service.constant()));
-            trials.put("redisson", () -> HttpTrials.of(service, service.redisson()));
-            var orders = new Workload("http", HttpTrials.CONNECTIONS + " connections from another process", trials);
+            trials.put("latchkey", () -> HttpTrials.of(service.latchkey(), CONNECTIONS));
+            trials.put("constant", () -> HttpTrials.of(service.constant(), CONNECTIONS));
+            trials.put("redisson", () -> HttpTrials.of(service.redisson(), CONNECTIONS));
+            trials.put("latchkey-" + RUSH, () -> HttpTrials.of(service.latchkey(), RUSH));
+            var orders = new Workload("http", CONNECTIONS + " connections from another process, or 2,560", trials);
             Report rates = harness.run(List.of(redis), List.of(orders));
             progress("overloading");
             return rates.with(List.of(new Overload(service, redis, Duration.ofSeconds(overloadSeconds)).run()));

@@ -1,57 +1,55 @@
 package dev.latchkey.lab.bench.http;
 
 import static java.net.HttpURLConnection.HTTP_OK;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.latchkey.lab.bench.BenchmarkFailure;
 import dev.latchkey.lab.bench.Meter;
 import dev.latchkey.lab.bench.Trial;
 import dev.latchkey.lab.bench.Worker;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
 
-/** Connections that each send their next order as soon as the last is accepted. The workers' threads only wait. */
+/** Connections that each send their next order as soon as the last is answered. Only accepted orders count. */
 final class HttpTrials {
     static final int CONNECTIONS = 64;
+    static final int RUSH = 2_560;
+    static final int TOO_MANY_REQUESTS = 429;
 
-    private HttpTrials() {}
+    /** The service drops a connection after two minutes, which long rounds of the other contestants may take. */
+    private static final long MAX_IDLE_NANOS = SECONDS.toNanos(60);
 
-    /** Connects anew for each round, since the service drops connections that idle through long rounds of others. */
-    static Trial of(Service service, Service.Endpoint endpoint) {
-        List<HttpConnection> open = new ArrayList<>();
-        Runnable disconnect = () -> open.forEach(HttpConnection::close);
-        Supplier<List<Worker>> workers = () -> {
-            disconnect.run();
-            open.clear();
-            open.addAll(service.connect(CONNECTIONS));
-            return open.stream()
-                    .<Worker>map(connection -> meter -> {
-                        CompletableFuture<Void> done = new CompletableFuture<>();
-                        sendNext(() -> service.order(connection, endpoint), meter, done);
-                        done.join();
-                    })
-                    .toList();
-        };
-        return new Trial(workers, endpoint.check(), disconnect);
+    private final Service.Endpoint endpoint;
+    private final int connections;
+    private LoadGenerator load;
+    private long usedNanos = System.nanoTime();
+
+    private HttpTrials(Service.Endpoint endpoint, int connections) {
+        this.endpoint = endpoint;
+        this.connections = connections;
+        load = new LoadGenerator(endpoint.sale(), connections);
     }
 
-    private static void sendNext(
-            Supplier<CompletableFuture<Integer>> order, Meter meter, CompletableFuture<Void> done) {
-        if (!meter.running()) {
-            done.complete(null);
-            return;
+    static Trial of(Service.Endpoint endpoint, int connections) {
+        HttpTrials trials = new HttpTrials(endpoint, connections);
+        return new Trial(trials::workers, endpoint.check(), () -> trials.load.close());
+    }
+
+    private List<Worker> workers() {
+        if (System.nanoTime() - usedNanos > MAX_IDLE_NANOS) {
+            load.close();
+            load = new LoadGenerator(endpoint.sale(), connections);
         }
-        long startNanos = System.nanoTime();
-        var unused = order.get().whenComplete((status, failure) -> {
-            if (failure != null) {
-                done.completeExceptionally(failure);
-            } else if (status != HTTP_OK) {
-                done.completeExceptionally(new BenchmarkFailure("an order was answered with " + status));
-            } else {
+        return List.of(this::run);
+    }
+
+    private void run(Meter meter) {
+        load.saturate(meter::running, (status, startNanos) -> {
+            if (status == HTTP_OK) {
                 meter.completed(startNanos);
-                sendNext(order, meter, done);
+            } else if (status != TOO_MANY_REQUESTS || connections != RUSH) {
+                throw new BenchmarkFailure("an order was answered with " + status);
             }
         });
+        usedNanos = System.nanoTime();
     }
 }

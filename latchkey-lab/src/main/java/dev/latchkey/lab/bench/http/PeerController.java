@@ -12,6 +12,7 @@ import dev.latchkey.stock.OrderState;
 import dev.latchkey.stock.Outcome;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Lock;
 import org.redisson.Redisson;
 import org.redisson.api.RBucket;
@@ -43,10 +44,11 @@ public final class PeerController implements AutoCloseable {
         System.exit(new CommandLine(new ServeCommand(List.of(PeerController.class))).execute(flags));
     }
 
+    /** It returns a future so that the service runs it as it does an order, with no thread to stand in for it. */
     @OpenTo(Role.SHOP)
     @PutMapping("/constant/sales/{sale}/orders/{id}")
-    Outcome constant(@PathVariable("sale") String sale, @PathVariable("id") String id, @RequestBody NewOrder order) {
-        return SOLD;
+    CompletableFuture<Outcome> constant(@PathVariable("sale") String sale, @PathVariable("id") String id, @RequestBody NewOrder order) {
+        return CompletableFuture.completedFuture(SOLD);
     }
 
     @OpenTo(Role.SHOP)

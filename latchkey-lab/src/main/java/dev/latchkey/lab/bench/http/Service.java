@@ -6,38 +6,29 @@ import dev.latchkey.lab.bench.Load;
 import dev.latchkey.localredis.ChildProcess;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Sale;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.nio.NioIoHandler;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
-import java.util.stream.Stream;
 
-/** The service in a process of its own, and the one thread that sends it all orders. */
+/** The service in a process of its own. */
 final class Service implements AutoCloseable {
     static final int HEAP_MB = 256;
 
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
 
-    private final AtomicLong numbers = new AtomicLong(Load.FIRST_NUMBER);
     private final LocalRedis redis;
     private final ChildProcess process;
     private final URI address;
     private final Latchkey latchkey;
-    private final EventLoopGroup loop;
 
     /**
      * A new stock behind one of the three calls.
      *
      * @param check fails unless exactly this many orders were taken
      */
-    record Endpoint(String path, LongConsumer check) {}
+    record Endpoint(URI sale, LongConsumer check) {}
 
     Service(LocalRedis redis) throws InterruptedException {
         this.redis = redis;
@@ -51,12 +42,11 @@ final class Service implements AutoCloseable {
         address = URI.create(ready.substring(ready.indexOf("http")));
         // It only sets sales up and checks them, which takes long while the overload run stalls Redis.
         latchkey = Latchkey.builder(redis.url()).timeout(Duration.ofSeconds(30)).connect();
-        loop = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
     }
 
     Endpoint latchkey() {
         Sale sale = Load.newSale(latchkey, UUID.randomUUID().toString(), Load.PLENTY);
-        return new Endpoint("/v1/sales/" + sale.name(), orders -> {
+        return new Endpoint(address.resolve("/v1/sales/" + sale.name()), orders -> {
             var stock = sale.stock(Load.SKU);
             BenchmarkFailure.expect("units sold", orders, stock.sold());
             BenchmarkFailure.expect("units available", Load.PLENTY - orders, stock.available());
@@ -68,33 +58,18 @@ final class Service implements AutoCloseable {
         String key = UUID.randomUUID().toString();
         redis.call("SET", key, Long.toString(Load.PLENTY));
         return new Endpoint(
-                "/redisson/sales/" + key,
+                address.resolve("/redisson/sales/" + key),
                 orders -> BenchmarkFailure.expect(
                         "units sold", orders, Load.PLENTY - Long.parseLong(redis.call("GET", key))));
     }
 
     /** It keeps nothing, so its answers are all that can be checked. */
     Endpoint constant() {
-        return new Endpoint("/constant/sales/" + UUID.randomUUID(), orders -> {});
-    }
-
-    List<HttpConnection> connect(int connections) {
-        return Stream.generate(() -> new HttpConnection(loop, address))
-                .limit(connections)
-                .toList();
-    }
-
-    /** Orders one unit under a new id and buyer, and returns the answer's status. */
-    CompletableFuture<Integer> order(HttpConnection connection, Endpoint endpoint) {
-        long number = numbers.getAndIncrement();
-        return connection.put(
-                endpoint.path() + "/orders/o" + number,
-                "{\"buyer\":\"b" + number + "\",\"lines\":[{\"sku\":\"" + Load.SKU + "\",\"quantity\":1}]}");
+        return new Endpoint(address.resolve("/constant/sales/" + UUID.randomUUID()), orders -> {});
     }
 
     @Override
     public void close() {
-        loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).syncUninterruptibly();
         latchkey.close();
         process.close();
     }
