@@ -40,7 +40,9 @@ public final class JsonBodyConverter extends AbstractHttpMessageConverter<Object
 
     @Override
     protected Object readInternal(Class<?> type, HttpInputMessage input) throws IOException {
-        byte[] body = input.getBody().readAllBytes();
+        // Given the length, the stream does not allocate 8 KB for each small body.
+        long length = input.getHeaders().getContentLength();
+        byte[] body = input.getBody().readNBytes(length < 0 ? Integer.MAX_VALUE : Math.toIntExact(length));
         if (body.length
                 > (Bulk.class.isAssignableFrom(type) ? BufferedRequest.MAX_BULK_BYTES : BufferedRequest.MAX_BYTES)) {
             throw BufferedRequest.TOO_LARGE.raise();
