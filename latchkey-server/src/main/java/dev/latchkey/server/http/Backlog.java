@@ -21,8 +21,8 @@ import java.util.stream.Stream;
  * do, when there are {@link #MAX_GATHERED}, or when the first has waited for {@link #MAX_GATHER_NANOS}.
  */
 final class Backlog {
-    static final int MAX_GATHERED = Integer.getInteger("gn", 64);
-    static final long MAX_GATHER_NANOS = MILLISECONDS.toNanos(Integer.getInteger("gt", 5));
+    static final int MAX_GATHERED = 32;
+    static final long MAX_GATHER_NANOS = MILLISECONDS.toNanos(5);
 
     /** {@code FIRST} goes ahead of the others, which take turns. */
     enum Lane {

@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The threads that serve requests, in place of Tomcat's pool. One for each core takes task after task from the {@link
+ * The threads that serve requests, in place of Tomcat's pool. Two for each core take task after task from the {@link
  * Backlog}, so in a rush no thread is woken for a request.
  *
  * <p>A task that is about to block says so, and another thread takes over meanwhile. Each such task has a permit of the
@@ -23,7 +23,10 @@ import org.slf4j.LoggerFactory;
  */
 final class Workers implements Executor, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Workers.class);
-    private static final int MAX_ACTIVE = Math.max(2, Runtime.getRuntime().availableProcessors());
+
+    /** With only one for each core, a core idles whenever a worker is held up for a moment. */
+    private static final int MAX_ACTIVE = 2 * Runtime.getRuntime().availableProcessors();
+
     private static final long RECHECK_MILLIS = 20;
     private static final Executor LATER = CompletableFuture.delayedExecutor(RECHECK_MILLIS, MILLISECONDS, Runnable::run);
 

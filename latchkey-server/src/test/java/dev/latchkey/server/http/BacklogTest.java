@@ -5,7 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.latchkey.server.http.Backlog.Lane;
 import dev.latchkey.server.http.Backlog.Task;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
 class BacklogTest {
@@ -20,13 +25,13 @@ class BacklogTest {
         Task first = add(Lane.NEW_ORDER, 0);
         Task second = add(Lane.NEW_ORDER, 0);
 
-        assertThat(backlog.take(0)).isSameAs(first);
-        assertThat(backlog.take(0)).isNull();
+        assertThat(take(0)).isSameAs(first);
+        assertThat(take(0)).isNull();
         assertThat(backlog.takePlace(0)).isTrue();
         backlog.finished(first);
-        assertThat(backlog.take(0)).isNull();
+        assertThat(take(0)).isNull();
         backlog.freePlace();
-        assertThat(backlog.take(0)).isSameAs(second);
+        assertThat(take(0)).isSameAs(second);
     }
 
     @Test
@@ -34,9 +39,9 @@ class BacklogTest {
         backlog.takePlace(0);
         Task body = add(Lane.BEGUN_ORDER, 0);
 
-        assertThat(backlog.hasTaskToRun(0)).isFalse();
+        assertThat(take(0)).isNull();
         backlog.freePlace();
-        assertThat(backlog.take(0)).isSameAs(body);
+        assertThat(take(0)).isSameAs(body);
     }
 
     @Test
@@ -44,8 +49,8 @@ class BacklogTest {
         Task order = add(Lane.NEW_ORDER, 0);
         backlog.takePlace(WAIT / 2);
 
-        assertThat(backlog.take(WAIT - 1)).isNull();
-        assertThat(backlog.take(WAIT)).isSameAs(order);
+        assertThat(take(WAIT - 1)).isNull();
+        assertThat(take(WAIT)).isSameAs(order);
         assertThat(backlog.takePlace(WAIT)).isFalse();
     }
 
@@ -54,7 +59,7 @@ class BacklogTest {
         backlog.takePlace(0);
         Task order = add(Lane.NEW_ORDER, WAIT);
 
-        assertThat(backlog.take(WAIT)).isSameAs(order);
+        assertThat(take(WAIT)).isSameAs(order);
     }
 
     @Test
@@ -62,12 +67,12 @@ class BacklogTest {
         backlog.takePlace(0);
         Task oldest = add(Lane.NEW_ORDER, 0);
         for (int more = 0; more < QUEUED; more++) {
-            assertThat(backlog.take(0)).isNull();
+            assertThat(take(0)).isNull();
             add(Lane.NEW_ORDER, 0);
         }
 
-        assertThat(backlog.take(0)).isSameAs(oldest);
-        assertThat(backlog.take(0)).isNull();
+        assertThat(take(0)).isSameAs(oldest);
+        assertThat(take(0)).isNull();
     }
 
     @Test
@@ -87,10 +92,44 @@ class BacklogTest {
         Task earlier = add(Lane.NEW_ORDER, 1);
         add(Lane.NEW_ORDER, 3);
 
-        backlog.take(3);
+        take(3);
         assertThat(backlog.hasOrderFromBefore(2)).isTrue();
         backlog.finished(earlier);
         assertThat(backlog.hasOrderFromBefore(2)).isFalse();
+    }
+
+    @Test
+    void gatheredCallsWaitForOtherWorkButNotForAnIdleService() {
+        List<String> started = new ArrayList<>();
+        backlog.gather(() -> started.add("first"), 0);
+        backlog.gather(() -> started.add("second"), 0);
+        Task other = add(Lane.OTHER, 0);
+
+        assertThat(take(0)).isSameAs(other);
+        assertThat(take(0)).isNull();
+        assertThat(backlog.hasTaskToRun(0, true)).isTrue();
+        backlog.take(0).run();
+        assertThat(started).containsExactly("first", "second");
+        assertThat(backlog.hasTaskToRun(0, true)).isFalse();
+    }
+
+    @Test
+    void gatheredCallsGoAheadOfOtherWorkOnceTheyAreManyOrOld() {
+        AtomicInteger started = new AtomicInteger();
+        add(Lane.FIRST, 0);
+
+        backlog.gather(started::incrementAndGet, 0);
+        backlog.take(Backlog.MAX_GATHER_NANOS).run();
+        assertThat(started).hasValue(1);
+
+        IntStream.range(0, Backlog.MAX_GATHERED).forEach(call -> backlog.gather(started::incrementAndGet, 0));
+        backlog.take(0).run();
+        assertThat(started).hasValue(1 + Backlog.MAX_GATHERED);
+    }
+
+    /** As a worker does while another is at work. */
+    private @Nullable Task take(long nowNanos) {
+        return backlog.hasTaskToRun(nowNanos, false) ? backlog.take(nowNanos) : null;
     }
 
     private Task add(Lane lane, long sinceNanos) {
@@ -100,7 +139,7 @@ class BacklogTest {
     }
 
     private Task run() {
-        Task task = Objects.requireNonNull(backlog.take(0));
+        Task task = Objects.requireNonNull(take(0));
         backlog.finished(task);
         return task;
     }

@@ -139,7 +139,7 @@ class RushTest {
         assertThat(late.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 100");
         List<CompletableFuture<Text>> held = takeAllPlaces(service);
 
-        late.getOutputStream().write("{}".getBytes(UTF_8));
+        send(late, "{}");
         shop.get(SALE + "/orders/late").problem(404, "NO_SUCH_ORDER");
         answer(held);
 
@@ -201,6 +201,25 @@ class RushTest {
     }
 
     @Test
+    void callersThatOrderAgainAtOnceDoNotPassTheQueue() {
+        String cancel = "POST " + SALE + "/orders/again/cancel" + SHOP;
+        Socket quick = open(service, "POST " + HELD + "any" + SHOP + "\r\n");
+        CompletableFuture<Text> first = nextCall();
+        List<CompletableFuture<Text>> held = new ArrayList<>();
+        IntStream.range(0, PLACES).forEach(n -> open(service, "POST " + HELD + "any" + SHOP + LAST));
+        IntStream.range(1, PLACES).forEach(n -> held.add(nextCall()));
+        shop.get(SALE).ok();
+
+        send(quick, cancel + LAST);
+        first.complete(new Text("first"));
+        held.add(nextCall());
+        shop.get(SALE + "/orders/again").problem(404, "NO_SUCH_ORDER");
+        answer(held);
+
+        assertThat(rest(quick)).containsSubsequence("first", "ACCEPTED");
+    }
+
+    @Test
     @Tag("full")
     void aCallThatOutlastsItsTimeLimitKeepsItsPlaceUntilItEnds() {
         try (Service brief = instance(Duration.ofSeconds(3))) {
@@ -259,8 +278,16 @@ class RushTest {
             Socket socket = new Socket(address.getHost(), address.getPort());
             sockets.add(socket);
             socket.setSoTimeout(30_000);
-            socket.getOutputStream().write(request.getBytes(UTF_8));
+            send(socket, request);
             return socket;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static void send(Socket socket, String text) {
+        try {
+            socket.getOutputStream().write(text.getBytes(UTF_8));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
