@@ -80,7 +80,7 @@ class SharedLedgerTest {
                 LocalRedis redis = LocalRedis.start();
                 FaultProxy network = FaultProxy.to(port)) {
             sql.execute("CREATE SCHEMA " + schema);
-            Limits brief = new Limits(Duration.ofSeconds(6), 100, 100, 1 << 20);
+            Limits brief = new Limits(Duration.ofSeconds(6), 100, 100, 1 << 20, 100, Duration.ofSeconds(1));
             try (Service service = instance(redis, through(network), brief)) {
                 Client api = new Client(service.url());
                 Interception frozen = network.holdRequest("asked-of-a-frozen-database");
