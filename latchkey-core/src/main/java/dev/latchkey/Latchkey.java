@@ -269,6 +269,14 @@ public final class Latchkey implements Locks {
         return stock.sale(name);
     }
 
+    /**
+     * Runs a block that starts several {@code …Async} order calls, and sends them together when it ends, or after 10 ms.
+     * Otherwise the first ones would leave alone. It is no transaction: each call has its own outcome.
+     */
+    public void batch(Runnable calls) {
+        stock.batch(calls);
+    }
+
     /** Returns the names of all sales, sorted. */
     public List<String> sales() {
         return stock.sales();

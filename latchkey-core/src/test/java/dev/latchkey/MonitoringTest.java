@@ -19,8 +19,10 @@ import dev.latchkey.stock.StockListener;
 import dev.latchkey.testing.Settings;
 import dev.latchkey.testing.SingleServerFixture;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -61,6 +63,24 @@ class MonitoringTest extends SingleServerFixture {
         long startNanos = System.nanoTime();
         assertThatThrownBy(client.lock("a")::tryAcquire).isInstanceOf(IllegalStateException.class);
         assertThat(ear.lastWait).isBetween(Duration.ZERO, Duration.ofNanos(System.nanoTime() - startNanos));
+    }
+
+    @Test
+    void theOrdersOfABatchShareOneCallAndOneThatItWaitsForLeavesAllTheSame() {
+        Latchkey client = listenedTo(DEFAULTS);
+        Sale sale = client.createSale("drop", SaleRules.none());
+
+        // A stall may outlast a batch, so this tries until one is whole.
+        eventually(() -> {
+            List<CompletableFuture<Outcome>> calls = new ArrayList<>();
+            client.batch(() -> List.of("a", "b", "c").forEach(id -> calls.add(sale.cancelAsync(id))));
+            calls.forEach(CompletableFuture::join);
+            assertThat(ear.heard).contains("drop sent 3 on callback");
+        });
+        client.batch(() -> {
+            assertThat(sale.cancelAsync("d")).succeedsWithin(PATIENCE);
+            assertThat(sale.cancelAsync("e")).succeedsWithin(PATIENCE);
+        });
     }
 
     @Test

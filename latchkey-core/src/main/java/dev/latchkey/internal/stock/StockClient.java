@@ -60,6 +60,11 @@ public final class StockClient implements AutoCloseable {
         return handle(calls(name));
     }
 
+    /** Sends the order calls that this block starts together. */
+    public void batch(Runnable calls) {
+        orders.batch(calls);
+    }
+
     /** Creates the sale unless it exists with these rules. */
     public Sale create(String name, SaleRules rules) {
         Objects.requireNonNull(rules, "The rules are null. For no rules, pass SaleRules.none().");

@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
 /**
@@ -58,6 +59,7 @@ final class Backlog {
     private final Deque<Task> newOrders = new ArrayDeque<>();
     private final List<Deque<Task>> takingTurns = List.of(others, begunOrders, newOrders);
     private final List<Task> runningOrders = new ArrayList<>();
+    private final Executor batch;
     private final long queueNanos;
     private final int maxQueued;
 
@@ -67,7 +69,8 @@ final class Backlog {
     private int freePlaces;
     private long lastPlacedNanos;
 
-    Backlog(int places, Limits limits) {
+    Backlog(int places, Limits limits, Executor batch) {
+        this.batch = batch;
         freePlaces = places;
         queueNanos = limits.queueTime().toNanos();
         maxQueued = limits.queued();
@@ -155,7 +158,7 @@ final class Backlog {
     private Task takeGathered() {
         List<Runnable> calls = gathered;
         gathered = new ArrayList<>();
-        return new Task(Lane.FIRST, 0, () -> calls.forEach(Runnable::run));
+        return new Task(Lane.FIRST, 0, () -> batch.execute(() -> calls.forEach(Runnable::run)));
     }
 
     private boolean mayRun(Deque<Task> lane, long nowNanos) {

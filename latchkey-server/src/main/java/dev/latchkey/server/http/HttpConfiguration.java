@@ -1,8 +1,10 @@
 package dev.latchkey.server.http;
 
+import dev.latchkey.Latchkey;
 import jakarta.servlet.Filter;
 import java.util.List;
 import org.apache.tomcat.util.buf.EncodedSolidusHandling;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
 import org.springframework.boot.web.server.WebServerFactoryCustomizer;
 import org.springframework.boot.web.servlet.FilterRegistrationBean;
@@ -11,6 +13,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.Ordered;
 import org.springframework.http.converter.HttpMessageConverters;
+import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.method.support.HandlerMethodReturnValueHandler;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import org.springframework.web.servlet.handler.MappedInterceptor;
@@ -27,8 +30,10 @@ public final class HttpConfiguration implements WebMvcConfigurer {
     }
 
     @Bean
-    Workers workers(Access access) {
-        return new Workers(access.maxCalls(), access.limits());
+    Workers workers(Access access, ObjectProvider<Latchkey> clients) {
+        // Tomcat is set up before the client is.
+        SingletonSupplier<Latchkey> client = SingletonSupplier.of(clients::getObject);
+        return new Workers(access.maxCalls(), access.limits(), calls -> client.obtain().batch(calls));
     }
 
     @Bean

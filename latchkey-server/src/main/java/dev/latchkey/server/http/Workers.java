@@ -40,8 +40,9 @@ final class Workers implements Executor, AutoCloseable {
 
     private boolean recheckDue;
 
-    Workers(int maxOrders, Limits limits) {
-        this.backlog = new Backlog(maxOrders, limits);
+    /** The gathered calls are started within {@code batch}. */
+    Workers(int maxOrders, Limits limits, Executor batch) {
+        this.backlog = new Backlog(maxOrders, limits, batch);
         this.limits = limits;
     }
 

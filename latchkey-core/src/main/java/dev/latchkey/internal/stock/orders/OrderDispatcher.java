@@ -14,10 +14,14 @@ import dev.latchkey.internal.threads.Spinner;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.StockLimits;
 import dev.latchkey.stock.StockListener;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes one client's order calls, for all its sales, and batches them by sale.
@@ -31,11 +35,15 @@ public final class OrderDispatcher {
             SaleScripts.beside(OrderDispatcher.class, "orders.lua").with("MAX_TOTAL", StockLimits.TOTAL);
     private static final int MAX_IN_FLIGHT = 100_000;
 
+    /** Ends the wait of a block that takes long, or waits for one of its own futures. */
+    private static final long MAX_BATCH_NANOS = Duration.ofMillis(10).toNanos();
+
     private final ScriptRunner runner;
     private final Scheduler scheduler;
     private final HistoryTracker history;
     private final Batcher<SaleKeys> batcher;
     private final ListenerDispatcher<StockListener> listeners;
+    private final ThreadLocal<@Nullable Batch> batches = new ThreadLocal<>();
     private final Spinner spinner = new Spinner();
     private final Semaphore permits = new Semaphore(MAX_IN_FLIGHT);
 
@@ -95,7 +103,35 @@ public final class OrderDispatcher {
         int weight = command.weight() * (history.forgets(sale) ? 3 : 1);
         batcher.add(
                 sale, new OrderRequest(batcher, Deadline.startingNow(runner, scheduler), sale, command, weight, done));
-        batcher.flush(sale);
+        Batch batch = batches.get();
+        if (batch == null || batch.overdue) {
+            batcher.flush(sale);
+        } else {
+            batch.sales.add(sale);
+        }
+    }
+
+    /** Runs the block, and holds back what it sends until it ends. */
+    public void batch(Runnable calls) {
+        Batch outer = batches.get();
+        Batch batch = new Batch();
+        Scheduler.Alarm alarm = scheduler.after(MAX_BATCH_NANOS, () -> {
+            batch.overdue = true;
+            batcher.flushSoon();
+        });
+        batches.set(batch);
+        try {
+            calls.run();
+        } finally {
+            batches.set(outer);
+            alarm.cancel();
+            batch.sales.forEach(batcher::flush);
+        }
+    }
+
+    private static final class Batch {
+        final Set<SaleKeys> sales = new HashSet<>();
+        volatile boolean overdue;
     }
 
     /** Decodes the result, and tells the listener. */
