@@ -36,7 +36,8 @@ import org.springframework.core.ResolvableType;
 public final class ApiConfiguration {
     private static final String ORDER_TOKEN = "orderToken";
     private static final String ADMIN_TOKEN = "adminToken";
-    private static final ResolvableType LATER_OUTCOME = ResolvableType.forClassWithGenerics(CompletableFuture.class, Outcome.class);
+    private static final ResolvableType LATER_OUTCOME =
+            ResolvableType.forClassWithGenerics(CompletableFuture.class, Outcome.class);
 
     ApiConfiguration() {}
 

@@ -44,24 +44,31 @@ final class OrderController {
     @Operation(summary = "Buys or holds. The same order again changes nothing.")
     @OpenTo(Role.SHOP)
     @PutMapping(path = "/orders/{orderId}", consumes = APPLICATION_JSON_VALUE)
-    CompletableFuture<Outcome> placeOrder(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.NewOrder body) {
+    CompletableFuture<Outcome> placeOrder(
+            @PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.NewOrder body) {
         Sale target = latchkey.sale(sale);
         Order order = body.toOrder(orderId);
         Long hold = body.holdSeconds();
-        return send(sale, () -> hold == null ? target.buyAsync(order) : target.reserveAsync(order, Duration.ofSeconds(hold)));
+        return send(
+                sale,
+                () -> hold == null ? target.buyAsync(order) : target.reserveAsync(order, Duration.ofSeconds(hold)));
     }
 
     @Operation(summary = "Replaces a held order's lines, whole or not at all. An older revision changes nothing.")
     @OpenTo(Role.SHOP)
     @PostMapping(path = "/orders/{orderId}/amend", consumes = APPLICATION_JSON_VALUE)
-    CompletableFuture<Outcome> amendOrder(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.Amendment body) {
-        return send(sale, () -> latchkey.sale(sale).amendAsync(orderId, body.revision(), Requests.Line.toLines(body.lines())));
+    CompletableFuture<Outcome> amendOrder(
+            @PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.Amendment body) {
+        return send(
+                sale,
+                () -> latchkey.sale(sale).amendAsync(orderId, body.revision(), Requests.Line.toLines(body.lines())));
     }
 
     @Operation(summary = "Moves a held order's deadline to this long from now, unless it is later already.")
     @OpenTo(Role.SHOP)
     @PostMapping(path = "/orders/{orderId}/extend", consumes = APPLICATION_JSON_VALUE)
-    CompletableFuture<Outcome> extendHold(@PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.Extension body) {
+    CompletableFuture<Outcome> extendHold(
+            @PathVariable String sale, @PathVariable String orderId, @RequestBody Requests.Extension body) {
         return send(sale, () -> latchkey.sale(sale).extendAsync(orderId, Duration.ofSeconds(body.holdSeconds())));
     }
 

@@ -77,13 +77,12 @@ final class Backlog {
     }
 
     void add(Task task) {
-        Deque<Task> lane =
-                switch (task.lane) {
-                    case FIRST -> first;
-                    case OTHER -> others;
-                    case BEGUN_ORDER -> begunOrders;
-                    case NEW_ORDER -> newOrders;
-                };
+        Deque<Task> lane = switch (task.lane) {
+            case FIRST -> first;
+            case OTHER -> others;
+            case BEGUN_ORDER -> begunOrders;
+            case NEW_ORDER -> newOrders;
+        };
         lane.add(task);
     }
 
@@ -96,7 +95,12 @@ final class Backlog {
 
     /** A worker is alone if no other is at work, and so none is about to gather more. */
     boolean hasTaskToRun(long nowNanos, boolean alone) {
-        return (alone && !gathered.isEmpty()) || isGatheringOver(nowNanos) || !first.isEmpty() || !others.isEmpty() || mayRun(begunOrders, nowNanos) || mayRun(newOrders, nowNanos);
+        return (alone && !gathered.isEmpty())
+                || isGatheringOver(nowNanos)
+                || !first.isEmpty()
+                || !others.isEmpty()
+                || mayRun(begunOrders, nowNanos)
+                || mayRun(newOrders, nowNanos);
     }
 
     boolean hasOrders() {

@@ -33,7 +33,8 @@ public final class HttpConfiguration implements WebMvcConfigurer {
     Workers workers(Access access, ObjectProvider<Latchkey> clients) {
         // Tomcat is set up before the client is.
         SingletonSupplier<Latchkey> client = SingletonSupplier.of(clients::getObject);
-        return new Workers(access.maxCalls(), access.limits(), calls -> client.obtain().batch(calls));
+        return new Workers(
+                access.maxCalls(), access.limits(), calls -> client.obtain().batch(calls));
     }
 
     @Bean
@@ -43,7 +44,8 @@ public final class HttpConfiguration implements WebMvcConfigurer {
 
     /** It runs after Boot's own, so that no property can move the service to an address that was not checked. */
     @Bean
-    WebServerFactoryCustomizer<TomcatServletWebServerFactory> tomcat(Access access, ConnectionLimiter limiter, Workers workers) {
+    WebServerFactoryCustomizer<TomcatServletWebServerFactory> tomcat(
+            Access access, ConnectionLimiter limiter, Workers workers) {
         return factory -> {
             factory.setAddress(access.address());
             factory.setPort(access.port());

@@ -91,7 +91,9 @@ public final class LimitedHttpProtocol extends Http11NioProtocol {
             public SocketState service(SocketWrapperBase<?> socket) throws IOException {
                 boolean looksForMore = justAnswered;
                 justAnswered = false;
-                if (looksForMore && getLeftoverInput() == null && socket.getSocketBufferHandler().isReadBufferEmpty()) {
+                if (looksForMore
+                        && getLeftoverInput() == null
+                        && socket.getSocketBufferHandler().isReadBufferEmpty()) {
                     // Tomcat would read on, and a quick caller's next order would pass the queue.
                     return SocketState.OPEN;
                 }

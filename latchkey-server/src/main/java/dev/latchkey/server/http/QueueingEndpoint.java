@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * gets a place, is up to the {@link AdmissionInterceptor}.
  */
 final class QueueingEndpoint extends NioEndpoint {
-    private static final Pattern ORDER_CALL = Pattern.compile("(?:PUT|POST) /[^/ ]++/sales/[^/ ]++/(?:orders|refunds)/");
+    private static final Pattern ORDER_CALL =
+            Pattern.compile("(?:PUT|POST) /[^/ ]++/sales/[^/ ]++/(?:orders|refunds)/");
 
     /** Every open connection has both, so at Tomcat's 8 KB each they could fill half of a heap of 256 MB. */
     private static final int READ_BUFFER_BYTES = 2 << 10;

@@ -28,7 +28,8 @@ final class Workers implements Executor, AutoCloseable {
     private static final int MAX_ACTIVE = 2 * Runtime.getRuntime().availableProcessors();
 
     private static final long RECHECK_MILLIS = 20;
-    private static final Executor LATER = CompletableFuture.delayedExecutor(RECHECK_MILLIS, MILLISECONDS, Runnable::run);
+    private static final Executor LATER =
+            CompletableFuture.delayedExecutor(RECHECK_MILLIS, MILLISECONDS, Runnable::run);
 
     private final AtomicInteger threadsMade = new AtomicInteger();
     private final ExecutorService threads = Executors.newCachedThreadPool(this::newThread);

@@ -85,8 +85,9 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--max-calls",
             paramLabel = "N",
-            description = "Order calls in flight, past which they wait for up to 1 s and then get 429; and as many reads."
- + " Default: ${DEFAULT-VALUE}.")
+            description =
+                    "Order calls in flight, past which they wait for up to 1 s and then get 429; and as many reads."
+                            + " Default: ${DEFAULT-VALUE}.")
     private int maxCalls = 256;
 
     @Spec

@@ -17,8 +17,8 @@ class BacklogTest {
     private static final long WAIT = 100;
     private static final int QUEUED = 3;
 
-    private final Backlog backlog =
-            new Backlog(1, new Limits(Duration.ofSeconds(30), 100, 100, 100, QUEUED, Duration.ofNanos(WAIT)), Runnable::run);
+    private final Backlog backlog = new Backlog(
+            1, new Limits(Duration.ofSeconds(30), 100, 100, 100, QUEUED, Duration.ofNanos(WAIT)), Runnable::run);
 
     @Test
     void anOrderIsNotReadWhileOneAheadOfItMayStillClaimTheLastPlace() {

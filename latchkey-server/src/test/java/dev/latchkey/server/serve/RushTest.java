@@ -134,8 +134,9 @@ class RushTest {
 
     @Test
     void anOrderWhoseBodyComesAfterTheLastPlaceIsTakenWaitsToo() throws IOException {
-        Socket late = open(service, "POST " + SALE + "/orders/late/cancel" + SHOP
-                + "Expect: 100-continue\r\nContent-Length: 2\r\n" + LAST);
+        Socket late = open(
+                service,
+                "POST " + SALE + "/orders/late/cancel" + SHOP + "Expect: 100-continue\r\nContent-Length: 2\r\n" + LAST);
         assertThat(late.getInputStream().readNBytes(12)).asString(UTF_8).isEqualTo("HTTP/1.1 100");
         List<CompletableFuture<Text>> held = takeAllPlaces(service);
 
@@ -266,7 +267,8 @@ class RushTest {
 
     private List<Socket> rush(Service target, String prefix, int orders) {
         String body = order("ann", "A", 1).replace('\'', '"');
-        String rest = SHOP + "Content-Type: application/json\r\nContent-Length: " + body.length() + "\r\n" + LAST + body;
+        String rest =
+                SHOP + "Content-Type: application/json\r\nContent-Length: " + body.length() + "\r\n" + LAST + body;
         return IntStream.range(0, orders)
                 .mapToObj(n -> open(target, "PUT " + SALE + "/orders/" + prefix + n + rest))
                 .toList();

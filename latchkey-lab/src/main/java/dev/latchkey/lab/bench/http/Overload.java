@@ -58,8 +58,7 @@ record Overload(Service service, LocalRedis redis, Duration length) {
                 task -> new Thread(task, "bench-stalls").start());
         try {
             Tally sustained = send(MAX_CALLS, OptionalDouble.empty());
-            Tally flood =
-                    send(2 * HttpTrials.RUSH, OptionalDouble.of(TIMES * sustained.acceptedPerSecond()));
+            Tally flood = send(2 * HttpTrials.RUSH, OptionalDouble.of(TIMES * sustained.acceptedPerSecond()));
             return new Report.Series(
                     "Overload, with the service's heap limited to " + Service.HEAP_MB + " MB",
                     List.of("load", "accepted/s", "refused/s", "accepted p99 ms", "refused p99 ms"),

@@ -47,7 +47,8 @@ public final class PeerController implements AutoCloseable {
     /** It returns a future so that the service runs it as it does an order, with no thread to stand in for it. */
     @OpenTo(Role.SHOP)
     @PutMapping("/constant/sales/{sale}/orders/{id}")
-    CompletableFuture<Outcome> constant(@PathVariable("sale") String sale, @PathVariable("id") String id, @RequestBody NewOrder order) {
+    CompletableFuture<Outcome> constant(
+            @PathVariable("sale") String sale, @PathVariable("id") String id, @RequestBody NewOrder order) {
         return CompletableFuture.completedFuture(SOLD);
     }
 
