@@ -30,7 +30,7 @@ public final class HttpBench extends TimedBenchmark {
     private int overloadSeconds = 3;
 
     HttpBench() {
-        super(/* rounds= */ 16, /* seconds= */ 0.5, /* warmUpSeconds= */ 10);
+        super(/* rounds= */ 16, /* seconds= */ 0.3, /* warmUpSeconds= */ 15);
     }
 
     @Override
