@@ -43,7 +43,10 @@ public final class OrderDispatcher {
     private final HistoryTracker history;
     private final Batcher<SaleKeys> batcher;
     private final ListenerDispatcher<StockListener> listeners;
+
+    @SuppressWarnings("ThreadLocalUsage") // A batch belongs to one client, and no value outlives it.
     private final ThreadLocal<@Nullable Batch> batches = new ThreadLocal<>();
+
     private final Spinner spinner = new Spinner();
     private final Semaphore permits = new Semaphore(MAX_IN_FLIGHT);
 
