@@ -19,6 +19,7 @@ import dev.latchkey.testing.Background;
 import java.sql.Connection;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -91,7 +92,9 @@ abstract class RecoveryContract extends SqlFixture {
     void aLossBetweenTwoReadsOfOneBatchIsNoticed() throws Exception {
         ledger.catchUp(sale);
         String applied = sale.events(Page.FIRST, 10).items().get(2).id();
-        sellSocks("lost", 1_000);
+        sale.load(Map.of("sock", 1_000L));
+        // One by one, since orders that share an entry of the stream would fit into one read.
+        IntStream.range(0, 500).forEach(i -> sale.buy(Order.of("lost" + i, "bob", "sock", 1)));
         List<SaleEvent> firstRead = RedisSale.of(sale).reads().events(applied).items();
         Sale distant = connect(network.url()).sale(name);
         Interception secondRead =

@@ -21,6 +21,13 @@ abstract class SqlContract {
     }
 
     @Nested
+    class Batches extends BatchContract {
+        Batches() {
+            super(database());
+        }
+    }
+
+    @Nested
     class Catalogue extends CatalogueContract {
         Catalogue() {
             super(database());

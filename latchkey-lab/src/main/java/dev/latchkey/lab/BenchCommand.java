@@ -4,6 +4,7 @@ import dev.latchkey.lab.bench.failover.FailoverBench;
 import dev.latchkey.lab.bench.growth.GrowthBench;
 import dev.latchkey.lab.bench.growth.SoakBench;
 import dev.latchkey.lab.bench.http.HttpBench;
+import dev.latchkey.lab.bench.ledger.LedgerBench;
 import dev.latchkey.lab.bench.lock.LockBench;
 import dev.latchkey.lab.bench.overview.OverviewCommand;
 import dev.latchkey.lab.bench.stock.LargeSaleBench;
@@ -24,6 +25,7 @@ import picocli.CommandLine.Spec;
             LockBench.class,
             StockBench.class,
             LargeSaleBench.class,
+            LedgerBench.class,
             HttpBench.class,
             FailoverBench.class,
             GrowthBench.class,
@@ -38,6 +40,8 @@ final class BenchCommand implements Callable<Integer> {
             "lock --workload hot-jvms --warm-up 20",
             "stock",
             "stock-scale",
+            "ledger",
+            "ledger --workload h2,h2-file --rounds 4",
             "http",
             "failover",
             "growth");

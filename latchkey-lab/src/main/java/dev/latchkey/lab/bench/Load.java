@@ -33,7 +33,7 @@ public final class Load {
     }
 
     /** Starts operations 0, 1, 2... while the condition holds, with a bound on those in flight, and waits for them. */
-    static void overlap(int inFlight, IntPredicate condition, IntFunction<CompletionStage<?>> operation)
+    public static void overlap(int inFlight, IntPredicate condition, IntFunction<CompletionStage<?>> operation)
             throws InterruptedException {
         Semaphore room = new Semaphore(inFlight);
         AtomicReference<Throwable> failure = new AtomicReference<>();

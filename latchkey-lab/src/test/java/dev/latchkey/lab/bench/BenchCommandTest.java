@@ -106,6 +106,13 @@ class BenchCommandTest {
     }
 
     @Test
+    void theLedgerRunsOnH2AndItsFileIsMeasured() {
+        assertThat(LabRun.of("bench ledger --workload h2,h2-file --orders 200" + BRIEFLY)
+                        .output())
+                .containsSubsequence("`h2`", "| ledger ", "| engine ", "| four-followers ", "| random UUIDs ");
+    }
+
+    @Test
     void aSoakPrintsItsSamples() {
         assertThat(LabRun.of("bench soak --seconds 1").output())
                 .containsPattern("\\| seconds +\\| cycles \\| heap MB .*\n.*\n(\\| \\d+ .*\n){5}");
@@ -125,6 +132,7 @@ class BenchCommandTest {
         "stock --workload tepid, sold-out",
         "stock-scale --orders 0, --orders must be",
         "stock-scale --holds 1000001, --holds must be",
+        "ledger --jdbc jdbc:mysql://127.0.0.1/shop, --jdbc must start",
         "failover --promotions 0, --promotions must be",
         "failover --workload own, sentinel",
         "overview no-such.json, Cannot read no-such.json",

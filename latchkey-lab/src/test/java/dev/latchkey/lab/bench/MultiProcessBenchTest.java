@@ -34,6 +34,12 @@ class MultiProcessBenchTest {
     }
 
     @Test
+    void theLedgerRunsOnAPostgresqlThatItStarts() {
+        assertThat(LabRun.of("bench ledger --workload rush" + BRIEFLY).output())
+                .containsSubsequence("`rush`", "| ledger ", "| engine ", "| four-followers ");
+    }
+
+    @Test
     @Order(1)
     void everyLevelOfSafetyRunsBesideRedisson() {
         List<String> withReplica = List.of(

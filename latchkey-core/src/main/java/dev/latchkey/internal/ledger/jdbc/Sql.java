@@ -11,6 +11,7 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 public final class Sql {
     private static final String SYMBOL = "\u2400";
     private static final Pattern ESCAPE = Pattern.compile(SYMBOL + "([0" + SYMBOL + "])");
+
+    /** So many rows of the longest ids fit into a {@code max_allowed_packet} of 4 MB. */
+    private static final int ROWS_AT_ONCE = 500;
 
     private final Connection connection;
     private final Dialect dialect;
@@ -75,6 +79,10 @@ public final class Sql {
         return dialect;
     }
 
+    public void rollBack() throws SQLException {
+        connection.rollback();
+    }
+
     /** An empty {@link Optional} is written as NULL, and a collection fills one placeholder for each item. */
     public int update(String statement, Object... values) throws SQLException {
         try (PreparedStatement prepared = connection.prepareStatement(statement)) {
@@ -95,6 +103,33 @@ public final class Sql {
             }
             return Arrays.stream(prepared.executeBatch()).noneMatch(count -> count == 0);
         }
+    }
+
+    /**
+     * Inserts rows in their order. A batch would have a server run a statement for each row, which costs more than the row.
+     *
+     * @param rows a value for each column, with an integer for {@code INT} and a long for {@code BIGINT}
+     */
+    public void insert(String table, String columns, List<List<Object>> rows) throws SQLException {
+        if (rows.isEmpty()) {
+            return;
+        }
+        String start = "INSERT INTO " + table + " (" + columns + ") VALUES ";
+        String row = "(" + String.join(", ", Collections.nCopies(rows.get(0).size(), "?")) + ")";
+        if (dialect == Dialect.H2) {
+            batch(start + row, rows);
+        } else if (!mayCopy(table, rows.size()) || !Copy.tryRows(connection, table, columns, rows)) {
+            for (int from = 0; from < rows.size(); from += ROWS_AT_ONCE) {
+                List<List<Object>> part = rows.subList(from, Math.min(rows.size(), from + ROWS_AT_ONCE));
+                update(start + String.join(", ", Collections.nCopies(part.size(), row)), part);
+            }
+        }
+    }
+
+    private boolean mayCopy(String table, int rows) throws SQLException {
+        return dialect == Dialect.POSTGRESQL
+                && rows >= Copy.FEWEST_ROWS
+                && query(Copy.SUITS_TABLE, Row::flag, table).get(0);
     }
 
     public <T> List<T> query(String statement, Reader<T> reader, Object... values) throws SQLException {
@@ -130,7 +165,7 @@ public final class Sql {
 
     private @Nullable Object stored(Object value) {
         if (value instanceof String text) {
-            return text.replace(SYMBOL, SYMBOL + SYMBOL).replace("\0", SYMBOL + "0");
+            return escaped(text);
         } else if (value instanceof NumberedKey key) {
             return SYMBOL + "#" + key.number();
         } else if (value instanceof Optional<?> optional) {
@@ -140,6 +175,10 @@ public final class Sql {
             return dialect == Dialect.MYSQL ? utc.toLocalDateTime() : utc;
         }
         return value instanceof Enum<?> constant ? constant.name() : value;
+    }
+
+    static String escaped(String text) {
+        return text.replace(SYMBOL, SYMBOL + SYMBOL).replace("\0", SYMBOL + "0");
     }
 
     /** One row of a result, read from left to right. */

@@ -8,15 +8,20 @@ import dev.latchkey.sql.LedgerStoppedException;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Subscription;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /**
  * One sale of a {@link Follower}, and when it next needs a step: at once while it has events, and otherwise not until
  * it changes or the follower retries it. A stopped ledger is simply one whose every step fails, so it goes on by itself
  * after a recovery. Only the follower's thread uses it, apart from {@link #markChanged}.
+ *
+ * <p>Once another follower has been quicker, this one stands back. It looks again after each short pause, changed or not,
+ * and takes over as soon as the position has stood still.
  */
 final class FollowedSale {
     private static final long SHORTEST_PAUSE_NANOS = MILLISECONDS.toNanos(20);
     private static final long LONGEST_PAUSE_NANOS = MILLISECONDS.toNanos(500);
+    private static final long STAND_BACK_NANOS = MILLISECONDS.toNanos(50);
 
     private final Recorder recorder;
     private final FailureLog failures;
@@ -57,7 +62,7 @@ final class FollowedSale {
         return changed.get();
     }
 
-    /** A step that failed is followed by a pause, however often the sale changes. */
+    /** A step that failed or was overtaken is followed by a pause, however often the sale changes. */
     boolean isDue(long nowNanos) {
         return changed.get() && nowNanos - visitedNanos >= pauseNanos;
     }
@@ -74,18 +79,22 @@ final class FollowedSale {
         return visitedNanos;
     }
 
-    void step() {
+    void step(BooleanSupplier hasTime) {
         changed.set(false);
         try {
             holdUpPurge();
-            PendingEvents done = recorder.step();
-            ended = done.position().ended();
-            if (!done.events().isEmpty()) {
+            if (recorder.isStillOvertaken()) {
                 markChanged();
+            } else {
+                PendingEvents done = recorder.step(position -> hasTime.getAsBoolean());
+                ended = done.position().ended();
+                if (!done.events().isEmpty()) {
+                    markChanged();
+                }
             }
             failures.clear();
             state = State.FOLLOWING;
-            pauseNanos = 0;
+            pauseNanos = recorder.wasOvertaken() ? STAND_BACK_NANOS : 0;
         } catch (NoSuchSaleException e) {
             failures.report(e);
             state = State.NO_SALE;

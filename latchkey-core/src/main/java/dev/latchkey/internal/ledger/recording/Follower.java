@@ -36,6 +36,9 @@ public final class Follower {
     private static final long QUIET_BEFORE_AUDIT_NANOS = SECONDS.toNanos(2);
     private static final long ENDED_SALES_NANOS_PER_ROUND = MILLISECONDS.toNanos(20);
 
+    /** The steps of one round share this much time for going on with their backlogs. */
+    private static final long BACKLOG_NANOS_PER_ROUND = MILLISECONDS.toNanos(250);
+
     /** Up to this many sales, their steps find a loss soon enough without a check of all at once. */
     private static final int FEW_SALES = 20;
 
@@ -140,7 +143,7 @@ public final class Follower {
             checkForLossesIfDue(sale);
             boolean hadEnded = sale.hasEnded();
             long startNanos = System.nanoTime();
-            step(sale);
+            step(sale, startNanos + BACKLOG_NANOS_PER_ROUND / due.size());
             onEndedNanos += hadEnded ? System.nanoTime() - startNanos : 0;
         }
         return !due.isEmpty();
@@ -158,9 +161,9 @@ public final class Follower {
     }
 
     /** Sales mostly fail for one cause, so when one works again the others need not wait for their turns. */
-    private void step(FollowedSale sale) {
+    private void step(FollowedSale sale, long endNanos) {
         boolean wasFailing = sale.state() == State.FAILING;
-        sale.step();
+        sale.step(() -> System.nanoTime() - endNanos < 0 && !worker.isStopping());
         if (wasFailing && sale.state() != State.FAILING) {
             sales.values().stream()
                     .filter(other -> other.state() == State.FAILING)

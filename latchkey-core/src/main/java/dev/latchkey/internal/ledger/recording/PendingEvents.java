@@ -25,6 +25,9 @@ import javax.sql.DataSource;
  * @param needsCheckpoint whether the retention has removed the next events. Then {@code events} are not to be applied
  */
 public record PendingEvents(Position position, List<SaleEvent> events, boolean needsCheckpoint) {
+    /** Each read is bounded in bytes, so this bounds the memory of a batch of large carts. */
+    private static final int MOST_READS = 10;
+
     /** Redis does not continue the ledger's history. It is reported only if the position has not moved meanwhile. */
     private static final class Gap extends Exception {
         private static final long serialVersionUID = 1L;
@@ -42,7 +45,7 @@ public record PendingEvents(Position position, List<SaleEvent> events, boolean n
     }
 
     /**
-     * Reads once, and then on until it has the wanted number of events or all. A loss that it finds suspends the sale.
+     * Reads once, and then on until it has the wanted number of events, or all, or as many as a batch may hold. A loss that it finds suspends the sale.
      *
      * @throws LedgerStoppedException if Redis lacks the last event applied
      * @throws NoSuchSaleException if Redis lacks a sale that the ledger does not know, or that was purged
@@ -54,6 +57,19 @@ public record PendingEvents(Position position, List<SaleEvent> events, boolean n
     /** As {@link #read}, for a caller that only asks whether there are events, and will apply none. */
     public static PendingEvents peek(DataSource database, RedisSale sale, LedgerReports reports) {
         return read(database, sale, reports, 0, sale.reads()::peekEvents);
+    }
+
+    /**
+     * Reads on from a position that is about to be stored. It returns only events that simply follow, and none after a gap,
+     * since only a stored position may report a loss.
+     */
+    static List<SaleEvent> readAhead(Position position, RedisSale sale, LedgerReports reports, int wanted) {
+        try {
+            PendingEvents pending = after(position, sale, reports, wanted, sale.reads()::events);
+            return pending.needsCheckpoint ? List.of() : pending.events;
+        } catch (Gap gap) {
+            return List.of();
+        }
     }
 
     private static PendingEvents read(
@@ -107,7 +123,7 @@ public record PendingEvents(Position position, List<SaleEvent> events, boolean n
                 }
             }
             List<SaleEvent> events = new ArrayList<>(position.atStart() ? page.items() : rest(page));
-            while (page.next().isPresent() && events.size() < wanted) {
+            for (int reads = 1; reads < MOST_READS && page.next().isPresent() && events.size() < wanted; reads++) {
                 SaleEvent last = events.get(events.size() - 1);
                 page = pages.apply(last.id());
                 if (page.items().isEmpty() || !page.items().get(0).equals(last)) {

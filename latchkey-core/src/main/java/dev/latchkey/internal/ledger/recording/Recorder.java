@@ -1,6 +1,7 @@
 package dev.latchkey.internal.ledger.recording;
 
 import dev.latchkey.internal.ledger.tables.BatchWriter;
+import dev.latchkey.internal.ledger.tables.BatchWriter.Batch;
 import dev.latchkey.internal.ledger.tables.Position;
 import dev.latchkey.internal.ledger.tables.SalesTable;
 import dev.latchkey.internal.stock.RedisSale;
@@ -8,10 +9,13 @@ import dev.latchkey.internal.stock.recovery.LedgerReports;
 import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.LedgerStoppedException;
+import dev.latchkey.stock.NoSuchSaleException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -20,8 +24,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The tables always show the sale as of the stored position, whoever crashes; see {@link BatchWriter}. Each step starts
  * from that position, so a commit that got no answer needs no special care.
+ *
+ * <p>With a backlog, a step goes on for several batches, and a {@link ReadAhead} fetches each while the one before is
+ * written. Nothing that was read outlasts the step.
  */
 public final class Recorder {
+    /** A batch of this many events shows a backlog. */
+    private static final int BACKLOG = 1_500;
+
+    /** A step reports only at its end, and a ledger that does not report holds up the retention and counts as stalled. */
+    private static final long REPORT_EVERY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private static final int CONFLICT_TRIES = 10;
 
     /** The value of {@link #reported} after joining, which reports no position. */
@@ -34,6 +47,9 @@ public final class Recorder {
 
     /** The position that Redis was last told, or null if it has been told nothing. */
     private @Nullable String reported;
+
+    /** The position that was last seen, while another recorder is taken to be at work on the sale. */
+    private @Nullable Position overtakenAt;
 
     public Recorder(DataSource database, String group, RedisSale sale) {
         this.database = database;
@@ -72,15 +88,16 @@ public final class Recorder {
 
     /** Returns once the events that the sale has now are in the tables. */
     public void catchUp() {
-        Optional<String> target =
-                Optional.empty(); // An id, since a sale that has lost its meta undercounts its events.
-        for (PendingEvents done = step(); !done.events().isEmpty(); done = step()) {
-            if (target.isEmpty()) {
-                target = Optional.of(sale.reads().snapshot().lastEventId());
-            } else if (!done.position().isBefore(target.get())) {
-                return;
-            }
+        if (step(position -> false).events().isEmpty()) {
+            return;
         }
+        // An id, since a sale that has lost its meta undercounts its events.
+        String target = sale.reads().snapshot().lastEventId();
+        PendingEvents done;
+        do {
+            long endNanos = System.nanoTime() + REPORT_EVERY_NANOS;
+            done = step(position -> position.isBefore(target) && System.nanoTime() - endNanos < 0);
+        } while (!done.events().isEmpty() && done.position().isBefore(target));
     }
 
     /**
@@ -97,11 +114,34 @@ public final class Recorder {
         return caughtUp;
     }
 
-    /** Applies one batch, unless another recorder is quicker, and returns it. */
-    PendingEvents step() {
+    boolean wasOvertaken() {
+        return overtakenAt != null;
+    }
+
+    /**
+     * Returns whether another recorder was quicker at the last step, and is still moving on. A step would
+     * then only read the same events and lose again. A look finds a loss as a step does.
+     */
+    boolean isStillOvertaken() {
+        Position before = overtakenAt;
+        overtakenAt = null;
+        if (before != null) {
+            Position now = PendingEvents.peek(database, sale, reports).position();
+            boolean hasMoved = now.revision() != before.revision() || SalesTable.isBeingMoved(database, now);
+            overtakenAt = hasMoved ? now : null;
+        }
+        return wasOvertaken();
+    }
+
+    /**
+     * Applies one batch or more, unless another recorder is quicker, and returns the last.
+     *
+     * @param goesOnFrom whether to take a further batch of a backlog, from this position
+     */
+    PendingEvents step(Predicate<Position> goesOnFrom) {
         for (int tries = 1; ; tries++) {
             try {
-                return tryStep(tries == CONFLICT_TRIES);
+                return tryStep(goesOnFrom, tries == CONFLICT_TRIES);
             } catch (DatabaseException e) {
                 if (e.kind() != DatabaseException.Kind.CONFLICT || tries == CONFLICT_TRIES) {
                     throw e;
@@ -116,8 +156,8 @@ public final class Recorder {
     }
 
     /** The position is reported last, so that the ledger advances even while Redis refuses writes. */
-    private PendingEvents tryStep(boolean isLastTry) {
-        PendingEvents pending = PendingEvents.read(database, sale, reports, BatchWriter.BATCH);
+    private PendingEvents tryStep(Predicate<Position> goesOnFrom, boolean isLastTry) {
+        PendingEvents pending = PendingEvents.read(database, sale, reports, writer.batchSize());
         Optional<Position> reached = Optional.of(pending.position());
         try {
             if (pending.position().equals(Position.NONE)) {
@@ -128,7 +168,15 @@ public final class Recorder {
                 join(); // Redis may have a later position of this group, from before the database went back.
                 reached = new CheckpointLoader(sale, reports).load(database, pending.position());
             } else if (!pending.events().isEmpty()) {
-                reached = writer.apply(pending.position(), pending.events());
+                Optional<Batch> next = Optional.of(Batch.of(pending.position(), pending.events()));
+                while (next.isPresent()) {
+                    Batch batch = next.get();
+                    pending = new PendingEvents(batch.from(), batch.events(), false);
+                    Optional<ReadAhead> ahead = readAhead(pending, goesOnFrom);
+                    reached = writer.apply(batch);
+                    next = reached.flatMap(unused -> ahead).flatMap(ReadAhead::await);
+                }
+                overtakenAt = reached.isEmpty() ? pending.position() : null;
             }
         } catch (DatabaseException e) {
             if (e.kind() != DatabaseException.Kind.CONFLICT || isLastTry) {
@@ -136,8 +184,25 @@ public final class Recorder {
             }
             throw e;
         }
-        report(reached.orElse(pending.position()).lastEventId());
+        try {
+            report(reached.orElse(pending.position()).lastEventId());
+        } catch (NoSuchSaleException e) {
+            if (pending.events().isEmpty()) {
+                throw e;
+            }
+            // The sale went while the batch was written. Another step follows, and tells a loss from a purge.
+        }
         return pending;
+    }
+
+    private Optional<ReadAhead> readAhead(PendingEvents pending, Predicate<Position> goesOnFrom) {
+        if (pending.events().size() < BACKLOG) {
+            return Optional.empty();
+        }
+        int wanted = writer.batchSize();
+        return Optional.of(pending.position().after(pending.events()))
+                .filter(goesOnFrom)
+                .map(next -> new ReadAhead(next, () -> PendingEvents.readAhead(next, sale, reports, wanted)));
     }
 
     private void join() {

@@ -1,5 +1,6 @@
 package dev.latchkey.internal.ledger.tables;
 
+import dev.latchkey.internal.ledger.jdbc.Dialect;
 import dev.latchkey.internal.ledger.jdbc.Sql;
 import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.stock.SaleEvent;
@@ -22,8 +23,11 @@ import org.slf4j.LoggerFactory;
  * refused, until it has found one, and from then on in every batch. One thread uses it.
  */
 public final class BatchWriter {
-    /** About as many events as one transaction should have. */
+    /** About as many events as one transaction should have. More would swell an H2 file by the pages that they replace. */
     public static final int BATCH = 2_000;
+
+    /** A database server spends less on each event of a larger batch. */
+    private static final int SERVER_BATCH = 10_000;
 
     private static final Logger LOG = LoggerFactory.getLogger("dev.latchkey.sql.SqlLedger");
 
@@ -31,9 +35,17 @@ public final class BatchWriter {
     private final String sale;
     private final BiFunction<Position, List<SaleEvent>, Position> after;
     private boolean hasSeenReuse;
+    private int batchSize = BATCH;
 
     public interface Writes {
         void write(Sql sql) throws SQLException;
+    }
+
+    /** Events with their rows, which any thread may work out beforehand. */
+    public record Batch(Position from, List<SaleEvent> events, RowChanges changes) {
+        public static Batch of(Position from, List<SaleEvent> events) {
+            return new Batch(from, events, new RowChanges(from, events));
+        }
     }
 
     /** The function gives the position that some events lead to. */
@@ -43,29 +55,42 @@ public final class BatchWriter {
         this.after = after;
     }
 
-    /** Returns the new position, or empty if another writer has moved it. */
-    public Optional<Position> apply(Position from, List<SaleEvent> events) {
-        return apply(from, events, hasSeenReuse);
+    /** Returns how many events suit this database. It learns which that is from its first batch. */
+    public int batchSize() {
+        return batchSize;
     }
 
-    private Optional<Position> apply(Position from, List<SaleEvent> events, boolean allowsReuse) {
+    /** Returns the new position, or empty if another writer has moved it. */
+    public Optional<Position> apply(Position from, List<SaleEvent> events) {
+        return apply(Batch.of(from, events));
+    }
+
+    public Optional<Position> apply(Batch batch) {
+        return apply(batch, hasSeenReuse);
+    }
+
+    private Optional<Position> apply(Batch batch, boolean allowsReuse) {
+        Position from = batch.from;
+        List<SaleEvent> events = batch.events;
         Position to = after.apply(from, events);
-        RowChanges changes = new RowChanges(from, events);
         // A recovery's events are in no stream, and Redis did not check them against these levels.
         boolean allowsShortfall = to.applied() == from.applied();
         try {
-            return advance(database, from, to, sql -> hasSeenReuse |= changes.write(sql, allowsReuse, allowsShortfall));
+            return advance(database, from, to, sql -> {
+                batchSize = sql.dialect() == Dialect.H2 ? BATCH : SERVER_BATCH;
+                hasSeenReuse |= batch.changes.write(sql, allowsReuse, allowsShortfall);
+            });
         } catch (DatabaseException e) {
             if (e.kind() != DatabaseException.Kind.REFUSAL) {
                 throw e;
             } else if (!allowsReuse) {
-                return apply(from, events, true);
+                return apply(batch, true);
             } else if (events.size() == 1) {
                 return refuse(from, to, events.get(0), String.valueOf(e.getMessage()));
             }
             int half = events.size() / 2;
-            return apply(from, events.subList(0, half), true)
-                    .flatMap(middle -> apply(middle, events.subList(half, events.size()), true));
+            return apply(Batch.of(from, events.subList(0, half)), true)
+                    .flatMap(middle -> apply(Batch.of(middle, events.subList(half, events.size())), true));
         }
     }
 

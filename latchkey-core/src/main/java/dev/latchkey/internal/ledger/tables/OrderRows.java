@@ -10,11 +10,11 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 
 /** What a run of events does to orders, with their lines, amendments and refunds. */
 final class OrderRows {
@@ -23,7 +23,10 @@ final class OrderRows {
     private final Set<String> restored = new HashSet<>();
     private final List<String> newIds = new ArrayList<>();
     private final List<List<Object>> newOrders = new ArrayList<>();
-    private final Map<String, Order> contents = new LinkedHashMap<>();
+
+    /** Sorted, so that lines with random ids enter their index page by page. */
+    private final Map<String, Order> contents = new TreeMap<>();
+
     private final List<List<Object>> replacedContents = new ArrayList<>();
     private final List<List<Object>> transitions = new ArrayList<>();
     private final List<List<Object>> refundedLines = new ArrayList<>();
@@ -163,14 +166,12 @@ final class OrderRows {
 
     /** Rows are inserted before any is updated, and the transitions of one order keep their sequence. */
     void write(Sql sql) throws SQLException {
-        sql.batch(
-                "INSERT INTO latchkey_orders (sale_id, order_id, seq, buyer, state, expires_at, revision, created_at, updated_at)"
-                        + " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        sql.insert(
+                "latchkey_orders",
+                "sale_id, order_id, seq, buyer, state, expires_at, revision, created_at, updated_at",
                 newOrders);
         sql.batch("DELETE FROM latchkey_order_lines WHERE sale_id = ? AND order_id = ?", replacedContents);
-        sql.batch(
-                "INSERT INTO latchkey_order_lines (sale_id, order_id, line_no, sku, quantity) VALUES (?, ?, ?, ?, ?)",
-                lines());
+        sql.insert("latchkey_order_lines", "sale_id, order_id, line_no, sku, quantity", lines());
         amendments.write(sql);
         sql.batch("UPDATE latchkey_orders SET barred = FALSE WHERE sale_id = ? AND order_id = ?", liftedBars);
         if (!sql.batch(

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The rows that some events write, gathered into one JDBC batch for each statement. Where that would mix up the order of
+ * The rows that some events write, gathered by statement. Where that would mix up the order of
  * two events, as when an id comes twice, the later one starts another {@link Run}.
  */
 public final class RowChanges {

@@ -88,6 +88,25 @@ public final class SalesTable {
                 == 1;
     }
 
+    /** Waits for a writer that has the row, and returns whether it has moved on. A conflict tells nothing, and gives false. */
+    public static boolean isBeingMoved(DataSource database, Position from) {
+        try {
+            return Sql.transaction(database, sql -> {
+                List<Long> revisions = sql.query(
+                        "SELECT revision FROM latchkey_sales WHERE sale_id = ? FOR UPDATE",
+                        Sql.Row::number,
+                        from.saleId());
+                sql.rollBack(); // A commit would keep the writer's next batch waiting for the disk.
+                return revisions.stream().anyMatch(revision -> revision != from.revision());
+            });
+        } catch (DatabaseException e) {
+            if (e.kind() != DatabaseException.Kind.CONFLICT) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
     /** Makes every batch that has been read but not yet written fail its compare-and-set, and returns the new position. */
     public static Position raiseRevision(DataSource database, String sale) {
         return Sql.transaction(database, sql -> {

@@ -35,6 +35,9 @@ import java.util.function.Function;
 
 /** Reads that Redis answers in one call, and that therefore show a sale at one moment. */
 public record AtomicReads(SaleCalls calls) {
+    /** Each page waits behind batches of orders, so a ledger needs long ones. The script still bounds entries and bytes. */
+    private static final int LONG_PAGE = 2_600;
+
     private static final Script INFO = SaleScripts.beside(AtomicReads.class, "info.lua");
     private static final Script LEVELS = SaleScripts.beside(AtomicReads.class, "list-levels.lua");
     private static final Script LEVELS_OF = SaleScripts.beside(AtomicReads.class, "get-levels.lua");
@@ -217,7 +220,8 @@ public record AtomicReads(SaleCalls calls) {
 
     /** As {@link #eventRange}, from a cursor on, inclusive. */
     public Page<SaleEvent> events(String cursor) {
-        return eventRange(EventCodec.position(cursor), "+");
+        return toEvents(calls.read(
+                eventsCall(EventCodec.position(cursor), "+", LONG_PAGE, false).acknowledged()));
     }
 
     /**
