@@ -16,6 +16,7 @@ public final class OrderGatherer {
     }
 
     /** Returns the result of a call that does not block. Must be the last act of a handler, which returns a future. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The nested future is flattened at once.
     public <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> call) {
         return CompletableFuture.supplyAsync(call, workers::gather).thenCompose(result -> result);
     }
