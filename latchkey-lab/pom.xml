@@ -87,7 +87,8 @@
     <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
-      <version>${h2.version}</version>
+      <!-- The version that Spring Boot gives the service, whose file "bench ledger" measures. -->
+      <version>2.5.252</version>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>
