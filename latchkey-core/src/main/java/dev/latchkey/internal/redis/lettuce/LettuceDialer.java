@@ -18,6 +18,8 @@ import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultClientResources;
+import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
+import io.lettuce.core.resource.EventLoopGroupProvider;
 import io.netty.util.NetUtil;
 import java.time.Duration;
 import java.util.HashMap;
@@ -36,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Opens connections through a Lettuce client, and on closing shuts down only what it made itself. */
 final class LettuceDialer implements AutoCloseable {
-    private static final int THREADS = 2;
+    private static final int COMPUTATION_THREADS = 2;
     private static final int MAX_BLOCKED_DIALS = 64;
     private static final long SHUTDOWN_SECONDS = 2;
     private static final int ACTIVATION_MILLIS = 500;
@@ -63,8 +65,11 @@ final class LettuceDialer implements AutoCloseable {
 
     static LettuceDialer withOwnThreads(ClientOptions.Builder options, @Nullable ClientResources network) {
         LettuceVersion.requireSupported();
-        ClientResources.Builder own =
-                DefaultClientResources.builder().ioThreadPoolSize(THREADS).computationThreadPoolSize(THREADS);
+        // On one thread, the claim that a wake-up message causes leaves at once, without waking another thread.
+        EventLoopGroupProvider io = new DefaultEventLoopGroupProvider(1);
+        ClientResources.Builder own = DefaultClientResources.builder()
+                .eventLoopGroupProvider(io)
+                .computationThreadPoolSize(COMPUTATION_THREADS);
         if (network != null) {
             own.socketAddressResolver(network.socketAddressResolver())
                     .addressResolverGroup(network.addressResolverGroup())
@@ -77,6 +82,7 @@ final class LettuceDialer implements AutoCloseable {
             resources.timer().stop();
             shutDown(client);
             resources.shutdown(0, SHUTDOWN_SECONDS, SECONDS).awaitUninterruptibly();
+            io.shutdown(0, SHUTDOWN_SECONDS, SECONDS).awaitUninterruptibly();
         });
     }
 
