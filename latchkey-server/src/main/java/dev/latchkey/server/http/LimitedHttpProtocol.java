@@ -15,6 +15,7 @@ import org.apache.coyote.Response;
 import org.apache.coyote.http11.Http11NioProtocol;
 import org.apache.coyote.http11.Http11Processor;
 import org.apache.tomcat.util.net.AbstractEndpoint.Handler.SocketState;
+import org.apache.tomcat.util.net.NioEndpoint.NioSocketWrapper;
 import org.apache.tomcat.util.net.SocketWrapperBase;
 import org.jspecify.annotations.Nullable;
 
@@ -94,7 +95,9 @@ public final class LimitedHttpProtocol extends Http11NioProtocol {
                 if (looksForMore
                         && getLeftoverInput() == null
                         && socket.getSocketBufferHandler().isReadBufferEmpty()) {
-                    // Tomcat would read on, and a quick caller's next order would pass the queue.
+                    // Tomcat would read on, and a quick caller's next order would pass the queue. It counts
+                    // a connection's silence from such a read.
+                    ((NioSocketWrapper) socket).updateLastRead();
                     return SocketState.OPEN;
                 }
                 getRequest().setNote(SOCKET_NOTE, socket);

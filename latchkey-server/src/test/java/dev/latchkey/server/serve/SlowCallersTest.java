@@ -116,11 +116,15 @@ class SlowCallersTest {
     }
 
     private static Service instance(Duration timeLimit) {
+        return instance(timeLimit, Map.of());
+    }
+
+    private static Service instance(Duration timeLimit, Map<String, Object> properties) {
         Limits limits = new Limits(timeLimit, CONNECTIONS, UNFINISHED, 2L * LARGE, CONNECTIONS, Duration.ofSeconds(1));
         Access access = new Access(InetAddress.getLoopbackAddress(), 0, Services.TOKENS, MAX_CALLS, limits);
         return new Service(
                 new ServiceSettings(
-                        access, new DataFolder(folder), Optional.of(redis.url()), Optional.empty(), false, Map.of()),
+                        access, new DataFolder(folder), Optional.of(redis.url()), Optional.empty(), false, properties),
                 List.of(Extras.class));
     }
 
@@ -313,6 +317,18 @@ class SlowCallersTest {
             assertThat(rest(longRunning)).contains("thawed");
             send(idle, "GET /nowhere" + HOST + "Connection: close\r\n\r\n");
             assertThat(rest(idle)).containsSubsequence("HTTP/1.1 404", "HTTP/1.1 404");
+        }
+    }
+
+    @Test
+    @Tag("full")
+    void aConnectionThatIsInUseOutlastsTheLimitOnSilence() throws IOException {
+        try (Service brief = instance(Duration.ofMinutes(2), Map.of("server.tomcat.keep-alive-timeout", "2s"))) {
+            Socket busy = open(brief, "");
+            SOON.during(Duration.ofSeconds(4)).until(() -> takes(busy, "GET /nowhere" + HOST + "\r\n"));
+
+            send(busy, "GET " + SALE + SHOP + "Connection: close\r\n\r\n");
+            assertThat(rest(busy)).contains("HTTP/1.1 200");
         }
     }
 
