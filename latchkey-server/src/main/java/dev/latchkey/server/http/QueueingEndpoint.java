@@ -32,6 +32,9 @@ final class QueueingEndpoint extends NioEndpoint {
 
     private static final int WRITE_BUFFER_BYTES = 4 << 10;
 
+    /** Tomcat reads for as long as bytes keep coming, so a few callers could otherwise keep all the workers. */
+    private static final int MAX_READS_PER_TASK = 8;
+
     private @Nullable ConnectionLimiter limiter;
     private @Nullable Workers workers;
 
@@ -119,7 +122,8 @@ final class QueueingEndpoint extends NioEndpoint {
                 workers().endBlocking();
             }
             try {
-                if (!socket.isClosed()) {
+                if (!socket.isClosed() && socket.getSocket() instanceof Channel channel) {
+                    channel.readsLeft = MAX_READS_PER_TASK;
                     task.run();
                 }
             } finally {
@@ -138,6 +142,9 @@ final class QueueingEndpoint extends NioEndpoint {
         private final ConnectionLimiter limiter;
         private volatile @Nullable ClientConnection connection;
 
+        /** Guarded by the socket's lock. */
+        private int readsLeft;
+
         Channel(SocketBufferHandler buffers, ConnectionLimiter limiter) {
             super(buffers);
             this.limiter = limiter;
@@ -153,6 +160,11 @@ final class QueueingEndpoint extends NioEndpoint {
 
         @Override
         public int read(ByteBuffer into) throws IOException {
+            if (readsLeft == 0) {
+                // Tomcat hands the socket to its poller, which finds it readable and queues another task.
+                return 0;
+            }
+            readsLeft--;
             int count = super.read(into);
             ClientConnection present = connection;
             if (count > 0 && present != null) {

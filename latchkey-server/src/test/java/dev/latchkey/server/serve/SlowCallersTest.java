@@ -40,6 +40,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -187,6 +188,24 @@ class SlowCallersTest {
         assertThat(rest(open(service, refused + "GET /large" + SHOP + "\r\n" + chunked + last))
                         .replaceAll("x++", "x"))
                 .containsSubsequence("TOKEN_REQUIRED", "x\"}", "UNKNOWN_ORDER", "\"available\"");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"GET /nowhere", "OPTIONS *"})
+    void callersThatNeverStopSendingDoNotKeepTheWorkers(String line) throws IOException {
+        // With an odd start and an even length, no read ends where a request does.
+        String request = line + HOST + (line.length() % 2 == 0 ? "X: x" : "X: xx") + "\r\n\r\n";
+        String requests = "\n" + request.repeat(10_000) + "\n";
+        for (int worker = 0; worker < 2 * Runtime.getRuntime().availableProcessors(); worker++) {
+            Socket socket = open(service, "");
+            untilClosed(() -> send(socket, requests));
+            assertThat(socket.getInputStream().read()).isPositive();
+            untilClosed(() -> socket.getInputStream().skipNBytes(1 << 20));
+        }
+
+        Socket probe = open(service, "GET /actuator/health/liveness" + HOST + "\r\n");
+        SOON.until(() -> probe.getInputStream().available() > 0);
+        othersAreServed();
     }
 
     @Test
@@ -377,6 +396,19 @@ class SlowCallersTest {
 
     private static void send(Socket socket, String text) throws IOException {
         socket.getOutputStream().write(text.getBytes(UTF_8));
+    }
+
+    private static void untilClosed(Executable step) {
+        Thread thread = new Thread(() -> {
+            try {
+                while (true) {
+                    step.execute();
+                }
+            } catch (Throwable closed) {
+                // The test is over.
+            }
+        });
+        thread.start();
     }
 
     private static boolean takes(Socket socket, String text) {
