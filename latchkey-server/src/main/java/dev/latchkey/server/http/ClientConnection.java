@@ -9,7 +9,7 @@ import java.time.Duration;
  * One caller's connection: the state of its present request, its deadline, and the memory that it has reserved.
  *
  * <p>A request takes it from {@code IDLE} through {@code WAITING}, {@code WORKING} and {@code WAITING} back to {@code
- * IDLE}, and an order starts with a spell as {@code QUEUED}. The workers make these changes, one at a time.
+ * IDLE}, with a spell as {@code QUEUED} after its first bytes. The workers make these changes, one at a time.
  * Any thread may cut it. {@code CLOSED} is final, and holds
  * no memory. It never asks its {@link Owner} to cut others while it holds its own lock, so two connections cannot
  * deadlock.
@@ -20,7 +20,7 @@ final class ClientConnection {
         IDLE,
         /** The caller has yet to send the rest of a request, or to read the rest of its answer. */
         WAITING,
-        /** An order waits in the {@link Backlog}, unparsed. */
+        /** A request waits in the {@link Backlog}, unparsed. */
         QUEUED,
         /** The call is running, or its answer is pending. */
         WORKING,
@@ -107,8 +107,11 @@ final class ClientConnection {
         return order;
     }
 
-    synchronized void queueOrder() {
+    void markAsOrder() {
         order = true;
+    }
+
+    synchronized void enterQueue() {
         become(State.QUEUED);
     }
 

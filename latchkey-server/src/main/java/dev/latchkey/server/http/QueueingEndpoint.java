@@ -85,32 +85,41 @@ final class QueueingEndpoint extends NioEndpoint {
     }
 
     private void chooseLane(SocketWrapperBase<?> socket, ClientConnection connection, Runnable process) {
-        if (socket.getCurrentProcessor() == null && startsAnOrder(socket)) {
-            connection.queueOrder();
-            workers().handOn(Lane.NEW_ORDER, connection.sinceNanos(), () -> {
-                connection.leaveQueue();
-                process.run();
-            });
-        } else {
+        String start = socket.getCurrentProcessor() == null ? readStart(socket) : "";
+        if (start.isEmpty()) {
             workers().handOn(Lane.OTHER, 0, process);
+            return;
         }
+        // While it waits for a worker it must not count as unfinished, or a burst of requests would be cut.
+        connection.enterQueue();
+        handOn(connection, start, () -> {
+            connection.leaveQueue();
+            process.run();
+        });
+    }
+
+    private void handOn(ClientConnection connection, String start, Runnable process) {
+        boolean order = ORDER_CALL.matcher(start).lookingAt();
+        if (order) {
+            connection.markAsOrder();
+        }
+        workers().handOn(order ? Lane.NEW_ORDER : Lane.OTHER, connection.sinceNanos(), process);
     }
 
     /** Reads into the socket's own buffer, where Tomcat finds the bytes later. */
-    private static boolean startsAnOrder(SocketWrapperBase<?> socket) {
+    private static String readStart(SocketWrapperBase<?> socket) {
         try {
-            if (!socket.isReadyForRead()) {
-                return false;
-            }
+            return socket.isReadyForRead() ? unread(socket) : "";
         } catch (IOException callerHasGone) {
             // Tomcat's own read will fail too, and close the socket.
-            return false;
+            return "";
         }
+    }
+
+    private static String unread(SocketWrapperBase<?> socket) {
         SocketBufferHandler buffers = socket.getSocketBufferHandler();
         buffers.configureReadBufferForRead();
-        return ORDER_CALL
-                .matcher(ISO_8859_1.decode(buffers.getReadBuffer().duplicate()))
-                .lookingAt();
+        return ISO_8859_1.decode(buffers.getReadBuffer().duplicate()).toString();
     }
 
     private Runnable exclusive(SocketWrapperBase<?> socket, Runnable task) {

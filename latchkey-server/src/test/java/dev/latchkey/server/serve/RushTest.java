@@ -14,6 +14,12 @@ import dev.latchkey.server.http.Limits;
 import dev.latchkey.server.http.OpenTo;
 import dev.latchkey.server.http.Role;
 import dev.latchkey.server.local.DataFolder;
+import jakarta.servlet.Filter;
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.ServletRequest;
+import jakarta.servlet.ServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -29,6 +35,7 @@ import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
@@ -81,6 +88,20 @@ class RushTest {
         }
     }
 
+    /** Keeps a worker, as work on a busy machine does. */
+    static final class Stall implements Filter {
+        static final Semaphore GO = new Semaphore(0);
+
+        @Override
+        public void doFilter(ServletRequest request, ServletResponse response, FilterChain chain)
+                throws IOException, ServletException {
+            if (((HttpServletRequest) request).getRequestURI().equals("/stall")) {
+                GO.acquireUninterruptibly();
+            }
+            chain.doFilter(request, response);
+        }
+    }
+
     @BeforeAll
     static void start() {
         redis = LocalRedis.start();
@@ -97,7 +118,7 @@ class RushTest {
         return new Service(
                 new ServiceSettings(
                         access, new DataFolder(folder), Optional.of(redis.url()), Optional.empty(), false, Map.of()),
-                List.of(HeldOrders.class));
+                List.of(HeldOrders.class, Stall.class));
     }
 
     @AfterAll
@@ -130,6 +151,18 @@ class RushTest {
         List<String> answers = rush.stream().map(RushTest::rest).toList();
         assertThat(answers).filteredOn(answer -> answer.contains("ACCEPTED")).hasSize(QUEUED);
         assertThat(answers).filteredOn(answer -> answer.contains("OVERLOADED")).hasSize(1);
+    }
+
+    @Test
+    void requestsThatOnlyWaitForAWorkerAreNotCutAsUnfinished() {
+        int workers = 2 * Runtime.getRuntime().availableProcessors();
+        IntStream.range(0, workers).forEach(n -> open(service, "GET /stall" + SHOP + LAST));
+        SOON.until(() -> Stall.GO.getQueueLength() == workers);
+
+        IntStream.range(0, 4 * UNFINISHED).forEach(n -> open(service, "GET /nowhere" + SHOP + LAST));
+        Stall.GO.release(workers);
+
+        assertThat(sockets).map(RushTest::rest).allMatch(answer -> answer.contains("NO_SUCH_PATH"));
     }
 
     @Test
