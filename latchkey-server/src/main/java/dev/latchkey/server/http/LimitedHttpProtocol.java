@@ -1,6 +1,9 @@
 package dev.latchkey.server.http;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -90,15 +93,21 @@ public final class LimitedHttpProtocol extends Http11NioProtocol {
 
             @Override
             public SocketState service(SocketWrapperBase<?> socket) throws IOException {
-                boolean looksForMore = justAnswered;
-                justAnswered = false;
-                if (looksForMore
-                        && getLeftoverInput() == null
-                        && socket.getSocketBufferHandler().isReadBufferEmpty()) {
-                    // Tomcat would read on, and a quick caller's next order would pass the queue. It counts
-                    // a connection's silence from such a read.
-                    ((NioSocketWrapper) socket).updateLastRead();
-                    return SocketState.OPEN;
+                if (justAnswered) {
+                    // Tomcat would go on to the caller's next request, which would pass the queue.
+                    justAnswered = false;
+                    ByteBuffer leftover = getLeftoverInput();
+                    String start = leftover == null
+                            ? QueueingEndpoint.unread(socket)
+                            : ISO_8859_1.decode(leftover).toString();
+                    if (start.isEmpty()) {
+                        // Tomcat counts a connection's silence from the read that is left out here.
+                        ((NioSocketWrapper) socket).updateLastRead();
+                        return SocketState.OPEN;
+                    } else if (!start.isBlank()) {
+                        endpoint().queuePipelined(socket, start);
+                        return SocketState.SUSPENDED;
+                    }
                 }
                 getRequest().setNote(SOCKET_NOTE, socket);
                 SocketState next = super.service(socket);

@@ -98,6 +98,16 @@ final class QueueingEndpoint extends NioEndpoint {
         });
     }
 
+    /**
+     * Queues a request whose start was read along with the one before it. It counts as unfinished meanwhile, since it keeps
+     * that one's buffers. Must be the last act of a task.
+     */
+    void queuePipelined(SocketWrapperBase<?> socket, String start) throws IOException {
+        ClientConnection connection = connectionOf(socket);
+        connection.beginRequest();
+        handOn(connection, start, exclusive(socket, () -> socket.processSocket(SocketEvent.OPEN_READ, false)));
+    }
+
     private void handOn(ClientConnection connection, String start, Runnable process) {
         boolean order = ORDER_CALL.matcher(start).lookingAt();
         if (order) {
@@ -116,7 +126,8 @@ final class QueueingEndpoint extends NioEndpoint {
         }
     }
 
-    private static String unread(SocketWrapperBase<?> socket) {
+    /** Returns what is in the socket's own buffer, and leaves it there. */
+    static String unread(SocketWrapperBase<?> socket) {
         SocketBufferHandler buffers = socket.getSocketBufferHandler();
         buffers.configureReadBufferForRead();
         return ISO_8859_1.decode(buffers.getReadBuffer().duplicate()).toString();

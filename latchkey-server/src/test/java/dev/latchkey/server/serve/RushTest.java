@@ -45,6 +45,8 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -234,20 +236,22 @@ class RushTest {
         assertThat(rest(socket)).containsSubsequence("first", "second", "available");
     }
 
-    @Test
-    void callersThatOrderAgainAtOnceDoNotPassTheQueue() {
-        String cancel = "POST " + SALE + "/orders/again/cancel" + SHOP;
-        Socket quick = open(service, "POST " + HELD + "any" + SHOP + "\r\n");
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void callersThatOrderAgainAtOnceDoNotPassTheQueue(boolean pipelined) {
+        String again = SALE + "/orders/again-" + pipelined;
+        String cancel = "POST " + again + "/cancel" + SHOP + LAST;
+        Socket quick = open(service, "POST " + HELD + "any" + SHOP + "\r\n" + (pipelined ? cancel : ""));
         CompletableFuture<Text> first = nextCall();
         List<CompletableFuture<Text>> held = new ArrayList<>();
         IntStream.range(0, PLACES).forEach(n -> open(service, "POST " + HELD + "any" + SHOP + LAST));
         IntStream.range(1, PLACES).forEach(n -> held.add(nextCall()));
         shop.get(SALE).ok();
 
-        send(quick, cancel + LAST);
+        send(quick, pipelined ? "" : cancel);
         first.complete(new Text("first"));
         held.add(nextCall());
-        shop.get(SALE + "/orders/again").problem(404, "NO_SUCH_ORDER");
+        shop.get(again).problem(404, "NO_SUCH_ORDER");
         answer(held);
 
         assertThat(rest(quick)).containsSubsequence("first", "ACCEPTED");
