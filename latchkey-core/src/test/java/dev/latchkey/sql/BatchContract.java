@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Large batches, which take other statements than small ones, backlogs that are read ahead, and followers that compete. */
@@ -65,6 +66,22 @@ abstract class BatchContract extends SqlFixture {
         assertThat(orderIds()).hasSize(1_199).doesNotContain("s13");
         assertThat(database.rows("SELECT SUM(quantity) FROM latchkey_order_lines"))
                 .containsExactly("1199");
+    }
+
+    /** An amendment's event has both carts, which is more than a page's bytes. */
+    @Test
+    void theLedgerGoesOnAfterTheLargestEvent() throws Exception {
+        List<OrderLine> cart = IntStream.range(100, 200)
+                .mapToObj(i -> new OrderLine(i + "靴".repeat(253), 1))
+                .toList();
+        cart.forEach(line -> sale.load(Map.of(line.sku(), 10L)));
+        sale.reserve(Order.of("large", "ann", cart), HOUR);
+        assertThat(sale.amend("large", 1, cart.subList(1, 100)).accepted()).isTrue();
+        buy("next");
+
+        ledger.catchUp(sale);
+
+        assertAllRecorded();
     }
 
     /** The second batch stalls while the third is read ahead, and Redis then loses the sale. */

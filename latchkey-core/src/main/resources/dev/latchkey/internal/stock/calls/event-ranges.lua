@@ -48,7 +48,8 @@ local function read_slices(low, high, most_events, backwards)
         return slices, id_in(slice, next_serial), bytes
       elseif count > 0 then
         slices[#slices + 1], bytes = slice, bytes + #entry[2][6]
-        room = #slices < STEP and bytes < MAX_READ_BYTES and room - count or 0
+        -- The first entry never ends a page, since a ledger starts each at an event that it already has.
+        room = #slices < STEP and (bytes < MAX_READ_BYTES or #slices == 1) and room - count or 0
       elseif not backwards and millis == high_millis and slice.first > high_serial then
         return slices, '', bytes
       end
