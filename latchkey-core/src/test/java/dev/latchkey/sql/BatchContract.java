@@ -84,6 +84,20 @@ abstract class BatchContract extends SqlFixture {
         assertAllRecorded();
     }
 
+    @Test
+    void aSaleThatIsLostDuringTheFirstBatchStopsTheLedger() throws Exception {
+        ledger.catchUp(sale);
+        buy("stalls");
+        Connection blocker = lockBoots();
+        Background<Void> catchUp = Background.run(() -> ledger.catchUp(sale));
+        database.awaitBlockedOn("latchkey_levels");
+
+        stored.loseAll();
+        blocker.rollback();
+
+        assertThatThrownBy(catchUp::result).hasCauseInstanceOf(LedgerStoppedException.class);
+    }
+
     /** The second batch stalls while the third is read ahead, and Redis then loses the sale. */
     @Test
     void aBacklogThatIsReadAheadIsAppliedWithoutAGapAndItsLossIsNoticed() throws Exception {

@@ -91,13 +91,22 @@ public final class Recorder {
         if (step(position -> false).events().isEmpty()) {
             return;
         }
-        // An id, since a sale that has lost its meta undercounts its events.
-        String target = sale.reads().snapshot().lastEventId();
+        String target = lastEventId();
         PendingEvents done;
         do {
             long endNanos = System.nanoTime() + REPORT_EVERY_NANOS;
             done = step(position -> position.isBefore(target) && System.nanoTime() - endNanos < 0);
         } while (!done.events().isEmpty() && done.position().isBefore(target));
+    }
+
+    /** An id, since a sale that has lost its meta undercounts its events. */
+    private String lastEventId() {
+        try {
+            return sale.reads().snapshot().lastEventId();
+        } catch (NoSuchSaleException e) {
+            var unused = step(position -> false); // It reports a loss, and tells it from a purge.
+            throw e;
+        }
     }
 
     /**
