@@ -3,6 +3,7 @@ package dev.latchkey.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.latchkey.internal.ledger.jdbc.Sql;
 import dev.latchkey.stock.Order;
@@ -15,6 +16,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -82,6 +84,25 @@ abstract class BatchContract extends SqlFixture {
         ledger.catchUp(sale);
 
         assertAllRecorded();
+    }
+
+    @Test
+    void aBatchOfChangesIsSmallerThanOneOfNewOrders() throws Exception {
+        assumeTrue(dialect == Dialect.POSTGRESQL, "Only its rows show their transaction.");
+        sale.load(Map.of("sock", 10_000L));
+        List<String> ids = IntStream.range(0, 10_000).mapToObj(i -> "s" + i).toList();
+        ids.stream()
+                .map(id -> sale.reserveAsync(Order.of(id, "bob", "sock", 1), HOUR))
+                .toList()
+                .forEach(CompletableFuture::join);
+        ledger.catchUp(sale);
+        ids.stream().map(sale::confirmAsync).toList().forEach(CompletableFuture::join);
+
+        ledger.catchUp(sale);
+
+        assertThat(database.rows("SELECT COUNT(*) FROM latchkey_orders WHERE state = 'SOLD' GROUP BY xmin::text"))
+                .isNotEmpty()
+                .allSatisfy(changes -> assertThat(Integer.parseInt(changes)).isLessThan(5_000));
     }
 
     @Test

@@ -28,6 +28,12 @@ public record PendingEvents(Position position, List<SaleEvent> events, boolean n
     /** Each read is bounded in bytes, so this bounds the memory of a batch of large carts. */
     private static final int MOST_READS = 10;
 
+    /** A follower notices no loss while it writes, so a batch may take no longer than this many new rows do. */
+    private static final int MOST_ROWS = 20_000;
+
+    /** What an event costs that takes a statement of its own, as all but new orders do. */
+    private static final int ROWS_PER_STATEMENT = 10;
+
     /** Redis does not continue the ledger's history. It is reported only if the position has not moved meanwhile. */
     private static final class Gap extends Exception {
         private static final long serialVersionUID = 1L;
@@ -45,7 +51,8 @@ public record PendingEvents(Position position, List<SaleEvent> events, boolean n
     }
 
     /**
-     * Reads once, and then on until it has the wanted number of events, or all, or as many as a batch may hold. A loss that it finds suspends the sale.
+     * Reads once, and then on until it has the wanted number of events, or all, or as many as a batch may hold. A loss
+     * that it finds suspends the sale.
      *
      * @throws LedgerStoppedException if Redis lacks the last event applied
      * @throws NoSuchSaleException if Redis lacks a sale that the ledger does not know, or that was purged
@@ -123,7 +130,7 @@ public record PendingEvents(Position position, List<SaleEvent> events, boolean n
                 }
             }
             List<SaleEvent> events = new ArrayList<>(position.atStart() ? page.items() : rest(page));
-            for (int reads = 1; reads < MOST_READS && page.next().isPresent() && events.size() < wanted; reads++) {
+            for (int reads = 1; reads < MOST_READS && page.next().isPresent() && hasRoom(events, wanted); reads++) {
                 SaleEvent last = events.get(events.size() - 1);
                 page = pages.apply(last.id());
                 if (page.items().isEmpty() || !page.items().get(0).equals(last)) {
@@ -149,6 +156,17 @@ public record PendingEvents(Position position, List<SaleEvent> events, boolean n
                     "Redis no longer has sale '" + sale.name() + "', which was not purged. Run recover.",
                     false);
         }
+    }
+
+    private static boolean hasRoom(List<SaleEvent> events, int wanted) {
+        return events.size() < wanted
+                && events.stream().mapToInt(PendingEvents::rows).sum() < MOST_ROWS;
+    }
+
+    private static int rows(SaleEvent event) {
+        return event instanceof SaleEvent.OrderEvent change && change.from().isEmpty()
+                ? 1 + change.order().lines().size()
+                : ROWS_PER_STATEMENT;
     }
 
     private static List<SaleEvent> rest(Page<SaleEvent> page) {
