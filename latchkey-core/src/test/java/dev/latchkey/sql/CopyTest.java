@@ -4,11 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 
 /** What is special to PostgreSQL's {@code COPY}, which writes large batches. */
 @Tag("full")
@@ -66,19 +70,36 @@ class CopyTest extends SqlFixture {
         assertAllRecorded();
     }
 
+    /** The copy's reply comes just after the driver has given up on it, where the rollback's is expected. */
     @Test
     void aConnectionThatTimedOutInMidCopyIsNotUsedAgain() throws Exception {
-        Connection blocker = closeLater(database.begin());
-        TestDatabase.execute(blocker, "LOCK TABLE latchkey_orders IN SHARE MODE");
+        Connection blocker = holdTheLastOrdersKey();
         HikariDataSource single = pool(database.url() + "&socketTimeout=2");
         single.setMaximumPoolSize(1);
-        SqlLedger impatient = SqlLedger.on(single);
+        SqlLedger impatient = SqlLedger.on(before("rollback", blocker::rollback, DataSource.class, single));
 
         assertThatThrownBy(() -> impatient.catchUp(sale)).isInstanceOf(DatabaseException.class);
-        blocker.rollback();
         impatient.catchUp(sale);
 
         assertAllRecorded();
+    }
+
+    /** Wraps a pool and its connections, and runs the action before each call of a method. */
+    private static <T> T before(String methodName, Executable action, Class<T> type, T real) {
+        return type.cast(Proxy.newProxyInstance(
+                CopyTest.class.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
+                    if (method.getName().equals(methodName)) {
+                        action.execute();
+                    }
+                    try {
+                        Object result = method.invoke(real, arguments);
+                        return method.getName().equals("getConnection")
+                                ? before(methodName, action, Connection.class, (Connection) result)
+                                : result;
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                }));
     }
 
     private Connection holdTheLastOrdersKey() throws SQLException {
