@@ -8,6 +8,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -80,6 +81,18 @@ class CopyTest extends SqlFixture {
 
         assertThatThrownBy(() -> impatient.catchUp(sale)).isInstanceOf(DatabaseException.class);
         impatient.catchUp(sale);
+
+        assertAllRecorded();
+    }
+
+    @Test
+    void aPoolThatRefusesToUnwrapTakesTheBatch() throws Exception {
+        Executable refuse = () -> {
+            throw new SQLFeatureNotSupportedException();
+        };
+
+        SqlLedger.on(before("unwrap", refuse, DataSource.class, database.source()))
+                .catchUp(sale);
 
         assertAllRecorded();
     }

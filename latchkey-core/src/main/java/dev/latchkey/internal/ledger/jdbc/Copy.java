@@ -47,9 +47,6 @@ final class Copy {
         try {
             Class<?> api =
                     Class.forName(DRIVER_API, false, connection.getClass().getClassLoader());
-            if (!connection.isWrapperFor(api)) {
-                return false;
-            }
             Object copier = api.getMethod("getCopyAPI").invoke(connection.unwrap(api));
             copier.getClass()
                     .getMethod("copyIn", String.class, InputStream.class)
@@ -62,7 +59,7 @@ final class Copy {
                 connection.abort(Runnable::run);
             }
             throw failure;
-        } catch (ReflectiveOperationException e) {
+        } catch (ReflectiveOperationException | SQLException cannotUnwrap) {
             return false;
         }
     }
