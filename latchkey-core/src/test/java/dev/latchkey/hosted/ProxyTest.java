@@ -241,7 +241,7 @@ class ProxyTest extends SingleServerFixture {
     }
 
     private static boolean ranTheOrder(List<String> command, String reply) {
-        return command.contains(ORDER.id()) && !reply.startsWith("-");
+        return command.stream().anyMatch(argument -> argument.endsWith(ORDER.id())) && !reply.startsWith("-");
     }
 
     private Sale saleOfOneBoot(Latchkey client) {

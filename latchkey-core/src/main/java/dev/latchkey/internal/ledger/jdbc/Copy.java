@@ -127,7 +127,7 @@ final class Copy {
                     bytes.putInt(NULL_LENGTH);
                 }
             } else {
-                String text = value instanceof Enum<?> constant ? constant.name() : Sql.escaped((String) value);
+                String text = value instanceof Enum<?> constant ? constant.name() : StoredText.of((String) value);
                 byte[] encoded = text.getBytes(UTF_8);
                 bytes.putInt(encoded.length).put(encoded);
             }

@@ -14,7 +14,6 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -25,9 +24,6 @@ import org.jspecify.annotations.Nullable;
  * is doubled. All other text is stored as it is.
  */
 public final class Sql {
-    private static final String SYMBOL = "\u2400";
-    private static final Pattern ESCAPE = Pattern.compile(SYMBOL + "([0" + SYMBOL + "])");
-
     /** So many rows of the longest ids fit into a {@code max_allowed_packet} of 4 MB. */
     private static final int ROWS_AT_ONCE = 500;
 
@@ -165,9 +161,9 @@ public final class Sql {
 
     private @Nullable Object stored(Object value) {
         if (value instanceof String text) {
-            return escaped(text);
+            return StoredText.of(text);
         } else if (value instanceof NumberedKey key) {
-            return SYMBOL + "#" + key.number();
+            return StoredText.numbered(key.number());
         } else if (value instanceof Optional<?> optional) {
             return optional.isPresent() ? stored(optional.get()) : null;
         } else if (value instanceof Instant time) {
@@ -175,10 +171,6 @@ public final class Sql {
             return dialect == Dialect.MYSQL ? utc.toLocalDateTime() : utc;
         }
         return value instanceof Enum<?> constant ? constant.name() : value;
-    }
-
-    static String escaped(String text) {
-        return text.replace(SYMBOL, SYMBOL + SYMBOL).replace("\0", SYMBOL + "0");
     }
 
     /** One row of a result, read from left to right. */
@@ -210,9 +202,7 @@ public final class Sql {
         }
 
         public Optional<String> optionalText() throws SQLException {
-            return Optional.ofNullable(results.getString(++column))
-                    .map(text -> ESCAPE.matcher(text)
-                            .replaceAll(escape -> escape.group(1).equals("0") ? "\0" : SYMBOL));
+            return Optional.ofNullable(results.getString(++column)).map(StoredText::read);
         }
 
         public Optional<Instant> optionalTime() throws SQLException {
