@@ -82,7 +82,7 @@ class MultiProcessBenchTest {
 
         assertThat(report.workloads().get(0).results())
                 .map(Result::contestant)
-                .containsExactly("latchkey", "constant", "redisson");
+                .containsExactly("latchkey", "constant", "redisson", "latchkey-2560");
         assertThat(report.series().get(0).rows().get(2).values().subList(0, 2))
                 .as("orders accepted, and orders refused, in the flood")
                 .allMatch(perSecond -> perSecond > 0);

@@ -35,6 +35,7 @@ final class LoadGenerator implements AutoCloseable {
     private static final int STATUS_DIGITS = 3;
     private static final String LENGTH = "\r\nContent-Length: ";
     private static final String END_OF_HEAD = "\r\n\r\n";
+    private static final String GREETING = "OPTIONS * HTTP/1.1\r\nHost: localhost" + END_OF_HEAD;
     private static final AtomicLong NUMBERS = new AtomicLong(Load.FIRST_NUMBER);
 
     /** Hears of each answer. */
@@ -76,12 +77,17 @@ final class LoadGenerator implements AutoCloseable {
                         new Connection(SocketChannel.open(new InetSocketAddress(sale.getHost(), sale.getPort())));
                 connections.add(connection);
                 connection.socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+                // The service closes a connection that is silent for its first 10 s, and some wait longer for their
+                // turn.
+                connection.socket.write(ISO_8859_1.encode(GREETING));
                 connection.socket.configureBlocking(false).register(selector, SelectionKey.OP_READ, connection);
+            }
+            while (idle.size() < count) {
+                awaitAnswers((status, startNanos) -> {});
             }
         } catch (IOException e) {
             throw failure(e);
         }
-        idle.addAll(connections);
     }
 
     /** Has each connection send its next order as soon as the last is answered, and then waits for the last answers. */
