@@ -25,7 +25,7 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.resource.ClientResources;
 import org.junit.jupiter.api.Test;
 
-/** Holds the rules of {@code docs/architecture.md}. */
+/** Holds the rules of {@code docs/maintainers/architecture.md}. */
 class ArchitectureTest {
     private static final JavaClasses CORE = new ClassFileImporter().importPath("target/classes");
 

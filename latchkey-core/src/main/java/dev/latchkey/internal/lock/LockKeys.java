@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The keys of one lock, which share a slot. The names are the stored format, described in {@code docs/layout.md}. */
+/** The keys of one lock, which share a slot. The names are the stored format, described in {@code docs/maintainers/layout.md}. */
 @SuppressWarnings("ArrayRecordComponent") // Encoded once and never compared.
 public record LockKeys(int slot, byte[] lock, byte[] queue, byte[] deadlines, byte[] tokenCounter) {
     /** With a client's id after it, the channel on which that client hears of its locks. */

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.Arrays;
 
 /**
- * Builds the names in Latchkey's own namespace. They are the stored format, described in {@code docs/layout.md}.
+ * Builds the names in Latchkey's own namespace. They are the stored format, described in {@code docs/maintainers/layout.md}.
  *
  * <p>A script's keys must share a cluster slot, and a user's key may have braces of its own, so wrapping it in a hash
  * tag would not do. A key of Latchkey's instead carries a three-character tag chosen for hashing to the same slot.

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The keys of one sale, in the order in which {@code sale.lua} binds them. Equal if the names are. The names are the stored
- * format, described in {@code docs/layout-stock.md}.
+ * format, described in {@code docs/maintainers/layout-stock.md}.
  */
 public final class SaleKeys implements BatchKey {
     /** The channel on which clients hear which sale has changed. */
