@@ -6,7 +6,7 @@ import java.net.InetAddress;
  * Where the service listens, and whom it lets in.
  *
  * @param port 0 for any free one
- * @param maxCalls how many order calls may be in flight, and as many of the shops' reads
+ * @param maxCalls how many order calls may be in flight, and as many of the shops' other calls and of each kind of wait
  */
 public record Access(InetAddress address, int port, Tokens tokens, int maxCalls, Limits limits) {
     private static final int MAX_PORT = 65_535;

@@ -21,7 +21,8 @@ import org.springframework.web.servlet.HandlerMapping;
  * a path gets round it. Each role has a semaphore of its own, and order calls have the places of the {@link
  * Backlog}: in a rush of orders, a shop can still read levels, an operator can still pause the sale, and a load balancer
  * still gets its health check. A call holds its permit only while it runs or its answer is pending; see {@link
- * BufferedExchange}. One that gets none is refused at once, since an order has had its wait by now.
+ * BufferedExchange}. One that gets none is refused at once, since an order has had its wait by now. A {@link LongPoll}
+ * waits among the {@link LongPolls} instead.
  */
 final class AdmissionInterceptor implements HandlerInterceptor {
     private static final int OTHER_PERMITS = 32;
@@ -43,11 +44,13 @@ final class AdmissionInterceptor implements HandlerInterceptor {
 
     private final Tokens tokens;
     private final Workers workers;
+    private final LongPolls longPolls;
     private final Map<Role, Semaphore> permits;
 
-    AdmissionInterceptor(Tokens tokens, int maxCalls, Workers workers) {
+    AdmissionInterceptor(Tokens tokens, int maxCalls, Workers workers, LongPolls longPolls) {
         this.tokens = tokens;
         this.workers = workers;
+        this.longPolls = longPolls;
         this.permits = Map.of(
                 Role.ANYONE, new Semaphore(OTHER_PERMITS),
                 Role.SHOP, new Semaphore(maxCalls),
@@ -74,8 +77,8 @@ final class AdmissionInterceptor implements HandlerInterceptor {
             return false;
         }
         request.setAttribute(RELEASE, release);
-        if (handler instanceof HandlerMethod method && method.hasMethodAnnotation(LongRunning.class)) {
-            TimeLimit.extendForLongRunning(request);
+        if (handler instanceof HandlerMethod method) {
+            TimeLimit.extendFor(method, request);
         }
         if (blocks(handler)) {
             workers.beginBlocking();
@@ -94,7 +97,8 @@ final class AdmissionInterceptor implements HandlerInterceptor {
 
     private static boolean blocks(Object handler) {
         return !(handler instanceof HandlerMethod method
-                && method.getMethod().getReturnType() == CompletableFuture.class);
+                && method.getMethod().getReturnType() == CompletableFuture.class
+                && !method.hasMethodAnnotation(LongPoll.class));
     }
 
     @Override
@@ -105,8 +109,12 @@ final class AdmissionInterceptor implements HandlerInterceptor {
         }
         Runnable release = (Runnable) request.getAttribute(RELEASE);
         PendingAnswer pending = PendingAnswer.of(request);
+        LongPoll longPoll = handler instanceof HandlerMethod method ? method.getMethodAnnotation(LongPoll.class) : null;
         if (pending == null) {
             release.run();
+        } else if (longPoll != null) {
+            release.run();
+            longPolls.admit(longPoll.value(), pending);
         } else {
             pending.beforeSending(release);
         }

@@ -107,6 +107,9 @@ final class BufferedExchange implements ReadListener, WriteListener {
             LimitedHttpProtocol protocol =
                     (LimitedHttpProtocol) request.getConnector().getProtocolHandler();
             pending.sendWith(known -> resume(known, answer), protocol.executorOf(request.getCoyoteRequest()));
+            if (pending.isLongPoll()) {
+                protocol.cancelOnHangUp(request.getCoyoteRequest(), pending);
+            }
         }
     }
 

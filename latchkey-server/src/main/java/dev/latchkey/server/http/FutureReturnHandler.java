@@ -16,7 +16,7 @@ import org.springframework.web.method.support.ModelAndViewContainer;
 
 /**
  * Lets a call wait without a thread: it returns a {@link CompletableFuture} of a record, which is sent as JSON, or as a
- * problem if it fails. Such a call must not block, and its future must complete, since the call keeps its permit until
+ * problem if it fails. Such a call must not block unless it is a {@link LongPoll}, and its future must complete, since the call keeps its permit until
  * then. Spring's own support for futures would run the filters and find the handler a second time.
  */
 final class FutureReturnHandler implements AsyncHandlerMethodReturnValueHandler {
@@ -36,12 +36,12 @@ final class FutureReturnHandler implements AsyncHandlerMethodReturnValueHandler 
             throws IOException {
         view.setRequestHandled(true);
         HttpServletRequest request = Objects.requireNonNull(web.getNativeRequest(HttpServletRequest.class));
-        CompletableFuture<Answer> answer =
-                ((CompletableFuture<?>) Objects.requireNonNull(value)).handle(FutureReturnHandler::answerOf);
+        CompletableFuture<?> result = (CompletableFuture<?>) Objects.requireNonNull(value);
+        CompletableFuture<Answer> answer = result.handle(FutureReturnHandler::answerOf);
         if (answer.isDone()) {
             answer.join().send(request, Objects.requireNonNull(web.getNativeResponse(HttpServletResponse.class)));
         } else {
-            PendingAnswer.attach(request, answer);
+            PendingAnswer.attach(request, result, answer);
         }
     }
 

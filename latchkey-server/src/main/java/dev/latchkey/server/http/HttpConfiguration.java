@@ -38,6 +38,11 @@ public final class HttpConfiguration implements WebMvcConfigurer {
     }
 
     @Bean
+    LongPolls longPolls(Access access) {
+        return new LongPolls(access.maxCalls());
+    }
+
+    @Bean
     OrderGatherer orderGatherer(Workers workers) {
         return new OrderGatherer(workers);
     }
@@ -85,8 +90,9 @@ public final class HttpConfiguration implements WebMvcConfigurer {
 
     /** As a bean it also guards the actuator, which an interceptor that is added to the registry would not. */
     @Bean
-    MappedInterceptor admissionInterceptor(Access access, Workers workers) {
-        return new MappedInterceptor(null, new AdmissionInterceptor(access.tokens(), access.maxCalls(), workers));
+    MappedInterceptor admissionInterceptor(Access access, Workers workers, LongPolls longPolls) {
+        return new MappedInterceptor(
+                null, new AdmissionInterceptor(access.tokens(), access.maxCalls(), workers, longPolls));
     }
 
     @Override

@@ -59,6 +59,10 @@ public final class LimitedHttpProtocol extends Http11NioProtocol {
         return endpoint().executorOf(socketOf(request));
     }
 
+    void cancelOnHangUp(Request request, PendingAnswer call) {
+        new HangUpWatch(endpoint(), socketOf(request), call).checkLater();
+    }
+
     /** A graceful stop begins here, and from then on Tomcat closes any connection whose request it has not parsed. */
     @Override
     public void pause() throws Exception {

@@ -69,6 +69,7 @@ public record Problem(
         REDIS_REFUSED(503),
         SALE_SUSPENDED(503),
         LEDGER_UNAVAILABLE(503),
+        STOPPING(503),
         OUTCOME_UNKNOWN(504);
 
         private final int status;
@@ -102,7 +103,7 @@ public record Problem(
         byte[] body = StrictJson.MAPPER.writeValueAsBytes(this);
         response.setStatus(status);
         switch (code) {
-            case OVERLOADED, REDIS_UNAVAILABLE, LEDGER_UNAVAILABLE, OUTCOME_UNKNOWN ->
+            case OVERLOADED, REDIS_UNAVAILABLE, LEDGER_UNAVAILABLE, STOPPING, OUTCOME_UNKNOWN ->
                 response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_SECONDS);
             case TOKEN_REQUIRED -> response.setHeader(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
             default -> {}

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Optional;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
+import org.springframework.web.method.HandlerMethod;
 
 /** A request's time limit, as a call sees it. */
 public final class TimeLimit {
@@ -21,7 +22,12 @@ public final class TimeLimit {
                 .map(ClientConnection::timeLeft);
     }
 
-    static void extendForLongRunning(HttpServletRequest request) {
-        ((ClientConnection) request.getAttribute(CONNECTION)).extend(LONG_RUNNING_EXTRA);
+    static void extendFor(HandlerMethod call, HttpServletRequest request) {
+        ClientConnection connection = (ClientConnection) request.getAttribute(CONNECTION);
+        if (call.hasMethodAnnotation(LongRunning.class)) {
+            connection.extend(LONG_RUNNING_EXTRA);
+        } else if (call.hasMethodAnnotation(LongPoll.class)) {
+            connection.extend(Duration.ofSeconds(LongPoll.MAX_SECONDS));
+        }
     }
 }
