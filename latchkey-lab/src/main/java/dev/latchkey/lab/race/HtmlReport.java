@@ -10,6 +10,9 @@ import java.util.List;
 record HtmlReport(ResultTable table) {
     private static final String TEMPLATE = "dev/latchkey/lab/race/report.mustache";
 
+    /** Some of the table's columns. The page has two such tables, since a phone has no room for all in one. */
+    record Part(List<ResultTable.Column> columns, List<ResultTable.Row> rows) {}
+
     record Story(Cell cell, Timeline timeline, boolean open, List<Moment> moments, double endMillis) {}
 
     record Moment(double millis, boolean byRival, String what) {}
@@ -19,6 +22,18 @@ record HtmlReport(ResultTable table) {
                 .compile(TEMPLATE)
                 .execute(new StringWriter(), this)
                 .toString();
+    }
+
+    Part oversold() {
+        return part(table.oversoldColumns());
+    }
+
+    Part others() {
+        return part(table.otherColumns());
+    }
+
+    private Part part(List<ResultTable.Column> columns) {
+        return new Part(columns, table.rows(columns));
     }
 
     /** The most careful strategy's double sale and any refusal come first, and open. */

@@ -50,6 +50,14 @@ record Plan(List<Entry> entries, int stock, int buyers, int shops) {
         return "%s in stock, %s buyers, %s shops, a lease of %s".formatted(stock, buyers, shops, leases);
     }
 
+    /** Returns the sentences that give a reader the words which the scenarios are described in. */
+    List<String> introduction() {
+        return List.of(
+                "To sell a unit, a shop takes a lock, reads the stock, writes back one less, and frees the lock.",
+                "The order that has the lock is its holder. The lease is how long the lock lasts unless it is renewed.",
+                "Each strategy is one way to guard the stock, and sells all of it once in each scenario.");
+    }
+
     /** Returns what a reader must know about failover: how it was staged, or that it was left out. */
     List<String> notes() {
         if (!scenarios().contains(Scenario.FAILOVER)) {

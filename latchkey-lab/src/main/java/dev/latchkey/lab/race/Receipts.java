@@ -1,5 +1,6 @@
 package dev.latchkey.lab.race;
 
+import dev.latchkey.lab.race.strategy.Step;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
 
 /** What the buyers of one cell were told. Sales are counted here, never by the shops. Safe for many threads. */
@@ -56,6 +58,16 @@ final class Receipts {
 
     synchronized List<Answer> stalled() {
         return List.copyOf(stalled);
+    }
+
+    /** Counts the different units that were sold between two times, leaving out any that had been sold before. */
+    synchronized int unitsSoldBetween(long fromMicros, long toMicros) {
+        return (int) Stream.concat(firstSaleByUnit.values().stream(), stalled.stream())
+                .flatMap(answer -> answer.step(Step.Kind.WROTE).stream())
+                .filter(write -> fromMicros < write.atMicros() && write.atMicros() < toMicros)
+                .map(Step::units)
+                .distinct()
+                .count();
     }
 
     /** Returns the first sale of this unit by an order that was not stalled. */

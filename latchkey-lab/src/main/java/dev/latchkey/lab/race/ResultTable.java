@@ -3,8 +3,10 @@ package dev.latchkey.lab.race;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 
 /** The figures of a race, with one row per strategy. Each column is also a chart of the HTML report. */
 record ResultTable(Plan plan, List<Cell> cells) {
@@ -34,17 +36,25 @@ record ResultTable(Plan plan, List<Cell> cells) {
 
     record Row(Recipe strategy, List<Figure> figures) {}
 
-    /** Speed is that of the first scenario, which is calm if that ran. */
     List<Column> columns() {
+        return Stream.concat(oversoldColumns().stream(), otherColumns().stream())
+                .toList();
+    }
+
+    List<Column> oversoldColumns() {
+        return plan.scenarios().stream()
+                .map(scenario -> new Column(
+                        "Units oversold: " + scenario,
+                        "oversold",
+                        scenario.toString(),
+                        scenario.description(),
+                        figures(in(scenario), Cell::oversold, Format.DAMAGE)))
+                .toList();
+    }
+
+    /** Speed is that of the first scenario, which is calm if that ran. */
+    List<Column> otherColumns() {
         List<Column> columns = new ArrayList<>();
-        for (Scenario scenario : plan.scenarios()) {
-            columns.add(new Column(
-                    "Units oversold: " + scenario,
-                    "oversold",
-                    scenario.toString(),
-                    scenario.description(),
-                    figures(in(scenario), Cell::oversold, Format.DAMAGE)));
-        }
         columns.add(new Column(
                 "Locks freed by a non-owner",
                 "freed by",
@@ -84,9 +94,9 @@ record ResultTable(Plan plan, List<Cell> cells) {
         return columns;
     }
 
-    List<Row> rows() {
+    List<Row> rows(List<Column> columns) {
         List<Figure> all =
-                columns().stream().flatMap(column -> column.figures().stream()).toList();
+                columns.stream().flatMap(column -> column.figures().stream()).toList();
         return plan.recipes().stream()
                 .map(recipe -> new Row(
                         recipe,
@@ -99,15 +109,32 @@ record ResultTable(Plan plan, List<Cell> cells) {
         return cells.stream().flatMap(cell -> cell.surprise().stream()).toList();
     }
 
-    /** Returns the table for a terminal, then one line on each strategy, then the notes. */
+    /** Says how to read the figures. */
+    String legend() {
+        boolean gaps = cells.size() < plan.recipes().size() * plan.scenarios().size();
+        return "Oversold units are those that buyers were sold beyond the stock of %s, so only 0 is right.%s"
+                .formatted(plan.stock(), gaps ? " A dash means not run." : "");
+    }
+
+    Optional<StaleWrite> staleWrite() {
+        return StaleWrite.worstOf(cells);
+    }
+
+    /** Returns the report for a terminal, in the order of the HTML page. */
     String text() {
-        List<String> lines = new ArrayList<>();
-        lines.add(line("", Column::heading));
-        lines.add(line("strategy", Column::subheading));
-        lines.add("-".repeat(lines.get(0).length()));
+        List<String> lines = new ArrayList<>(plan.introduction());
+        lines.add("");
+        plan.scenarios().forEach(scenario -> lines.add(NAME.formatted(scenario) + GAP + scenario.description()));
+        lines.addAll(List.of("", legend(), ""));
+        String headings = line("", Column::heading);
+        lines.addAll(List.of(headings, line("strategy", Column::subheading), "-".repeat(headings.length())));
         List<Recipe> recipes = plan.recipes();
         recipes.forEach(recipe -> lines.add(line(
                 recipe, column -> column.figures().get(recipes.indexOf(recipe)).text())));
+        staleWrite().ifPresent(write -> {
+            lines.addAll(List.of("", write.title() + ". " + write.source()));
+            write.steps().forEach(step -> lines.add(GAP + step));
+        });
         lines.add("");
         recipes.forEach(recipe -> lines.add(NAME.formatted(recipe) + GAP + recipe.why()));
         lines.add("");

@@ -5,12 +5,12 @@ import java.time.Duration;
 
 /** What goes wrong during a sale. {@code Nemesis} causes each fault. */
 enum Scenario {
-    CALM(1, "No fault. Two orders arrive at the same moment, then the crowd."),
-    SLOW(1, "A holder's work outlasts the lease."),
-    FROZEN(1, "A holder's process is stopped between its read and its write, past the lease."),
-    LATE_UNLOCK(2, "A holder's process is stopped just before its release takes effect, past the lease."),
-    KILLED(3, "A holder's process is killed."),
-    FAILOVER(2, "Replication is cut, a holder takes the lock, the primary is killed and its replica promoted.");
+    CALM(1, "Nothing fails. Two orders arrive at the same moment, then the crowd."),
+    SLOW(1, "A holder stalls between its read and its write, for longer than the lease. Its process runs on."),
+    FROZEN(1, "A holder's whole process is stopped between its read and its write, for longer than the lease."),
+    LATE_UNLOCK(2, "A holder's whole process is stopped just before it frees the lock, for longer than the lease."),
+    KILLED(3, "A holder's process is killed between its read and its write."),
+    FAILOVER(2, "Replication is cut, a holder takes the lock, the lock's primary is killed and its replica promoted.");
 
     /** The lease of every lock, unless its server is to fail. It is the least that {@code SET NX EX} can ask for. */
     static final Duration LEASE = Duration.ofSeconds(1);

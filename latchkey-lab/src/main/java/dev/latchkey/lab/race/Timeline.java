@@ -6,8 +6,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The recorded events of two orders that read the same unit: a stalled one, and a rival that sold it meanwhile. */
-record Timeline(Answer stalled, Answer rival, List<Event> events) {
+/**
+ * The recorded events of two orders that read the same unit: a stalled one, and a rival that sold it meanwhile.
+ *
+ * @param soldMeanwhile how many different units were sold during the stall, the rival's included
+ */
+record Timeline(Answer stalled, Answer rival, int soldMeanwhile, List<Event> events) {
     /** Something that happened in a shop. */
     record Event(long atMicros, int shop, String what) {}
 
@@ -17,11 +21,15 @@ record Timeline(Answer stalled, Answer rival, List<Event> events) {
                 .filter(stalled -> stalled.unit() > 0)
                 .flatMap(stalled -> receipts.firstSaleOf(stalled.unit()).stream()
                         .filter(rival -> time(rival, Step.Kind.READ) < time(stalled, Step.Kind.RESUMED))
-                        .map(rival -> of(stalled, rival, faults)))
+                        .map(rival -> of(stalled, rival, soldDuringStall(stalled, receipts), faults)))
                 .findFirst();
     }
 
-    private static Timeline of(Answer stalled, Answer rival, List<Event> faults) {
+    private static int soldDuringStall(Answer stalled, Receipts receipts) {
+        return receipts.unitsSoldBetween(time(stalled, Step.Kind.READ), time(stalled, Step.Kind.RESUMED));
+    }
+
+    private static Timeline of(Answer stalled, Answer rival, int soldMeanwhile, List<Event> faults) {
         Stream<Event> steps = Stream.of(stalled, rival)
                 .flatMap(answer -> answer.steps().stream()
                         .filter(step -> step.kind() != Step.Kind.RELEASING)
@@ -29,7 +37,7 @@ record Timeline(Answer stalled, Answer rival, List<Event> events) {
         List<Event> events = Stream.concat(steps, faults.stream())
                 .sorted(Comparator.comparingLong(Event::atMicros))
                 .toList();
-        return new Timeline(stalled, rival, events);
+        return new Timeline(stalled, rival, soldMeanwhile, events);
     }
 
     private static long time(Answer answer, Step.Kind kind) {

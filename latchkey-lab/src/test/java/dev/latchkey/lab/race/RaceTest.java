@@ -97,6 +97,17 @@ class RaceTest {
     }
 
     @Test
+    void aStaleWriteOversellsAsManyUnitsAsWereSoldDuringItsStall() {
+        assertThat(List.of(
+                        cell(Recipe.SETNX_DEL, Scenario.SLOW),
+                        cell(Recipe.LATCHKEY_LOCK, Scenario.FROZEN),
+                        cell(Recipe.SETNX_CHECK_DEL, Scenario.LATE_UNLOCK)))
+                .allSatisfy(cell -> assertThat(cell.timeline().orElseThrow().soldMeanwhile())
+                        .isPositive()
+                        .isEqualTo(cell.oversold()));
+    }
+
+    @Test
     void theTableHasARowOfFiguresAndAReasonForEachStrategy() {
         assertThat(new ResultTable(plan, cells).text())
                 .containsPattern("(?m)^setnx-check-del +0 +- +- +1 +- +1 +- +\\d+ +\\d+$")
@@ -110,6 +121,7 @@ class RaceTest {
                 .contains("3 in stock", "Units oversold: calm", Recipe.NONE.why(), ">never<", "<b>shop 2</b>")
                 .containsPattern("100% \\* [\\d.]+ / [\\d.]+")
                 .contains("unit 3 is sold twice", "the second sale of unit 3 is refused", "is stopped with SIGSTOP")
+                .contains("How one stale write becomes")
                 .doesNotContain("src=", "href=", "url(", "NaN", "*  /", "/ )");
     }
 
