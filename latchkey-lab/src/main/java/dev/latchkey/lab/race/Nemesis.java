@@ -227,7 +227,7 @@ final class Nemesis {
         Thread.sleep(STALL.toMillis());
         boolean held = stillHolds(holder);
         if (!held && expiry.isPresent()) {
-            events.add(new Timeline.Event(expiry.get(), holder.shop().number(), "loses the lock: its key expires"));
+            events.add(new Timeline.Event(expiry.get(), holder.shop().number(), Timeline.KEY_EXPIRES));
         }
         return held;
     }

@@ -112,7 +112,7 @@ record ResultTable(Plan plan, List<Cell> cells) {
     /** Says how to read the figures. */
     String legend() {
         boolean gaps = cells.size() < plan.recipes().size() * plan.scenarios().size();
-        return "Oversold units are those that buyers were sold beyond the stock of %s, so only 0 is right.%s"
+        return "Oversold counts the units that buyers got beyond the stock of %s. Anything above 0 is a failure.%s"
                 .formatted(plan.stock(), gaps ? " A dash means not run." : "");
     }
 

@@ -35,8 +35,11 @@ record StaleWrite(Cell cell, Timeline timeline) {
         int meanwhile = timeline.soldMeanwhile();
         return List.of(
                 "Shop %s reads a stock of %s, and stalls before it writes.".formatted(shop, read),
-                "Meanwhile other orders get in and sell %s. The stock falls to %s."
-                        .formatted(count(meanwhile, "unit"), read - meanwhile),
+                "%s other orders get in and sell %s. The stock falls to %s."
+                        .formatted(
+                                timeline.leaseRanOut() ? "Its lease runs out, so" : "Meanwhile",
+                                count(meanwhile, "unit"),
+                                read - meanwhile),
                 "Shop %s goes on, sells a unit, and writes %s - 1 = %s. That write erases the %s in between."
                         .formatted(shop, read, read - 1, count(meanwhile, "sale")),
                 "Buyers take what the stock now shows. In all they get %s of a stock of %s, which is %s too many."

@@ -12,6 +12,8 @@ import java.util.stream.Stream;
  * @param soldMeanwhile how many different units were sold during the stall, the rival's included
  */
 record Timeline(Answer stalled, Answer rival, int soldMeanwhile, List<Event> events) {
+    static final String KEY_EXPIRES = "loses the lock: its key expires";
+
     /** Something that happened in a shop. */
     record Event(long atMicros, int shop, String what) {}
 
@@ -23,6 +25,13 @@ record Timeline(Answer stalled, Answer rival, int soldMeanwhile, List<Event> eve
                         .filter(rival -> time(rival, Step.Kind.READ) < time(stalled, Step.Kind.RESUMED))
                         .map(rival -> of(stalled, rival, soldDuringStall(stalled, receipts), faults)))
                 .findFirst();
+    }
+
+    /** Returns whether the stalled order's lease ran out. A rival can also get in after a failover or a wrong release. */
+    boolean leaseRanOut() {
+        return events.stream()
+                .anyMatch(
+                        event -> event.shop() == stalled.shop() && event.what().equals(KEY_EXPIRES));
     }
 
     private static int soldDuringStall(Answer stalled, Receipts receipts) {

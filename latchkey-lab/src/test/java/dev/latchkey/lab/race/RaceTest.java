@@ -108,6 +108,14 @@ class RaceTest {
     }
 
     @Test
+    void theExplanationBlamesTheLeaseOnlyIfItRanOut() {
+        assertThat(explanation(cell(Recipe.LATCHKEY_LOCK, Scenario.FROZEN))).contains("Its lease runs out");
+        assertThat(explanation(cell(Recipe.SETNX_CHECK_DEL, Scenario.LATE_UNLOCK)))
+                .contains("Meanwhile", "the 1 sale in")
+                .doesNotContain("lease");
+    }
+
+    @Test
     void theTableHasARowOfFiguresAndAReasonForEachStrategy() {
         assertThat(new ResultTable(plan, cells).text())
                 .containsPattern("(?m)^setnx-check-del +0 +- +- +1 +- +1 +- +\\d+ +\\d+$")
@@ -123,6 +131,10 @@ class RaceTest {
                 .contains("unit 3 is sold twice", "the second sale of unit 3 is refused", "is stopped with SIGSTOP")
                 .contains("How one stale write becomes")
                 .doesNotContain("src=", "href=", "url(", "NaN", "*  /", "/ )");
+    }
+
+    private static String explanation(Cell cell) {
+        return String.join(" ", StaleWrite.worstOf(List.of(cell)).orElseThrow().steps());
     }
 
     private static Cell cell(Recipe recipe, Scenario scenario) {
