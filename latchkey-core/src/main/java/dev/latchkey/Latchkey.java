@@ -1,6 +1,7 @@
 package dev.latchkey;
 
 import dev.latchkey.internal.input.Require;
+import dev.latchkey.internal.lock.DetachedLeases;
 import dev.latchkey.internal.lock.LockClient;
 import dev.latchkey.internal.lock.LockOptions;
 import dev.latchkey.internal.lock.LockSettings;
@@ -14,6 +15,7 @@ import dev.latchkey.internal.stock.StockClient;
 import dev.latchkey.internal.threads.Callbacks;
 import dev.latchkey.internal.threads.TimerThread;
 import dev.latchkey.lock.Candidacy;
+import dev.latchkey.lock.DetachedLease;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.DistributedReadWriteLock;
 import dev.latchkey.lock.DistributedSemaphore;
@@ -64,6 +66,7 @@ public final class Latchkey implements Locks {
     private final Callbacks callbacks;
     private final Redis redis;
     private final LockClient locks;
+    private final DetachedLeases detachedLeases;
     private final StockClient stock;
 
     private Latchkey(Builder options, boolean lazily) {
@@ -80,6 +83,7 @@ public final class Latchkey implements Locks {
         }
         callbacks = new Callbacks(scheduler, options.callbackExecutor);
         locks = LockClient.onPrimary(redis, settings, scheduler, callbacks);
+        detachedLeases = locks.startDetachedLeases(redis);
         stock = new StockClient(redis, scheduler, callbacks, options.stockListener);
     }
 
@@ -162,6 +166,16 @@ public final class Latchkey implements Locks {
     @Override
     public MultiLock lockAll(Collection<String> names) {
         return locks.lockAll(names);
+    }
+
+    /**
+     * Returns a handle on a lease of {@link #lock} of this name that any client can acquire, renew and release by its id.
+     *
+     * @param leaseId 16 to 256 characters that nobody else would make up or guess, such as a random UUID. Redis gets only a
+     *     digest of it
+     */
+    public DetachedLease detachedLease(String name, String leaseId) {
+        return detachedLeases.lease(name, leaseId);
     }
 
     /**
@@ -295,6 +309,7 @@ public final class Latchkey implements Locks {
     public void close() {
         if (closed.compareAndSet(false, true)) {
             stock.stopConsumers();
+            detachedLeases.close();
             locks.close();
             stock.close();
             redis.close();

@@ -26,7 +26,8 @@ public interface Lease extends AutoCloseable {
 
     /**
      * Returns whether this lease still holds the lock, without calling Redis. It turns false, for good, before Redis can
-     * expire the key. A renewed lease notices a removed key within a third of its length.
+     * expire the key. It notices a removed key within a third of the client's lease; on a quorum, only a renewed one
+     * does.
      */
     boolean isValid();
 

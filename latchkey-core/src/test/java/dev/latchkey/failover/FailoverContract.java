@@ -134,14 +134,21 @@ abstract class FailoverContract<T extends ReplicatedTopology> extends LockFixtur
 
     @Test
     @Tag("full")
-    void readersAndPermitsThatThePromotedReplicaMissedArePutBack() throws Exception {
+    void leasesThatThePromotedReplicaMissedArePutBack() throws Exception {
         Latchkey client = newLatchkey();
         servers.cutReplication(servers.replicasOf(primary).get(0));
         List<Lease> shared = takeSharedLeases(client);
+        long token = client.detachedLease(name, name)
+                .tryAcquire(ofSeconds(600))
+                .orElseThrow()
+                .token();
 
         servers.killAndFailOver(primary);
 
-        assertStillHeld(shared, newLatchkey());
+        Latchkey rival = newLatchkey();
+        assertStillHeld(shared, rival);
+        assertThat(rival.lock(name).tryAcquire()).isEmpty();
+        assertThat(rival.detachedLease(name, name).renew().token()).isEqualTo(token);
     }
 
     @Test

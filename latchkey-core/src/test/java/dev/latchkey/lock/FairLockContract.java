@@ -13,6 +13,13 @@ public abstract class FairLockContract extends LockContract {
     }
 
     @Nested
+    class Detached extends DetachedLeaseContract {
+        Detached() {
+            super(startTopology());
+        }
+    }
+
+    @Nested
     class ReadWrite extends ReadWriteContract {
         ReadWrite() {
             super(startTopology());

@@ -96,4 +96,18 @@ abstract class SharedEvictionContract extends EvictionContract {
             onKeys("DEL", holdersKey(kind));
         }
     }
+
+    @Test
+    void aDetachedLeaseOutlivesTheEvictionOfItsKey() {
+        limitMemory("volatile-lru");
+        DetachedLease lease = newLatchkey().detachedLease(name, name);
+        long token = lease.tryAcquire(PATIENCE.multipliedBy(4)).orElseThrow().token();
+        evict(key);
+        assertThat(newClientsLock().tryAcquire()).as("a second holder").isEmpty();
+        evict(key);
+        assertThat(lease.renew().token()).isEqualTo(token);
+        evict(key);
+        lease.release();
+        assertThat(newClientsLock().tryAcquire()).isPresent();
+    }
 }

@@ -43,7 +43,7 @@ public record LeaseTerms(long leaseMillis, boolean renewed, Mode mode, long mini
     }
 
     /** As {@link #validityNanos()}, for a key that is written for this long. */
-    static long validityNanos(long millis) {
+    public static long validityNanos(long millis) {
         long nanos = MILLISECONDS.toNanos(millis);
         return nanos - nanos / 100 - FIXED_DRIFT_NANOS;
     }

@@ -59,7 +59,11 @@ public final class OwnerIds implements Function<Mode, String> {
             case LEADER -> LEADER_TAG;
             case PERMIT -> ":permit-" + mode.permits() + "-" + mode.formerPermits() + ":";
         };
-        return MARK + clientId + ":" + serial.incrementAndGet() + tag + PROCESS;
+        return of(clientId, serial.incrementAndGet(), tag);
+    }
+
+    static String of(String client, long serial, String tag) {
+        return MARK + client + ":" + serial + tag + PROCESS;
     }
 
     /** Returns the id of a reader under this writer's key. It has the writer's serial, by which scripts know it. */

@@ -10,6 +10,7 @@ import dev.latchkey.internal.redis.Batcher;
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.redis.Subscriber;
 import dev.latchkey.internal.waiting.Claim;
 import java.util.concurrent.ThreadLocalRandom;
@@ -31,23 +32,26 @@ record ClaimRequest(
      * The pause while a wake-up is expected, and so the longest delay if that is lost. It is under a third of
      * {@link LockScript#QUEUE_ENTRY_MILLIS}, so the place in Redis's queue survives two late polls.
      */
-    private static final long POLL_MILLIS = 800;
+    static final long POLL_MILLIS = 800;
 
     /** The mean pause when no wake-up can be expected. */
     private static final long BLIND_POLL_MILLIS = 30;
 
     private static final long HELD = 0;
-    private static final long GRANTED = 1;
+    static final long GRANTED = 1;
     private static final long OTHERS_TURN = 2;
     private static final long OTHER_NUMBER = 3;
 
-    private static final LockScript SCRIPT = LockScript.beside(
-            ClaimRequest.class,
-            "claim-release.lua",
-            script -> script.with("HELD", HELD)
-                    .with("GRANTED", GRANTED)
-                    .with("OTHERS_TURN", OTHERS_TURN)
-                    .with("OTHER_NUMBER", OTHER_NUMBER));
+    private static final LockScript SCRIPT =
+            LockScript.beside(ClaimRequest.class, "claim-release.lua", ClaimRequest::withResults);
+
+    /** Defines the results of a claim in a script. */
+    static Script withResults(Script script) {
+        return script.with("HELD", HELD)
+                .with("GRANTED", GRANTED)
+                .with("OTHERS_TURN", OTHERS_TURN)
+                .with("OTHER_NUMBER", OTHER_NUMBER);
+    }
 
     /** Returns what starts a call, in a slot, for any number of claims and releases. */
     static IntFunction<Call> calls(KeyLayout layout, String registryKey) {
@@ -94,18 +98,20 @@ record ClaimRequest(
             String semaphore = names.nameOf(new String(keys.lock(), UTF_8));
             return new Claim.Rejected(otherNumber(semaphore, claim.terms().mode(), owner));
         }
-        long pauseMillis = OwnerIds.isLatchkey(owner) && subscriber.isListening()
-                ? POLL_MILLIS
-                : ThreadLocalRandom.current().nextLong(BLIND_POLL_MILLIS / 2, BLIND_POLL_MILLIS * 3 / 2);
-        if (millisLeft >= 0) {
-            pauseMillis = Math.min(pauseMillis, millisLeft + 1);
-        }
         String holder = OwnerIds.describe(owner);
         return new Claim.Refused(
                 result == OTHERS_TURN ? holder + ", whose turn it is" : holder,
-                MILLISECONDS.toNanos(pauseMillis),
+                MILLISECONDS.toNanos(pauseMillis(owner, millisLeft, subscriber.isListening())),
                 OwnerIds.isLatchkey(owner) ? Claim.Rival.QUEUED : Claim.Rival.FOREIGN,
                 millisLeft);
+    }
+
+    /** Returns when to ask again after this rival stood in the way, unless a wake-up comes first. */
+    static long pauseMillis(String rival, long millisLeft, boolean hearsWakeUps) {
+        long millis = OwnerIds.isLatchkey(rival) && hearsWakeUps
+                ? POLL_MILLIS
+                : ThreadLocalRandom.current().nextLong(BLIND_POLL_MILLIS / 2, BLIND_POLL_MILLIS * 3 / 2);
+        return millisLeft < 0 ? millis : Math.min(millis, millisLeft + 1);
     }
 
     @Override

@@ -100,6 +100,11 @@ public final class LockClient implements Locks {
         return new LockInspector(redis, names, settings.layout(), remover);
     }
 
+    /** Starts the detached leases on the Redis that these locks are kept on. The caller closes them before this. */
+    public DetachedLeases startDetachedLeases(Redis redis) {
+        return new DetachedLeases(redis, settings, store, drivers.context().callbacks());
+    }
+
     @Override
     public boolean awaitLeases(Duration maxWait) throws InterruptedException {
         return drivers.awaitLeases(maxWait);

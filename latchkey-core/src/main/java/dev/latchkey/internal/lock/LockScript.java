@@ -1,5 +1,6 @@
 package dev.latchkey.internal.lock;
 
+import dev.latchkey.internal.lease.DetachedOwnerIds;
 import dev.latchkey.internal.lease.OwnerIds;
 import dev.latchkey.internal.lock.interop.KeyLayout;
 import dev.latchkey.internal.redis.Call;
@@ -30,6 +31,7 @@ public final class LockScript {
                     .with("MINIMUM_HOLD_TAG", OwnerIds.MINIMUM_HOLD_TAG)
                     .with("READER_TAG", OwnerIds.READER_TAG)
                     .with("PERMIT_TAG", OwnerIds.PERMIT_LUA_PATTERN)
+                    .with("DETACHED_TAG", DetachedOwnerIds.HOLDER_LUA_PATTERN)
                     .with("WAKE_CHANNEL", LockKeys.WAKE_CHANNEL)
                     .with("QUEUE_ENTRY_MILLIS", QUEUE_ENTRY_MILLIS)
                     .with("MAX_LEAD_MICROS", MAX_LEAD_MICROS);

@@ -14,8 +14,16 @@
 local grace_end = tonumber(table.remove(ARGV))
 local server_met = tonumber(table.remove(ARGV))
 
+-- The release of a detached lease knows only its digest, and leaves a tombstone under that.
 local function may_put_back(deadlines, owner, last_seen)
   return now_millis() < grace_end and last_seen < server_met and not has_tombstone(deadlines, owner)
+    and not has_tombstone(deadlines, string.match(owner, DETACHED_TAG) or owner)
+end
+
+local function replace_holder(lock, owner, millis)
+  local longest = math.max(redis.call('PTTL', lock), tonumber(millis))
+  remove_key(lock)
+  put_owner(lock, owner, digits(longest))
 end
 
 -- Returns the id whose place a minimum hold takes. While that still holds, its release is on the way and nothing is lost.
@@ -31,10 +39,16 @@ local function reclaim_minimum_hold(lock, deadlines, holder, owner, millis, last
   elseif not string.find(holder, OWNER_START) or not may_put_back(deadlines, owner, last_seen) then
     return false
   end
-  local longest = math.max(redis.call('PTTL', lock), tonumber(millis))
-  remove_key(lock)
-  put_owner(lock, owner, digits(longest))
+  replace_holder(lock, owner, millis)
   return true
+end
+
+-- The holder of a detached lease cannot be told either, and its keeper may have missed its release. So it is unknown which of
+-- the two is still at work. Both lose the lock, which nobody can take or release until the longer of their leases is over.
+local function close_for_both(lock, deadlines, holder, owner, millis, last_seen)
+  if string.find(holder, OWNER_START) and may_put_back(deadlines, owner, last_seen) then
+    replace_holder(lock, (string.gsub(owner, DETACHED_TAG, MINIMUM_HOLD_TAG, 1)), millis)
+  end
 end
 
 -- A fixed lease keeps its expiry. It is extended all the same, because that writes its backup if this
@@ -50,6 +64,8 @@ local function reclaim(lock, deadlines, _, owner, millis, renewed, last_seen)
     return true
   elseif holder and string.find(owner, MINIMUM_HOLD_TAG, 1, true) then
     return reclaim_minimum_hold(lock, deadlines, holder, owner, millis, last_seen)
+  elseif holder and string.find(owner, DETACHED_TAG) then
+    close_for_both(lock, deadlines, holder, owner, millis, last_seen)
   end
   return holder == owner
 end

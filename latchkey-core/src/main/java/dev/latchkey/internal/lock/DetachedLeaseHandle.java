@@ -1,0 +1,124 @@
+package dev.latchkey.internal.lock;
+
+import dev.latchkey.internal.lease.DetachedOwnerIds;
+import dev.latchkey.internal.lease.LeaseTerms;
+import dev.latchkey.internal.lease.OwnerIds;
+import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Reply;
+import dev.latchkey.internal.redis.ScriptRunner;
+import dev.latchkey.internal.threads.Callbacks;
+import dev.latchkey.internal.threads.Scheduler;
+import dev.latchkey.internal.waiting.Waits;
+import dev.latchkey.lock.DetachedLease;
+import dev.latchkey.lock.LeaseLostException;
+import dev.latchkey.lock.LockTimeoutException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The detached lease that a user gets. It has no state of its own.
+ *
+ * @param beforeClaim throws if the client can take no further lease
+ */
+record DetachedLeaseHandle(
+        String name,
+        DetachedCalls calls,
+        ScriptRunner runner,
+        Callbacks callbacks,
+        DetachedWaits waits,
+        DetachedKeeper keeper,
+        Runnable beforeClaim)
+        implements DetachedLease {
+
+    @Override
+    public Optional<Grant> tryAcquire(Duration lease) {
+        long millis = terms(lease).leaseMillis();
+        beforeClaim.run();
+        DetachedCalls.Answer answer = DetachedCalls.read(runner.await(
+                calls.claim(DetachedOwnerIds.newWaiter(), millis, false), DetachedLeaseHandle::claimException));
+        return answer instanceof DetachedCalls.Refused ? Optional.empty() : Optional.of(grantOf(answer));
+    }
+
+    @Override
+    public CompletableFuture<Grant> acquireAsync(Duration lease, Duration wait) {
+        LeaseTerms terms = terms(lease);
+        long waitNanos = Waits.nanos(wait);
+        beforeClaim.run();
+        CompletableFuture<DetachedCalls.Answer> waiting = waits.start(calls, terms, waitNanos);
+        CompletableFuture<Grant> grant = new CompletableFuture<>();
+        var unusedForward = waiting.whenCompleteAsync(
+                (answer, failure) -> {
+                    if (failure != null) {
+                        grant.completeExceptionally(failure);
+                    } else {
+                        complete(grant, answer);
+                    }
+                },
+                callbacks);
+        var unusedBack = grant.whenComplete((granted, failure) -> waiting.cancel(false));
+        return grant;
+    }
+
+    private void complete(CompletableFuture<Grant> grant, DetachedCalls.Answer answer) {
+        try {
+            grant.complete(grantOf(answer));
+        } catch (LockTimeoutException | LeaseLostException e) {
+            grant.completeExceptionally(e);
+        }
+    }
+
+    /** In a grace period a missing key may be about to be put back, so only a later answer counts. */
+    @Override
+    public Grant renew() {
+        Reply reply = runner.await(calls.renew());
+        DetachedCalls.Answer answer = DetachedCalls.read(reply);
+        if (answer instanceof DetachedCalls.Over && reply.sentInGrace()) {
+            answer = DetachedCalls.read(runner.await(calls.renew().afterGrace()));
+        }
+        return grantOf(answer);
+    }
+
+    @Override
+    public void release() {
+        keeper.released(calls.digest());
+        runner.await(calls.release(), failure -> failure.toWriteException("Release the lease again."));
+    }
+
+    @Override
+    public String toString() {
+        return "A detached lease on lock '" + name + "'";
+    }
+
+    static RuntimeException claimException(Failure failure) {
+        return failure.toWriteException("The lease may have been granted. Ask again with the same id, or release it.");
+    }
+
+    private LeaseTerms terms(Duration lease) {
+        return calls.settings().leases().fixedTerms(calls.settings().leases().renewedTerms(), lease);
+    }
+
+    private Grant grantOf(DetachedCalls.Answer answer) {
+        if (answer instanceof DetachedCalls.Refused refusal) {
+            throw new LockTimeoutException("The wait for lock '" + name + "' has ended. It is held or awaited by "
+                    + OwnerIds.describe(refusal.rival()) + ".");
+        }
+        if (answer instanceof DetachedCalls.Granted granted) {
+            long validUntilNanos = granted.sentNanos() + LeaseTerms.validityNanos(granted.millisLeft());
+            if (runner.scheduler().nowNanos() < validUntilNanos) {
+                keeper.keep(calls, granted);
+                return new Promise(granted.token(), validUntilNanos, runner.scheduler());
+            }
+        }
+        throw new LeaseLostException(
+                "This lease does not hold lock '" + name + "': it has run out, has been released or"
+                        + " removed, or was never granted. Stop the work that it guarded. To take the lock again, use a new id.");
+    }
+
+    private record Promise(long token, long validUntilNanos, Scheduler clock) implements Grant {
+        @Override
+        public Duration timeLeft() {
+            return Duration.ofNanos(Math.max(0, validUntilNanos - clock.nowNanos()));
+        }
+    }
+}
