@@ -4,13 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.latchkey.internal.ledger.jdbc.Sql;
+import dev.latchkey.lock.DetachedLease;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.lock.StaleTokenException;
 import dev.latchkey.testing.Background;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 abstract class FenceContract extends SqlFixture {
@@ -45,6 +51,43 @@ abstract class FenceContract extends SqlFixture {
         assertThatThrownBy(() -> commitWith("r", older))
                 .isInstanceOf(StaleTokenException.class)
                 .hasMessageContaining("'r'");
+    }
+
+    @Test
+    void theManualsStatementForOtherLanguagesIsTheSameFence() throws Exception {
+        Matcher block = Pattern.compile("(?is)```sql\n-- " + dialect + "\n(.*?)```")
+                .matcher(Files.readString(Path.of("../docs/http-locks.md")));
+        assertThat(block.find()).as("the manual has one").isEqualTo(dialect != Dialect.H2);
+        if (dialect == Dialect.H2) {
+            return;
+        }
+        DetachedLease.Grant newest =
+                client.detachedLease(name, name).tryAcquire(PATIENCE).orElseThrow();
+        String statement = block.group(1);
+
+        commitWith(statement, older.token());
+        commitWith(statement, older.token());
+        commitWith("r", newer);
+        assertThatThrownBy(() -> commitWith(statement, older.token()))
+                .isInstanceOfSatisfying(
+                        SQLException.class,
+                        refusal -> assertThat(List.of(refusal.getSQLState(), "" + refusal.getErrorCode()))
+                                .containsAnyOf("23502", "1048"));
+        commitWith(statement, newest.token());
+        assertThatThrownBy(() -> commitWith("r", newer)).isInstanceOf(StaleTokenException.class);
+    }
+
+    private void commitWith(String statement, long token) throws SQLException {
+        try (Connection connection = database.begin();
+                PreparedStatement fence = connection.prepareStatement(statement)) {
+            if (dialect == Dialect.MYSQL) {
+                TestDatabase.execute(connection, "SET sql_mode = ''"); // It must fail in the lax mode too.
+            }
+            fence.setString(1, "r");
+            fence.setLong(2, token);
+            fence.execute();
+            connection.commit();
+        }
     }
 
     @Test

@@ -30,6 +30,7 @@ import org.springframework.core.ResolvableType;
     OrderController.class,
     LimitGroupController.class,
     HistoryController.class,
+    LockController.class,
     RefusalCounter.class,
     OptionalLedger.class
 })

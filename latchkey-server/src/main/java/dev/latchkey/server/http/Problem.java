@@ -47,6 +47,8 @@ public record Problem(
         REFUND_LIMIT(409),
         SALE_CONFLICT(409),
         SALE_LOST(409),
+        LOCK_HELD(409),
+        LEASE_LOST(409),
         INVALID_REQUEST(400),
         TOKEN_REQUIRED(401),
         ADMIN_ONLY(403),

@@ -4,6 +4,7 @@ import dev.latchkey.LatchkeyException;
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.OverloadedException;
 import dev.latchkey.RedisUnavailableException;
+import dev.latchkey.lock.LeaseLostException;
 import dev.latchkey.server.cli.ErrorReporter;
 import dev.latchkey.server.cli.SaleLostException;
 import dev.latchkey.server.http.Problem.Code;
@@ -46,6 +47,7 @@ final class ProblemAdvice {
             Map.entry(SaleConflictException.class, Code.SALE_CONFLICT),
             Map.entry(SaleLostException.class, Code.SALE_LOST),
             Map.entry(SaleSuspendedException.class, Code.SALE_SUSPENDED),
+            Map.entry(LeaseLostException.class, Code.LEASE_LOST),
             Map.entry(OutcomeUnknownException.class, Code.OUTCOME_UNKNOWN),
             Map.entry(OverloadedException.class, Code.OVERLOADED),
             Map.entry(RedisUnavailableException.class, Code.REDIS_UNAVAILABLE),

@@ -67,8 +67,12 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--key-prefix",
             paramLabel = "TEXT",
-            description = "The prefix of the locks that the console shows. Default: 'lock:'.")
+            description = "What stands before a lock's name in its key, as in the applications that share the locks."
+                    + " Default: 'lock:', or none with --redisson.")
     private Optional<String> keyPrefix = Optional.empty();
+
+    @Option(names = "--redisson", description = "Locks are stored as Redisson stores them.")
+    private boolean redisson;
 
     @Option(
             names = "--order-token-file",
@@ -135,6 +139,7 @@ public final class ServeCommand implements Callable<Integer> {
         if (safety.allowsEviction()) {
             properties.put("latchkey.allow-eviction", true);
         }
+        properties.put("latchkey.redisson-compatible", redisson);
         keyPrefix.ifPresent(prefix -> properties.put("latchkey.key-prefix", prefix));
         return new ServiceSettings(
                 new Access(bind, port, tokens, maxCalls),

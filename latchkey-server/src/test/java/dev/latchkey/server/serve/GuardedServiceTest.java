@@ -92,6 +92,9 @@ class GuardedServiceTest {
 
         assertThat(shopsMay)
                 .containsExactlyInAnyOrder(
+                        "PUT /v1/locks/x/leases/x",
+                        "POST /v1/locks/x/leases/x/renew",
+                        "DELETE /v1/locks/x/leases/x",
                         "GET .",
                         "GET ./stock",
                         "GET ./stock/x",
