@@ -3,6 +3,7 @@ package dev.latchkey.examples;
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Outcome.Status;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
@@ -45,8 +46,12 @@ public final class StockExample {
 
     /** Also handles the payment provider's webhook. */
     static void onPaid(Sale sale, String id, Payments payments) {
+        Outcome outcome = sale.confirm(id);
+        if (outcome.status() == Status.UNKNOWN_ORDER) { // Lost, or past the retention.
+            throw new IllegalStateException(id + " may have shipped. Settle its payment by hand.");
+        }
         // The cancel bars the id for good. It says WRONG_STATE if the order is sold, or refunded already.
-        if (!sale.confirm(id).accepted() && sale.cancel(id).status() != Status.WRONG_STATE) {
+        if (!outcome.accepted() && sale.cancel(id).status() != Status.WRONG_STATE) {
             payments.refundOnce(id);
         }
     }

@@ -78,11 +78,23 @@ class PaymentRecipeTest {
     }
 
     @Test
-    void anOrderThatWasPaidBackAsUnknownCannotBeSoldByARetry() {
+    void aSoldOrderThatTheRetentionHasRemovedIsNotPaidBack() {
+        sale.updateRules(SaleRules.none().withRetention(Duration.ofSeconds(1)));
+        sale.buy(ORDER);
+        payments.chargeOnce(ID);
+        await().atMost(PATIENCE).until(() -> sale.order(ID).isEmpty());
+
+        assertThatThrownBy(() -> onPaid(sale, ID, payments)).hasMessageContaining("by hand");
+        assertThat(payments.isPaid(ID)).isTrue();
+        assertThat(sale.stock("BOOT-42").sold()).isEqualTo(1);
+    }
+
+    @Test
+    void thePaymentOfALostHoldIsKeptAndARetrySellsItsUnit() {
         payments.chargeOnce(ID); // Redis has lost the hold, and an operator has accepted that.
 
-        onPaid(sale, ID, payments);
-        assertRepeatsLeave(OrderState.CANCELLED, false);
+        assertThatThrownBy(() -> onPaid(sale, ID, payments)).hasMessageContaining("by hand");
+        assertRepeatsLeave(OrderState.SOLD, true);
     }
 
     @Test
