@@ -29,7 +29,8 @@ class MainTest {
     void eachCommandHasHelpAndTheManualHasEachFlag(String command) throws Exception {
         String help = Cli.run(command, "--help").exitsWith(0).out();
         assertThat(help).contains("--redis", "Exit codes:");
-        String manual = Files.readString(Path.of("../docs/commands.md"));
+        String manual =
+                Files.readString(Path.of("../docs/commands.md")) + Files.readString(Path.of("../docs/import.md"));
         assertThat(Pattern.compile("--[a-z][a-z-]+[a-z]").matcher(help).results())
                 .allSatisfy(flag -> assertThat(manual).contains(flag.group()));
     }
