@@ -39,11 +39,6 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
         return client.detachedLease(name, id);
     }
 
-    /** Such a client hears of no release, and checks too seldom to find one. */
-    private Latchkey deafClient() {
-        return connect(urlOfUser("password", "~*", "+@all"), DEFAULTS.withLease(LONG));
-    }
-
     @Test
     void aLostReplyIsAskedForAgainAndTheCallerCanDoSoToo() throws Exception {
         DetachedLease lease = behindTheNetwork(distantClient(IMPATIENT));
@@ -156,10 +151,13 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
 
     @Test
     @Tag("full")
-    void aKeeperThatMissedTheReleaseIsRefusedByItsTombstone() {
-        deafClient().detachedLease(name, id).tryAcquire(LONG).orElseThrow();
+    void aKeeperThatMissedTheReleaseIsRefusedByItsTombstone() throws Exception {
+        distantClient(DEFAULTS).detachedLease(name, id).tryAcquire(LONG).orElseThrow();
+        network.refuse();
+        network.cut();
         onNewClient().release();
         redis.call("SAVE");
+        network.heal();
 
         redis.restart();
 

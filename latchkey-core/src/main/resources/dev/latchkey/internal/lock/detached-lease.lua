@@ -30,7 +30,6 @@ local is_holder = holders_digest == digest
 
 local function granted()
   local millis_left = redis.call('PTTL', lock)
-  redis.call('DEL', used) -- At maxmemory, only a script that has begun to write may add data.
   redis.call('SET', used, '', 'PX', digits(millis_left + KEY_MILLIS))
   return { GRANTED, holder, millis_left, tonumber(token) }
 end
