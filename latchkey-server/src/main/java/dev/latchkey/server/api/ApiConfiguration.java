@@ -2,6 +2,8 @@ package dev.latchkey.server.api;
 
 import dev.latchkey.server.http.OpenTo;
 import dev.latchkey.server.http.Problem;
+import dev.latchkey.server.http.Role;
+import dev.latchkey.server.http.TokenSource;
 import dev.latchkey.stock.Outcome;
 import io.swagger.v3.core.converter.ModelConverters;
 import io.swagger.v3.oas.models.Components;
@@ -35,8 +37,6 @@ import org.springframework.core.ResolvableType;
     OptionalLedger.class
 })
 public final class ApiConfiguration {
-    private static final String ORDER_TOKEN = "orderToken";
-    private static final String ADMIN_TOKEN = "adminToken";
     private static final ResolvableType LATER_OUTCOME =
             ResolvableType.forClassWithGenerics(CompletableFuture.class, Outcome.class);
 
@@ -53,8 +53,9 @@ public final class ApiConfiguration {
                         .description("Sales that cannot oversell. Every call is safe to repeat."))
                 .addServersItem(new Server().url("/"))
                 .components(new Components()
-                        .addSecuritySchemes(ORDER_TOKEN, bearer)
-                        .addSecuritySchemes(ADMIN_TOKEN, bearer));
+                        .addSecuritySchemes(schemeOf(Role.READER), bearer)
+                        .addSecuritySchemes(schemeOf(Role.SHOP), bearer)
+                        .addSecuritySchemes(schemeOf(Role.ADMIN), bearer));
     }
 
     @Bean
@@ -65,10 +66,14 @@ public final class ApiConfiguration {
     @Bean
     OperationCustomizer tokensAndProblems() {
         return (operation, handler) -> {
-            if (handler.hasMethodAnnotation(OpenTo.class)) {
-                operation.addSecurityItem(new SecurityRequirement().addList(ORDER_TOKEN));
+            OpenTo open = handler.getMethodAnnotation(OpenTo.class);
+            for (Role role : open == null ? new Role[0] : open.value()) {
+                operation.addSecurityItem(
+                        role == Role.ANYONE
+                                ? new SecurityRequirement()
+                                : new SecurityRequirement().addList(schemeOf(role)));
             }
-            operation.addSecurityItem(new SecurityRequirement().addList(ADMIN_TOKEN));
+            operation.addSecurityItem(new SecurityRequirement().addList(schemeOf(Role.ADMIN)));
             ResolvableType answer = ResolvableType.forMethodReturnType(handler.getMethod());
             if (answer.resolve() == Outcome.class || LATER_OUTCOME.isAssignableFrom(answer)) {
                 operation
@@ -83,6 +88,10 @@ public final class ApiConfiguration {
                     .addApiResponse("default", problem("Any other problem."));
             return operation;
         };
+    }
+
+    private static String schemeOf(Role role) {
+        return TokenSource.kindOf(role) + "Token";
     }
 
     private static ApiResponse problem(String description) {

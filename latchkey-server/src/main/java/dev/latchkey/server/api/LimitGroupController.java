@@ -3,6 +3,8 @@ package dev.latchkey.server.api;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.server.http.OpenTo;
+import dev.latchkey.server.http.Role;
 import dev.latchkey.stock.LimitGroup;
 import dev.latchkey.stock.Page;
 import io.swagger.v3.oas.annotations.Operation;
@@ -47,6 +49,7 @@ final class LimitGroupController {
     }
 
     @Operation(summary = "Lists the limit groups, sorted by name.")
+    @OpenTo(Role.READER)
     @GetMapping
     Page<LimitGroup> listLimitGroups(
             @PathVariable String sale,

@@ -110,7 +110,7 @@ final class OrderController {
     }
 
     @Operation(summary = "Reads an order.")
-    @OpenTo(Role.SHOP)
+    @OpenTo({Role.SHOP, Role.READER})
     @GetMapping("/orders/{orderId}")
     OrderView getOrder(@PathVariable String sale, @PathVariable String orderId) {
         return latchkey.sale(sale)
@@ -123,6 +123,7 @@ final class OrderController {
     }
 
     @Operation(summary = "Lists orders, oldest first.")
+    @OpenTo(Role.READER)
     @GetMapping("/orders")
     Page<OrderView> listOrders(
             @PathVariable String sale,
@@ -132,6 +133,7 @@ final class OrderController {
     }
 
     @Operation(summary = "Lists the newest orders, newest first, on one page.")
+    @OpenTo(Role.READER)
     @GetMapping("/recent-orders")
     Page<OrderView> listRecentOrders(
             @PathVariable String sale, @RequestParam(defaultValue = Paging.DEFAULT_LIMIT) int limit) {

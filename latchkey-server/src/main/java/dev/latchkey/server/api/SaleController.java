@@ -45,6 +45,7 @@ final class SaleController {
     }
 
     @Operation(summary = "Lists the names of the sales, sorted.")
+    @OpenTo(Role.READER)
     @GetMapping
     Page<String> listSales(
             @RequestParam(defaultValue = Page.FIRST) String cursor,
@@ -70,7 +71,7 @@ final class SaleController {
     }
 
     @Operation(summary = "Reads a sale's status, rules and sums.")
-    @OpenTo(Role.SHOP)
+    @OpenTo({Role.SHOP, Role.READER})
     @GetMapping("/{sale}")
     SaleView getSale(@PathVariable String sale) {
         return SaleView.of(latchkey.sale(sale));

@@ -52,7 +52,7 @@ final class StockController {
     }
 
     @Operation(summary = "Lists levels, sorted by SKU; or reads those of the SKUs that are named, at one moment.")
-    @OpenTo(Role.SHOP)
+    @OpenTo({Role.SHOP, Role.READER})
     @GetMapping("/stock")
     Page<StockLevel> listStock(
             @PathVariable String sale,
@@ -74,7 +74,7 @@ final class StockController {
     }
 
     @Operation(summary = "Lists the levels that have no unit available, sorted by SKU.")
-    @OpenTo(Role.SHOP)
+    @OpenTo({Role.SHOP, Role.READER})
     @GetMapping("/sold-out")
     Page<StockLevel> listSoldOut(
             @PathVariable String sale,
@@ -84,14 +84,14 @@ final class StockController {
     }
 
     @Operation(summary = "Counts the SKUs that have no unit available.")
-    @OpenTo(Role.SHOP)
+    @OpenTo({Role.SHOP, Role.READER})
     @GetMapping("/sold-out/count")
     SoldOutCount countSoldOut(@PathVariable String sale) {
         return new SoldOutCount(latchkey.sale(sale).soldOutCount());
     }
 
     @Operation(summary = "Reads one SKU's level.")
-    @OpenTo(Role.SHOP)
+    @OpenTo({Role.SHOP, Role.READER})
     @GetMapping("/stock/{sku}")
     StockLevel getStock(@PathVariable String sale, @PathVariable String sku) {
         return latchkey.sale(sale).stock(sku);

@@ -1,13 +1,17 @@
 package dev.latchkey.server.http;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.latchkey.server.http.Problem.Code;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.method.HandlerMethod;
@@ -29,16 +33,14 @@ final class AdmissionInterceptor implements HandlerInterceptor {
     private static final String RELEASE = AdmissionInterceptor.class.getName();
 
     /** The roles for the routes of the actuator and springdoc, which cannot carry {@link OpenTo}. */
-    private static final Map<String, Role> LIBRARY_CALLS = Map.of(
-            "/actuator/health", Role.ANYONE,
-            "/actuator/health/**", Role.ANYONE,
-            "/actuator/prometheus", Role.SHOP,
-            "/v1/openapi.json", Role.ANYONE);
+    private static final Map<String, List<Role>> LIBRARY_CALLS = Map.of(
+            "/actuator/health", List.of(Role.ANYONE),
+            "/actuator/health/**", List.of(Role.ANYONE),
+            "/actuator/prometheus", List.of(Role.SHOP, Role.READER),
+            "/v1/openapi.json", List.of(Role.ANYONE));
 
     private static final Problem NO_TOKEN =
             Code.TOKEN_REQUIRED.because("Send one of this service's tokens, as 'Authorization: Bearer TOKEN'.");
-    private static final Problem WRONG_TOKEN =
-            Code.ADMIN_ONLY.because("This call needs the admin token, not the order token.");
     private static final Problem FULL =
             Code.OVERLOADED.because("The service has too many calls in flight. Nothing was done; try again later.");
 
@@ -53,6 +55,7 @@ final class AdmissionInterceptor implements HandlerInterceptor {
         this.longPolls = longPolls;
         this.permits = Map.of(
                 Role.ANYONE, new Semaphore(OTHER_PERMITS),
+                Role.READER, new Semaphore(maxCalls),
                 Role.SHOP, new Semaphore(maxCalls),
                 Role.ADMIN, new Semaphore(OTHER_PERMITS));
     }
@@ -62,15 +65,17 @@ final class AdmissionInterceptor implements HandlerInterceptor {
             throws IOException {
         OpenTo open = handler instanceof HandlerMethod method ? method.getMethodAnnotation(OpenTo.class) : null;
         String pattern = String.valueOf(request.getAttribute(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE));
-        Role needed = open != null ? open.value() : LIBRARY_CALLS.getOrDefault(pattern, Role.ADMIN);
+        List<Role> allowed =
+                open != null ? List.of(open.value()) : LIBRARY_CALLS.getOrDefault(pattern, List.of(Role.ADMIN));
         Role caller = tokens.roleOf(request.getHeader(HttpHeaders.AUTHORIZATION));
-        if (caller.compareTo(needed) < 0) {
-            (caller == Role.ANYONE ? NO_TOKEN : WRONG_TOKEN).send(response);
+        if (allowed.stream().noneMatch(caller::mayActAs)) {
+            (caller == Role.ANYONE ? NO_TOKEN : wrongToken(caller, allowed)).send(response);
             return false;
         }
         UnknownInputCheck.require(request, handler, pattern);
+        Role needed = allowed.contains(caller) ? caller : allowed.get(0);
         // The metrics take an operator's permit, so that they can be scraped while the shops' permits are all in use.
-        Role pool = open == null && needed == Role.SHOP ? Role.ADMIN : needed;
+        Role pool = open == null && needed != Role.ANYONE ? Role.ADMIN : needed;
         Runnable release = admit(pool, blocks(handler));
         if (release == null) {
             FULL.send(response);
@@ -84,6 +89,15 @@ final class AdmissionInterceptor implements HandlerInterceptor {
             workers.beginBlocking();
         }
         return true;
+    }
+
+    private static Problem wrongToken(Role caller, List<Role> allowed) {
+        String kinds = Stream.concat(allowed.stream(), Stream.of(Role.ADMIN))
+                .distinct()
+                .map(TokenSource::kindOf)
+                .collect(joining(" or "));
+        return Code.ADMIN_ONLY.because(
+                "This call needs the " + kinds + " token, not the " + TokenSource.kindOf(caller) + " token.");
     }
 
     /** Returns what gives the permit back, or null if none is free. */

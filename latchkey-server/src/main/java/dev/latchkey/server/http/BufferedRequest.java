@@ -63,7 +63,7 @@ final class BufferedRequest extends HttpServletRequestWrapper {
 
     private int limit() {
         return switch (connection.role()) {
-            case ANYONE -> FREE_BYTES;
+            case ANYONE, READER -> FREE_BYTES;
             case SHOP -> MAX_BYTES;
             case ADMIN -> MAX_BULK_BYTES;
         };

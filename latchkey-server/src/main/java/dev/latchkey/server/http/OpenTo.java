@@ -5,10 +5,10 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** Lets a lesser role make a call. Without it, a call is for {@link Role#ADMIN} alone. */
+/** Lets lesser roles make a call. Without it, a call is for {@link Role#ADMIN} alone. */
 @Target(ElementType.METHOD)
 @Retention(RetentionPolicy.RUNTIME)
 public @interface OpenTo {
-    /** Returns the least role that may. */
-    Role value();
+    /** Returns the roles that may. An operator's call takes a permit of the first. */
+    Role[] value();
 }

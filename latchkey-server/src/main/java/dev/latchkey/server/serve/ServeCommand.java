@@ -3,6 +3,8 @@ package dev.latchkey.server.serve;
 import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.SafetyOptions;
 import dev.latchkey.server.http.Access;
+import dev.latchkey.server.http.Role;
+import dev.latchkey.server.http.TokenSource;
 import dev.latchkey.server.http.Tokens;
 import dev.latchkey.server.local.DataOption;
 import java.io.IOException;
@@ -87,10 +89,17 @@ public final class ServeCommand implements Callable<Integer> {
     private Optional<Path> adminTokenFile = Optional.empty();
 
     @Option(
+            names = "--read-token-file",
+            paramLabel = "FILE",
+            description =
+                    "Holds the token for readers of events and orders. Default: the token in LATCHKEY_READ_TOKEN.")
+    private Optional<Path> readTokenFile = Optional.empty();
+
+    @Option(
             names = "--max-calls",
             paramLabel = "N",
             description =
-                    "Order calls in flight, past which they wait for up to 1 s and then get 429; and as many reads."
+                    "Order calls in flight, past which they wait for up to 1 s and then get 429; as many reads, and as many waits for locks and for events."
                             + " Default: ${DEFAULT-VALUE}.")
     private int maxCalls = 256;
 
@@ -126,8 +135,7 @@ public final class ServeCommand implements Callable<Integer> {
     }
 
     private ServiceSettings settings() {
-        Tokens tokens = new Tokens(
-                token(orderTokenFile, "LATCHKEY_ORDER_TOKEN"), token(adminTokenFile, "LATCHKEY_ADMIN_TOKEN"));
+        Tokens tokens = tokens();
         Optional<String> redisUrl = redis.or(() -> DataOption.variable("LATCHKEY_REDIS_URL"));
         if (noLedger && jdbc.isPresent()) {
             throw new IllegalArgumentException("--no-ledger and --jdbc contradict each other. Leave one out.");
@@ -148,6 +156,18 @@ public final class ServeCommand implements Callable<Integer> {
                 jdbc.or(() -> DataOption.variable("LATCHKEY_JDBC_URL")),
                 !noLedger,
                 properties);
+    }
+
+    private Tokens tokens() {
+        Tokens tokens = Tokens.NONE;
+        for (TokenSource source : List.of(
+                new TokenSource(Role.SHOP, orderTokenFile),
+                new TokenSource(Role.ADMIN, adminTokenFile),
+                new TokenSource(Role.READER, readTokenFile))) {
+            Optional<String> token = token(source.file(), source.variable());
+            tokens = token.isPresent() ? tokens.with(source, token.get()) : tokens;
+        }
+        return tokens;
     }
 
     /**

@@ -112,6 +112,33 @@ class GuardedServiceTest {
     }
 
     @Test
+    void theReadTokenOnlyReads() {
+        Client reader = anyone.bearing(Services.READ_TOKEN);
+        anyone.get("/v1/openapi.json").ok().get("paths").properties().forEach(path -> {
+            for (String method : path.getValue().propertyNames()) {
+                String target = path.getKey().replaceAll("\\{\\w+}", "x");
+                Client.Answer answer = reader.start(method.toUpperCase(Locale.ROOT), target, "{}")
+                        .join();
+                boolean described = path.getValue().get(method).get("security").findValue("readToken") != null;
+                assertThat(answer.status() != 403).as(method + " " + target).isEqualTo(described);
+                assertThat(described && !method.equals("get") && !(method + target).equals("put/v1/sales/x/groups/x"))
+                        .as(method + " " + target)
+                        .isFalse();
+            }
+        });
+
+        for (String read : List.of("", "/stock", "/stock/A", "/sold-out", "/orders", "/limit-groups")) {
+            reader.get(sale + read).ok();
+        }
+        assertThat(reader.get("/actuator/prometheus").status()).isEqualTo(200);
+        assertThat(reader.post(sale + "/orders/1/cancel")
+                        .problem(403, "ADMIN_ONLY")
+                        .get("detail")
+                        .asString())
+                .isEqualTo("This call needs the order or admin token, not the read token.");
+    }
+
+    @Test
     void onlyTheWholeTokenCounts() {
         for (String token : List.of(ADMIN_TOKEN + "x", ADMIN_TOKEN.substring(1), "admin", "")) {
             Client.Answer answer = anyone.bearing(token).get(sale);

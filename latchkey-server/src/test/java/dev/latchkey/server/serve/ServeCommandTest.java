@@ -38,6 +38,8 @@ class ServeCommandTest {
         assertThat(refusal(2, "--order-token-file", good, "--admin-token-file", good))
                 .contains("are the same")
                 .doesNotContain(ADMIN_TOKEN);
+        assertThat(refusal(2, "--read-token-file", good, "--admin-token-file", good))
+                .contains("admin token and the read token are the same");
         assertThat(refusal(2, "--admin-token-file", ADMIN_TOKEN))
                 .contains("Cannot read")
                 .doesNotContain(ADMIN_TOKEN);

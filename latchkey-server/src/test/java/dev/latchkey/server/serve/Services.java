@@ -1,6 +1,8 @@
 package dev.latchkey.server.serve;
 
 import dev.latchkey.server.http.Access;
+import dev.latchkey.server.http.Role;
+import dev.latchkey.server.http.TokenSource;
 import dev.latchkey.server.http.Tokens;
 import dev.latchkey.server.local.DataFolder;
 import java.net.InetAddress;
@@ -13,7 +15,11 @@ import java.util.Optional;
 final class Services {
     static final String ORDER_TOKEN = "order-token-of-the-tests";
     static final String ADMIN_TOKEN = "admin-token-of-the-tests";
-    static final Tokens TOKENS = new Tokens(Optional.of(ORDER_TOKEN), Optional.of(ADMIN_TOKEN));
+    static final String READ_TOKEN = "read-token-of-the-tests";
+    static final Tokens TOKENS = Tokens.NONE
+            .with(new TokenSource(Role.SHOP, Optional.empty()), ORDER_TOKEN)
+            .with(new TokenSource(Role.ADMIN, Optional.empty()), ADMIN_TOKEN)
+            .with(new TokenSource(Role.READER, Optional.empty()), READ_TOKEN);
 
     private Services() {}
 
