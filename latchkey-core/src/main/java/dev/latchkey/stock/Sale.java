@@ -223,12 +223,31 @@ public interface Sale {
     List<OrderRecord> recentOrders(int limit);
 
     /**
-     * Lists events, oldest first, after expiring the holds that are due. Those that the retention has removed are passed
-     * over, so a reader that must see all calls {@link #markHandled}.
+     * Lists events, oldest first, after expiring the holds that are due. The first page starts at the oldest that is
+     * kept. A reader that must see all calls {@link #markHandled}, which holds back the retention.
      *
      * @param cursor {@link Page#FIRST}, a page's {@code next}, or an event's id; that event is included
+     * @throws CursorGoneException if the sale does not have the cursor's event
      */
     Page<SaleEvent> events(String cursor, int limit);
+
+    /**
+     * As {@link #events}, from the event that follows this one. If more are there, the page's {@code next} is the id of its
+     * last event.
+     *
+     * @param eventId the last event that the reader has, or {@link Page#FIRST}
+     * @throws CursorGoneException if the sale does not have this event, or has been purged or lost
+     */
+    Page<SaleEvent> eventsAfter(String eventId, int limit);
+
+    /**
+     * As {@link #eventsAfter}, but waits for an event if there is none yet, and gives an empty page if none comes. A page
+     * has up to 200 events, whatever the limit. The wait holds no thread and makes no calls to Redis of its own; cancelling
+     * the future ends it. A client may have 10,000 waits.
+     *
+     * @param wait up to a day
+     */
+    CompletableFuture<Page<SaleEvent>> eventsAfterAsync(String eventId, int limit, Duration wait);
 
     /**
      * Delivers each event at least once to one consumer of the group, on a thread of its own, until closed. A new group
@@ -258,8 +277,23 @@ public interface Sale {
      * group with {@link #consume}.
      *
      * @param eventId the last event that it has handled, or {@link Page#FIRST} if none
+     * @throws CursorGoneException if the sale does not have this event
      */
     void markHandled(String group, String eventId);
+
+    /**
+     * As {@link #markHandled}, for a reader that is trusted less. It makes no group, and ignores an event before the group's
+     * position, so it never holds back more than before.
+     *
+     * @return false, with nothing changed, unless {@link #markHandled} has made the group
+     */
+    boolean advanceGroup(String group, String eventId);
+
+    /**
+     * Returns the last event that a group has marked as handled, {@link Page#FIRST} if none, or empty if there is no such
+     * group. For a group of {@link #consume}, it is the last that was delivered.
+     */
+    Optional<String> groupPosition(String group);
 
     /** Forgets a group that is no longer in use, so that it does not hold up {@link #purge}, {@link #resume} or the retention. */
     void removeGroup(String group);

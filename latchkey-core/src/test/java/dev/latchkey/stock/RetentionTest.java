@@ -313,9 +313,4 @@ class RetentionTest extends StockFixture {
             assertThat(onPart("XLEN", "events")).isEqualTo(Integer.toString(events + 1));
         });
     }
-
-    private String lastEvent() {
-        List<SaleEvent> events = events();
-        return events.get(events.size() - 1).id();
-    }
 }

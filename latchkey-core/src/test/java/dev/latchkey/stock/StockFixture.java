@@ -149,6 +149,11 @@ abstract class StockFixture extends LockFixture {
         return all(sale::events, 1000);
     }
 
+    final String lastEvent() {
+        List<SaleEvent> events = events();
+        return events.get(events.size() - 1).id();
+    }
+
     final <T extends SaleEvent> List<T> events(Class<T> type) {
         return events().stream().filter(type::isInstance).map(type::cast).toList();
     }

@@ -9,11 +9,13 @@ import dev.latchkey.internal.stock.admin.SaleNames;
 import dev.latchkey.internal.stock.calls.SaleCalls;
 import dev.latchkey.internal.stock.events.ConsumerGroups;
 import dev.latchkey.internal.stock.events.Consumers;
+import dev.latchkey.internal.stock.events.EventWaits;
 import dev.latchkey.internal.stock.events.SaleMonitor;
 import dev.latchkey.internal.stock.format.EventCodec;
 import dev.latchkey.internal.stock.orders.OrderCommand;
 import dev.latchkey.internal.stock.orders.OrderDispatcher;
 import dev.latchkey.internal.stock.reads.AtomicReads;
+import dev.latchkey.internal.stock.reads.EventPages;
 import dev.latchkey.internal.stock.reads.Listings;
 import dev.latchkey.internal.stock.recount.Count;
 import dev.latchkey.internal.stock.recount.Recount;
@@ -55,6 +57,7 @@ public final class RedisSale implements Sale {
     private final SaleCalls calls;
     private final OrderDispatcher orders;
     private final Consumers consumers;
+    private final EventWaits eventWaits;
     private final SaleMonitor monitor;
     private final SaleNames names;
     private final SaleDirectory directory;
@@ -65,12 +68,14 @@ public final class RedisSale implements Sale {
             SaleCalls calls,
             OrderDispatcher orders,
             Consumers consumers,
+            EventWaits eventWaits,
             SaleMonitor monitor,
             SaleNames names,
             SaleDirectory directory) {
         this.calls = calls;
         this.orders = orders;
         this.consumers = consumers;
+        this.eventWaits = eventWaits;
         this.monitor = monitor;
         this.names = names;
         this.directory = directory;
@@ -272,7 +277,17 @@ public final class RedisSale implements Sale {
 
     @Override
     public Page<SaleEvent> events(String cursor, int limit) {
-        return new Listings(reads).events(cursor, limit);
+        return new EventPages(calls).from(cursor, limit);
+    }
+
+    @Override
+    public Page<SaleEvent> eventsAfter(String eventId, int limit) {
+        return new EventPages(calls).after(eventId, limit);
+    }
+
+    @Override
+    public CompletableFuture<Page<SaleEvent>> eventsAfterAsync(String eventId, int limit, Duration wait) {
+        return eventWaits.start(calls, eventId, limit, wait);
     }
 
     @Override
@@ -293,6 +308,16 @@ public final class RedisSale implements Sale {
     @Override
     public void markHandled(String group, String eventId) {
         new ConsumerGroups(calls).markHandled(group, eventId);
+    }
+
+    @Override
+    public boolean advanceGroup(String group, String eventId) {
+        return new ConsumerGroups(calls).advance(group, eventId);
+    }
+
+    @Override
+    public Optional<String> groupPosition(String group) {
+        return new ConsumerGroups(calls).position(group);
     }
 
     @Override

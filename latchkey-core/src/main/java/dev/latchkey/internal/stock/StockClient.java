@@ -9,6 +9,7 @@ import dev.latchkey.internal.stock.calls.HistoryTracker;
 import dev.latchkey.internal.stock.calls.SaleCalls;
 import dev.latchkey.internal.stock.events.ChangeHints;
 import dev.latchkey.internal.stock.events.Consumers;
+import dev.latchkey.internal.stock.events.EventWaits;
 import dev.latchkey.internal.stock.events.SaleMonitor;
 import dev.latchkey.internal.stock.format.SaleKeys;
 import dev.latchkey.internal.stock.orders.OrderDispatcher;
@@ -34,6 +35,7 @@ public final class StockClient implements AutoCloseable {
     private final ChangeHints hints;
     private final SaleMonitor monitor;
     private final Consumers consumers;
+    private final EventWaits eventWaits;
     private final SaleDirectory directory;
 
     /** Creates the sales of a client. The caller closes what it passes in, after closing this. */
@@ -47,6 +49,7 @@ public final class StockClient implements AutoCloseable {
         this.hints = new ChangeHints(redis);
         this.monitor = new SaleMonitor(scheduler, hints);
         this.consumers = new Consumers(monitor, listeners);
+        this.eventWaits = new EventWaits(monitor, scheduler, callbacks);
         this.directory = new SaleDirectory(names, scheduler, hints, this::calls);
         hints.add(monitor);
         hints.add(directory);
@@ -90,7 +93,7 @@ public final class StockClient implements AutoCloseable {
     }
 
     private Sale handle(SaleCalls calls) {
-        return new RedisSale(calls, orders, consumers, monitor, names, directory);
+        return new RedisSale(calls, orders, consumers, eventWaits, monitor, names, directory);
     }
 
     /** Stops the consumers, and waits for their handlers. */
@@ -98,10 +101,11 @@ public final class StockClient implements AutoCloseable {
         consumers.stopAll();
     }
 
-    /** Lets the order calls in flight end. */
+    /** Lets the order calls in flight end, and fails the waits for events. */
     @Override
     public void close() {
         hints.close();
+        eventWaits.close();
         orders.drain();
     }
 }

@@ -2,17 +2,19 @@ package dev.latchkey.internal.stock.calls;
 
 import dev.latchkey.internal.redis.Call;
 import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.internal.redis.Receiver;
 import dev.latchkey.internal.redis.Reply;
 import dev.latchkey.internal.redis.Script;
 import dev.latchkey.internal.redis.ScriptRunner;
 import dev.latchkey.internal.stock.format.SaleKeys;
 import dev.latchkey.internal.threads.Scheduler;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Runs one sale's scripts that are not batched, on the caller's thread, and handles the first value of their replies.
+ * Runs one sale's scripts that are not batched, and handles the first value of their replies.
  *
  * <p>A script may answer {@code AGAIN}. A read does so while expired holds would make its result wrong, and all its tries
  * share one timeout. A write does so after one step of a job that must not stop halfway, so each step gets a new timeout.
@@ -84,6 +86,14 @@ public record SaleCalls(ScriptRunner runner, Scheduler clock, HistoryTracker his
         return await(call, Failure::toException, false, deadline(), this::deadline);
     }
 
+    /** As {@link #readInSteps}, without blocking. The future completes on an I/O or timer thread. */
+    public CompletableFuture<Reply> readAsync(Call call) {
+        CompletableFuture<Reply> answer = new CompletableFuture<>();
+        runner.run(call, Receiver.of(answer::complete, failure -> answer.completeExceptionally(failure.toException())));
+        return answer.thenCompose(
+                reply -> hasResults(reply, false) ? CompletableFuture.completedFuture(reply) : readAsync(call));
+    }
+
     /** Runs a write that no ledger records, and waits for the replicas. */
     public Reply write(Call call) {
         return write(call, deadline(), /* recoverable= */ false);
@@ -108,14 +118,22 @@ public record SaleCalls(ScriptRunner runner, Scheduler clock, HistoryTracker his
         for (Deadline deadline = first; ; deadline = next.get()) {
             Reply reply = deadline.await(call, toException);
             inDoubt |= recoverable && reply.resent();
-            long result = reply.nextLong();
-            if (result == SaleScripts.NO_SALE || result == SaleScripts.SUSPENDED) {
-                Optional<String> suspension =
-                        result == SaleScripts.SUSPENDED ? Optional.of(reply.nextText()) : Optional.empty();
-                throw SaleErrors.missingOrSuspended(name(), suspension, inDoubt, SaleErrors.REPEAT);
-            } else if (result != SaleScripts.AGAIN) {
+            if (hasResults(reply, inDoubt)) {
                 return reply;
             }
         }
+    }
+
+    /** Reads a reply's first value. Returns false if the script must be called again, and throws if it has refused. */
+    private boolean hasResults(Reply reply, boolean inDoubt) {
+        long result = reply.nextLong();
+        if (result == SaleScripts.NO_SALE || result == SaleScripts.SUSPENDED) {
+            Optional<String> suspension =
+                    result == SaleScripts.SUSPENDED ? Optional.of(reply.nextText()) : Optional.empty();
+            throw SaleErrors.missingOrSuspended(name(), suspension, inDoubt, SaleErrors.REPEAT);
+        } else if (result == SaleScripts.CURSOR_GONE) {
+            throw SaleErrors.cursorGone(name(), reply.nextText());
+        }
+        return result != SaleScripts.AGAIN;
     }
 }

@@ -2,6 +2,7 @@ package dev.latchkey.internal.stock.calls;
 
 import dev.latchkey.OutcomeUnknownException;
 import dev.latchkey.internal.redis.Failure;
+import dev.latchkey.stock.CursorGoneException;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.SaleSuspendedException;
 import java.util.Optional;
@@ -43,6 +44,12 @@ public final class SaleErrors {
         return new NoSuchSaleException(
                 "There is no sale '" + name + "' in Redis. If it is new, create it."
                         + " If Redis has lost it, run recover, or rebuild it from the ledger: loading it afresh would sell its stock twice.");
+    }
+
+    static CursorGoneException cursorGone(String name, String reason) {
+        return new CursorGoneException("Sale '" + name + "' does not have the event that the cursor names. " + reason
+                + " Events may have been missed: read again from the start, with an empty cursor, and compare your"
+                + " records with the sale's orders.");
     }
 
     public static String suspensionMessage(String name, String reason) {

@@ -21,6 +21,9 @@ public final class SaleScripts {
     /** The first value of a reply if the sale is suspended. The reason follows. */
     static final long SUSPENDED = 3;
 
+    /** The first value of a reply if a reader's cursor is not an event of the sale. The reason follows. */
+    static final long CURSOR_GONE = 4;
+
     /** The most lines, SKUs or events in one call, which keeps it to a millisecond or two of Redis's time. */
     public static final int STEP = 200;
 
@@ -39,6 +42,7 @@ public final class SaleScripts {
                 .with("OK", OK)
                 .with("AGAIN", AGAIN)
                 .with("SUSPENDED", SUSPENDED)
+                .with("CURSOR_GONE", CURSOR_GONE)
                 .with("STEP", STEP)
                 .with("BYTES_PER_LINE", BYTES_PER_LINE)
                 .with("SMALL_GROUP", StockLimits.SMALL_GROUP)

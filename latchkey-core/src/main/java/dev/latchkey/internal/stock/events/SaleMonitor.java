@@ -22,7 +22,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Wakes one client's consumers and ledgers when their sale has changed, so that none of them polls.
+ * Wakes one client's consumers, ledgers and waiting readers when their sale has changed, so that none of them polls.
  *
  * <p>It checks a sale with {@code check-changes.lua}, which writes nothing, and wakes its watchers if the version is new or a
  * hold is due. A watcher that reads the sale after it has begun to watch, and again after each waking, misses nothing.

@@ -1,6 +1,6 @@
 /**
- * Delivers a sale's events. {@code GroupConsumer} is one member of a consumer group. {@code SaleMonitor} wakes consumers
- * and ledgers when their sale has changed, so that none of them polls.
+ * Delivers a sale's events. {@code GroupConsumer} is one member of a consumer group. {@code SaleMonitor} wakes consumers,
+ * ledgers and each {@code EventWait} when their sale has changed, so that none of them polls.
  */
 @NullMarked
 package dev.latchkey.internal.stock.events;

@@ -196,7 +196,7 @@ public final class EventCodec {
         }
         if (!ID.matcher(cursor).matches()) {
             throw new IllegalArgumentException(
-                    "This is not a cursor of this listing. Pass Page.FIRST, a page's next(), or an event's id.");
+                    "This is not a cursor of this listing. Pass an empty one (Page.FIRST), a page's next, or an event's id.");
         }
         return cursor;
     }

@@ -221,7 +221,7 @@ public record AtomicReads(SaleCalls calls) {
     /** As {@link #eventRange}, from a cursor on, inclusive. */
     public Page<SaleEvent> events(String cursor) {
         return toEvents(calls.read(
-                eventsCall(EventCodec.position(cursor), "+", LONG_PAGE, false).acknowledged()));
+                eventsCall(EventCodec.position(cursor), "+", LONG_PAGE).acknowledged()));
     }
 
     /**
@@ -229,7 +229,7 @@ public record AtomicReads(SaleCalls calls) {
      * {@code XRANGE}. Callers act on events, so it waits until the replicas have them.
      */
     public Page<SaleEvent> eventRange(String from, String to) {
-        return toEvents(calls.read(eventsCall(from, to, SaleScripts.STEP, false).acknowledged()));
+        return toEvents(calls.read(eventsCall(from, to, SaleScripts.STEP).acknowledged()));
     }
 
     /**
@@ -237,20 +237,15 @@ public record AtomicReads(SaleCalls calls) {
      * Waiting for the replicas costs a write, so it does that only if the client has yet to see the sale's history.
      */
     public Page<SaleEvent> peekEvents(String cursor) {
-        Call call = eventsCall(EventCodec.position(cursor), "+", 2, false);
+        Call call = eventsCall(EventCodec.position(cursor), "+", 2);
         return toEvents(calls.read(calls.hasSeenHistory() ? call : call.acknowledged()));
     }
 
-    /** The list does not end while holds are due, since their {@code Expired} events come next. */
-    Page<SaleEvent> eventsAfterBacklog(Function<Call, Reply> read, String from, int count) {
-        return toEvents(read.apply(eventsCall(from, "+", count, true).acknowledged()));
+    private Call eventsCall(String from, String to, int count) {
+        return calls.callInGrace(EVENTS).arg(from).arg(to).arg(count);
     }
 
-    private Call eventsCall(String from, String to, int count, boolean waitsForBacklog) {
-        return calls.callInGrace(EVENTS).arg(from).arg(to).arg(count).arg(waitsForBacklog);
-    }
-
-    private static Page<SaleEvent> toEvents(Reply reply) {
+    static Page<SaleEvent> toEvents(Reply reply) {
         Optional<String> next = cursor(reply);
         return new Page<>(EventCodec.readAll(reply), next);
     }

@@ -7,7 +7,6 @@ import dev.latchkey.internal.stock.calls.SaleScripts;
 import dev.latchkey.internal.stock.format.EventCodec;
 import dev.latchkey.stock.OrderRecord;
 import dev.latchkey.stock.Page;
-import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.StockLevel;
 import dev.latchkey.stock.StockLimits;
 import java.util.ArrayList;
@@ -49,16 +48,11 @@ public record Listings(AtomicReads reads) {
                         .items();
     }
 
-    public Page<SaleEvent> events(String cursor, int limit) {
-        Function<Call, Reply> read = reads.calls().pageReader();
-        return fill(EventCodec.position(cursor), limit, (from, count) -> reads.eventsAfterBacklog(read, from, count));
-    }
-
     private static void checkSkuCursor(String cursor) {
         Require.text("A cursor", cursor, 0, StockLimits.ID_LENGTH);
     }
 
-    private static <T> Page<T> fill(String cursor, int limit, BiFunction<String, Integer, Page<T>> step) {
+    static <T> Page<T> fill(String cursor, int limit, BiFunction<String, Integer, Page<T>> step) {
         Require.between("A page's limit", limit, 1, StockLimits.PAGE);
         List<T> items = new ArrayList<>();
         Optional<String> next = Optional.of(cursor);

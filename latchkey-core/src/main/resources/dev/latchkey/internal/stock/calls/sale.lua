@@ -4,8 +4,8 @@
 -- KEYS  as bound below, from SaleKeys.java
 --
 -- SaleScripts.java defines these constants:
---   NO_SALE, OK, AGAIN, SUSPENDED   the first value of a reply
---   HELD, SOLD and so on            the stored letter of each OrderState
+--   NO_SALE, OK, AGAIN, SUSPENDED, CURSOR_GONE   the first value of a reply
+--   HELD, SOLD and so on                         the stored letter of each OrderState
 --   STEP, BYTES_PER_LINE, SMALL_GROUP, PACK, PACK_SIZE, HINT_MILLIS, CHANGES_CHANNEL
 -- include "/dev/latchkey/internal/redis/clock.lua"
 local META, LEVELS, SKUS, ORDERS, BUYERS, HOLDS, ADJUSTMENTS, EVENTS, GONE,

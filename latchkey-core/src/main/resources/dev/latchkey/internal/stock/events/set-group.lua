@@ -1,23 +1,44 @@
--- Sets how far a group has come, or removes the group.
+-- Sets how far a group has come, or removes the group. META's "marked:GROUP" tells a group that was set here from
+-- those of consumers and ledgers, which "advance" must not make skip events.
 --
 -- KEYS  see sale.lua
--- ARGV  group, the last event that it has handled   to set
---       group                                       to remove
--- ->    NO_SALE or OK
+-- ARGV  "set", group, the last event that it has handled
+--       "advance", group, the same     only for a group that has been set, and never backwards
+--       "remove", group
+-- ->    NO_SALE, or CURSOR_GONE and why, or OK and whether the group may be moved so (1 or 0)
 
 -- include "../calls/sale.lua"
+-- include "../calls/event-ranges.lua"
+-- include "../calls/cursor.lua"
 -- include "groups.lua"
 
-local group, position = ARGV[1], ARGV[2]
+local action, group, position = ARGV[1], ARGV[2], ARGV[3]
 
 if not sale_exists then
   return { NO_SALE }
-elseif position then
-  set_position(group, position)
-else
-  redis.call('HDEL', META, 'ledger:' .. group, 'advanced:' .. group, 'stalled:' .. group)
+elseif action == 'remove' then
+  redis.call('HDEL', META, 'ledger:' .. group, 'advanced:' .. group, 'stalled:' .. group, 'marked:' .. group)
   if sequence > 0 then
     redis.call('XGROUP', 'DESTROY', EVENTS, group)
   end
+  return { OK, 1 }
+elseif action == 'advance' then
+  local marked, is_ledger = unpack(redis.call('HMGET', META, 'marked:' .. group, 'ledger:' .. group))
+  local present = group_positions()[group]
+  if not marked or is_ledger then
+    return { OK, 0 }
+  elseif present and later_event(position, present) == present then
+    return { OK, 1 }
+  end
 end
-return { OK }
+
+local refusal = refuse_cursor(position)
+if refusal then
+  return refusal
+end
+set_position(group, position)
+if not lacks_meta then
+  write_even_if_full()
+  redis.call('HSETNX', META, 'marked:' .. group, '1')
+end
+return { OK, 1 }
