@@ -31,6 +31,7 @@ import org.springframework.core.ResolvableType;
     StockController.class,
     OrderController.class,
     LimitGroupController.class,
+    EventController.class,
     HistoryController.class,
     LockController.class,
     RefusalCounter.class,
@@ -64,6 +65,11 @@ public final class ApiConfiguration {
     }
 
     @Bean
+    RequiredFields requiredFields() {
+        return new RequiredFields();
+    }
+
+    @Bean
     OperationCustomizer tokensAndProblems() {
         return (operation, handler) -> {
             OpenTo open = handler.getMethodAnnotation(OpenTo.class);
@@ -81,6 +87,11 @@ public final class ApiConfiguration {
                         .addApiResponse("409", problem("Refused, and nothing changed. The code gives the reason."))
                         .addApiResponse("503", problem("The sale is suspended, or Redis refused. Nothing changed."))
                         .addApiResponse("504", problem("The outcome is unknown. Repeat the same call."));
+            }
+            if (handler.hasMethodAnnotation(EventController.ChecksCursor.class)) {
+                operation
+                        .getResponses()
+                        .addApiResponse("410", problem("The sale does not have this event. Start again."));
             }
             operation
                     .getResponses()

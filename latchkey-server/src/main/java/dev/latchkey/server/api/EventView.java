@@ -8,8 +8,6 @@ import dev.latchkey.stock.SaleStatus;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.time.Instant;
 import java.util.List;
-import java.util.Locale;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One event. Its type says which of the optional fields it has. */
@@ -17,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 record EventView(
         String id,
         Instant time,
-        @Schema(example = "BOUGHT") String type,
+        EventType type,
 
         @Schema(description = "The order as the event left it.") @Nullable
         EventOrderView order,
@@ -39,8 +37,6 @@ record EventView(
         @Schema(description = "How far HOLDS_EXTENDED moved the deadline of every held order.") @Nullable
         Long extendedMillis) {
 
-    private static final Pattern BETWEEN_WORDS = Pattern.compile("(?<=[a-z])(?=[A-Z])");
-
     record StockChange(String sku, long delta, @Nullable String adjustmentId) {}
 
     record RefundedUnits(
@@ -59,10 +55,6 @@ record EventView(
             @Schema(description = "The SKU's, afterwards.") long shortfall) {}
 
     static EventView of(SaleEvent event) {
-        String type = BETWEEN_WORDS
-                .matcher(event.getClass().getSimpleName())
-                .replaceAll("_")
-                .toUpperCase(Locale.ROOT);
         SaleStatus status = event instanceof SaleEvent.StatusChanged changed ? changed.status() : null;
         LimitGroup group = event instanceof SaleEvent.GroupLimited limited ? limited.group() : null;
         Long extended =
@@ -70,7 +62,7 @@ record EventView(
         return new EventView(
                 event.id(),
                 event.time(),
-                type,
+                EventType.of(event),
                 EventOrderView.of(event),
                 fromOf(event),
                 linesBeforeOf(event),

@@ -6,24 +6,17 @@ import dev.latchkey.Latchkey;
 import dev.latchkey.server.http.LongRunning;
 import dev.latchkey.server.recovery.RecoveryView;
 import dev.latchkey.sql.LedgerStatus;
-import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Reconciliation;
 import dev.latchkey.stock.Sale;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
-import org.springframework.http.HttpStatus;
-import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
-import org.springframework.web.bind.annotation.PutMapping;
-import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.web.bind.annotation.RequestParam;
-import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
-/** A sale's events, the checks of its records, and its recovery. */
+/** The checks of a sale's records, and its recovery. */
 @RestController
 @Tag(name = "History")
 @RequestMapping(path = "/v1/sales/{sale}", produces = APPLICATION_JSON_VALUE)
@@ -34,30 +27,6 @@ final class HistoryController {
     HistoryController(Latchkey latchkey, OptionalLedger ledger) {
         this.latchkey = latchkey;
         this.ledger = ledger;
-    }
-
-    @Operation(summary = "Lists events, oldest first. The cursor may be an event's id; that event is included.")
-    @GetMapping("/events")
-    Page<EventView> listEvents(
-            @PathVariable String sale,
-            @RequestParam(defaultValue = Page.FIRST) String cursor,
-            @RequestParam(defaultValue = Paging.DEFAULT_LIMIT) int limit) {
-        return Paging.map(latchkey.sale(sale).events(cursor, Paging.checked(limit)), EventView::of);
-    }
-
-    @Operation(
-            summary = "Records how far a reader of the events has come. Neither a purge nor the retention passes it.")
-    @PutMapping(path = "/groups/{group}", consumes = APPLICATION_JSON_VALUE)
-    @ResponseStatus(HttpStatus.NO_CONTENT)
-    void markHandled(@PathVariable String sale, @PathVariable String group, @RequestBody Requests.Progress body) {
-        latchkey.sale(sale).markHandled(group, body.handled());
-    }
-
-    @Operation(summary = "Forgets a reader of the events.")
-    @DeleteMapping("/groups/{group}")
-    @ResponseStatus(HttpStatus.NO_CONTENT)
-    void removeGroup(@PathVariable String sale, @PathVariable String group) {
-        latchkey.sale(sale).removeGroup(group);
     }
 
     @Operation(summary = "Checks the levels against the orders, while the sale goes on. It repairs nothing.")

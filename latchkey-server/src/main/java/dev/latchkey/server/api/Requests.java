@@ -1,7 +1,5 @@
 package dev.latchkey.server.api;
 
-import static io.swagger.v3.oas.annotations.media.Schema.RequiredMode.REQUIRED;
-
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import dev.latchkey.server.http.JsonBodyConverter;
@@ -25,10 +23,9 @@ public final class Requests {
 
     /** An order, under the id in the path. */
     public record NewOrder(
-            @Schema(requiredMode = REQUIRED, example = "buyer-9")
-            String buyer,
+            @Schema(example = "buyer-9") String buyer,
 
-            @Schema(requiredMode = REQUIRED, description = "1 to 100 lines, taken whole or not at all.")
+            @Schema(description = "1 to 100 lines, taken whole or not at all.")
             List<Line> lines,
 
             @Schema(description = "Holds the units this long, up to 30 days. Without it they are sold at once.")
@@ -42,11 +39,9 @@ public final class Requests {
 
     /** Some units of one SKU. */
     public record Line(
-            @Schema(requiredMode = REQUIRED, example = "BOOT-42")
-            String sku,
+            @Schema(example = "BOOT-42") String sku,
 
-            @Schema(requiredMode = REQUIRED, minimum = "1", maximum = "1000000000")
-            long quantity) {
+            @Schema(minimum = "1", maximum = "1000000000") long quantity) {
         static List<OrderLine> toLines(List<Line> lines) {
             return lines.stream()
                     .map(line -> new OrderLine(line.sku, line.quantity))
@@ -55,20 +50,20 @@ public final class Requests {
     }
 
     record Amendment(
-            @Schema(requiredMode = REQUIRED, minimum = "1", description = "Higher for each new cart of this order.")
+            @Schema(minimum = "1", description = "Higher for each new cart of this order.")
             long revision,
 
-            @Schema(requiredMode = REQUIRED, description = "The whole new cart: 1 to 100 lines.")
+            @Schema(description = "The whole new cart: 1 to 100 lines.")
             List<Line> lines) {}
 
     record Extension(
-            @Schema(requiredMode = REQUIRED, minimum = "1", description = "From now, up to 30 days.")
+            @Schema(minimum = "1", description = "From now, up to 30 days.")
             long holdSeconds) {}
 
     record NewRefund(
-            @Schema(requiredMode = REQUIRED) String orderId,
+            String orderId,
 
-            @Schema(requiredMode = REQUIRED, description = "The units that come back: 1 to 100 lines.")
+            @Schema(description = "The units that come back: 1 to 100 lines.")
             List<Line> lines,
 
             @Schema(defaultValue = "true", description = "False for goods that cannot be sold again.")
@@ -87,21 +82,19 @@ public final class Requests {
             Map<String, Long> stock)
             implements JsonBodyConverter.Bulk {}
 
-    record NewStock(
-            @Schema(requiredMode = REQUIRED, description = "Units by SKU.")
-            Map<String, Long> stock) implements JsonBodyConverter.Bulk {}
+    record NewStock(@Schema(description = "Units by SKU.") Map<String, Long> stock) implements JsonBodyConverter.Bulk {}
 
     record Adjustment(
-            @Schema(requiredMode = REQUIRED) String sku,
+            String sku,
 
-            @Schema(requiredMode = REQUIRED, description = "Above zero to restock, below to write off.")
+            @Schema(description = "Above zero to restock, below to write off.")
             long delta) {}
 
     record Recount(
-            @Schema(requiredMode = REQUIRED, description = "Unsold units by SKU, held ones included.")
+            @Schema(description = "Unsold units by SKU, held ones included.")
             Map<String, Long> units,
 
-            @Schema(requiredMode = REQUIRED, format = "date-time", description = "When they were counted.")
+            @Schema(format = "date-time", description = "When they were counted.")
             String asOf)
             implements JsonBodyConverter.Bulk {
         Instant time() {
@@ -110,10 +103,9 @@ public final class Requests {
     }
 
     record NewLimitGroup(
-            @Schema(requiredMode = REQUIRED, minimum = "1", maximum = "1000000000")
-            long unitsPerBuyer,
+            @Schema(minimum = "1", maximum = "1000000000") long unitsPerBuyer,
 
-            @Schema(requiredMode = REQUIRED, description = "1 to 1,000 SKUs that the sale has loaded.")
+            @Schema(description = "1 to 1,000 SKUs that the sale has loaded.")
             List<String> skus)
             implements JsonBodyConverter.Bulk {
         LimitGroup toGroup(String name) {
@@ -125,7 +117,7 @@ public final class Requests {
     }
 
     record Progress(
-            @Schema(requiredMode = REQUIRED, description = "The id of the last event handled, or empty for none.")
+            @Schema(description = "The id of the last event handled, or empty for none.")
             String handled) {}
 
     record Rules(

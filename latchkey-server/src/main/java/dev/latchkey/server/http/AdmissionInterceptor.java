@@ -72,6 +72,7 @@ final class AdmissionInterceptor implements HandlerInterceptor {
             (caller == Role.ANYONE ? NO_TOKEN : wrongToken(caller, allowed)).send(response);
             return false;
         }
+        request.setAttribute(Role.ATTRIBUTE, caller);
         UnknownInputCheck.require(request, handler, pattern);
         Role needed = allowed.contains(caller) ? caller : allowed.get(0);
         // The metrics take an operator's permit, so that they can be scraped while the shops' permits are all in use.

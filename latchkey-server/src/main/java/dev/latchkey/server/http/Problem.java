@@ -56,10 +56,12 @@ public record Problem(
         NO_SUCH_SALE(404),
         NO_SUCH_SKU(404),
         NO_SUCH_ORDER(404),
+        NO_SUCH_GROUP(404),
         NO_LEDGER(404),
         NO_SUCH_PATH(404),
         METHOD_NOT_ALLOWED(405),
         NOT_ACCEPTABLE(406),
+        CURSOR_GONE(410),
         BODY_TOO_LARGE(413),
         NOT_JSON(415),
         /**

@@ -9,6 +9,7 @@ import dev.latchkey.server.cli.ErrorReporter;
 import dev.latchkey.server.cli.SaleLostException;
 import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.sql.DatabaseException;
+import dev.latchkey.stock.CursorGoneException;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.NoSuchSkuException;
 import dev.latchkey.stock.SaleConflictException;
@@ -44,6 +45,7 @@ final class ProblemAdvice {
             Map.entry(ServletRequestBindingException.class, Code.INVALID_REQUEST),
             Map.entry(NoSuchSaleException.class, Code.NO_SUCH_SALE),
             Map.entry(NoSuchSkuException.class, Code.NO_SUCH_SKU),
+            Map.entry(CursorGoneException.class, Code.CURSOR_GONE),
             Map.entry(SaleConflictException.class, Code.SALE_CONFLICT),
             Map.entry(SaleLostException.class, Code.SALE_LOST),
             Map.entry(SaleSuspendedException.class, Code.SALE_SUSPENDED),

@@ -11,6 +11,9 @@ public enum Role {
     /** An operator, with the admin token, who may do everything. */
     ADMIN;
 
+    /** The request attribute that has the caller's role. */
+    public static final String ATTRIBUTE = "dev.latchkey.server.http.Role";
+
     boolean mayActAs(Role needed) {
         return this == needed || this == ADMIN || needed == ANYONE;
     }
