@@ -41,6 +41,7 @@ final class BufferedExchange implements ReadListener, WriteListener {
 
     private @Nullable AsyncContext async;
     private boolean called;
+    private @Nullable Runnable resumeReadTimeout;
     private byte @Nullable [] unwritten;
     private int unreservedBytes;
     private boolean flushed;
@@ -92,6 +93,7 @@ final class BufferedExchange implements ReadListener, WriteListener {
 
     private void runCall() throws IOException {
         called = true;
+        resumeReadTimeout = LimitedHttpProtocol.suspendReadTimeout(request.getCoyoteRequest());
         if (!request.isFinished()) {
             response.setHeader(HttpHeaders.CONNECTION, "close");
         }
@@ -203,6 +205,10 @@ final class BufferedExchange implements ReadListener, WriteListener {
     }
 
     private void finish() {
+        if (resumeReadTimeout != null) {
+            resumeReadTimeout.run();
+            resumeReadTimeout = null;
+        }
         connection.endRequest();
         if (async != null) {
             async.complete();

@@ -79,6 +79,20 @@ public final class LimitedHttpProtocol extends Http11NioProtocol {
         socketOf(request).setWriteTimeout(NO_TIMEOUT);
     }
 
+    /**
+     * Turns off Tomcat's read timeout, and returns what turns it on again. After a body that came in parts, Tomcat may still
+     * be waiting to read, and would take a long call for a silent caller.
+     */
+    static Runnable suspendReadTimeout(Request request) {
+        NioSocketWrapper socket = (NioSocketWrapper) socketOf(request);
+        long timeoutMillis = socket.getReadTimeout();
+        socket.setReadTimeout(NO_TIMEOUT);
+        return () -> {
+            socket.updateLastRead();
+            socket.setReadTimeout(timeoutMillis);
+        };
+    }
+
     private static SocketWrapperBase<?> socketOf(Request request) {
         return (SocketWrapperBase<?>) request.getNote(SOCKET_NOTE);
     }

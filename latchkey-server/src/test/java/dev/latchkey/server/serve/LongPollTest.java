@@ -32,6 +32,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
@@ -175,6 +176,40 @@ class LongPollTest {
     }
 
     @Test
+    @Tag("full")
+    void aWaitOutlastsTheLimitOnSilenceAlthoughItsBodyCameLate() throws IOException {
+        try (Socket chunked = connect();
+                Socket sized = connect()) {
+            sendLate(chunked, "chunked", "Transfer-Encoding: chunked", "2\r\n{}\r\n", "0\r\n\r\n");
+            sendLate(sized, "sized", "Content-Length: 2", "{", "}");
+            try (Socket silent = connect()) {
+                silent.getOutputStream().write('P');
+                // Returns once the service has closed this one for its silence.
+                silent.getInputStream().readAllBytes();
+            }
+
+            WAITS.values().forEach(wait -> wait.complete(new Result(1)));
+
+            for (Socket socket : List.of(sized, chunked)) {
+                assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
+                        .contains("{\"value\":1}");
+            }
+        }
+    }
+
+    private void sendLate(Socket socket, String id, String framing, String... parts) throws IOException {
+        socket.setTcpNoDelay(true);
+        socket.getOutputStream()
+                .write(head(id, "Connection: close\r\n" + framing).getBytes(UTF_8));
+        for (String part : parts) {
+            // Another call's round trip lets the service read what has come so far.
+            shop.get("/seconds-left").ok();
+            socket.getOutputStream().write(part.getBytes(UTF_8));
+        }
+        await().atMost(PATIENCE).until(() -> WAITS.containsKey(id));
+    }
+
+    @Test
     void noProblemOrMetricRepeatsThePathOfALock() {
         String secret = "secret-of-the-caller";
         WAITS.put(secret, CompletableFuture.failedFuture(new IllegalArgumentException("Refused.")));
@@ -227,8 +262,11 @@ class LongPollTest {
     }
 
     private static byte[] request(String id, String headers) {
-        return ("PUT " + LOCK + id + " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + Services.ORDER_TOKEN
-                        + "\r\n" + headers + "Content-Length: 2\r\n\r\n{}")
-                .getBytes(UTF_8);
+        return (head(id, headers + "Content-Length: 2") + "{}").getBytes(UTF_8);
+    }
+
+    private static String head(String id, String headers) {
+        return "PUT " + LOCK + id + " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + Services.ORDER_TOKEN
+                + "\r\n" + headers + "\r\n\r\n";
     }
 }
