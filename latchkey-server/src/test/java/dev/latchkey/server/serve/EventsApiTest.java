@@ -159,6 +159,8 @@ class EventsApiTest {
                         admin.put(sale + "/recounts/c", count),
                         admin.post(sale + "/pause"),
                         admin.get("/v1/sales"),
+                        admin.put("/v1/locks/" + name + "/leases/" + name, "{'leaseSeconds': 1}"),
+                        admin.post("/v1/locks/" + name + "/leases/of-another-caller/renew"),
                         admin.get(sale + "/events?after=1-1"))
                 .forEach(api::check);
         assertThat(admin.put(sale + "/groups/mail", "{'handled': ''}").status()).isEqualTo(204);
