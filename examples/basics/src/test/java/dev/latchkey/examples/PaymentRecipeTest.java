@@ -22,7 +22,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The README's checkout, when its calls and its webhook come twice, late, or after an unknown outcome. */
+/** The manual's checkout, when its calls and its webhook come twice, late, or after an unknown outcome. */
 class PaymentRecipeTest {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final String ID = "order-17";

@@ -1,6 +1,5 @@
 package dev.latchkey.server.api;
 
-import static io.swagger.v3.oas.annotations.media.Schema.RequiredMode.REQUIRED;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 import static org.springframework.http.MediaType.APPLICATION_PROBLEM_JSON_VALUE;
@@ -49,7 +48,7 @@ final class LockController {
     }
 
     record NewLease(
-            @Schema(requiredMode = REQUIRED, minimum = "1", maximum = "" + MAX_LEASE_SECONDS, example = "30")
+            @Schema(minimum = "1", maximum = "" + MAX_LEASE_SECONDS, example = "30")
             long leaseSeconds,
 
             @Schema(minimum = "0", maximum = "" + LongPoll.MAX_SECONDS, description = "Without it, there is one try.")
