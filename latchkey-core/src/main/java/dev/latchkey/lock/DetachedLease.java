@@ -29,9 +29,9 @@ public interface DetachedLease {
      *
      * @param lease from 10 ms to 30 days
      * @return empty if another holds the lock or is ahead in its queue
-     * @throws LeaseLostException if this id's lease has ended. Redis remembers that for 30 s
+     * @throws LeaseLostException if this id's lease has ended. Redis remembers that for at least 30 s
      * @throws dev.latchkey.OutcomeUnknownException if it may have been granted. Repeat the call, or release the lease
-     * @throws dev.latchkey.OverloadedException if this client looks after 100,000 such leases and waits
+     * @throws dev.latchkey.OverloadedException if this client looks after 10,000 such leases and waits
      */
     Optional<Grant> tryAcquire(Duration lease);
 
@@ -46,6 +46,7 @@ public interface DetachedLease {
      * Makes the lease last, from now, as long as it was granted for. It never takes the lock again.
      *
      * @throws LeaseLostException if this id does not hold the lock
+     * @throws dev.latchkey.OverloadedException if this client looks after 20,000 other such leases and waits
      */
     Grant renew();
 

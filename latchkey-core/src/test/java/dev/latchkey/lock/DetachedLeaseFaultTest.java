@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.OutcomeUnknownException;
+import dev.latchkey.OverloadedException;
 import dev.latchkey.localredis.Interception;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.DetachedLease.Grant;
@@ -17,7 +18,11 @@ import dev.latchkey.testing.SingleServerFixture;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -79,6 +84,7 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
         redis.restartEmpty();
 
         assertThat(newClientsLock().tryAcquire()).isEmpty();
+        assertThat(onKeys("PTTL", "*:used:*")).as("the mark of its id").hasSize(1);
         DetachedLease elsewhere = onNewClient();
         assertThat(elsewhere.renew().token()).isEqualTo(token);
         elsewhere.release();
@@ -136,6 +142,78 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
 
         assertThat(other.lock(name).acquire(PATIENCE).isValid()).isTrue();
         assertThat(other.lock("forced").acquire(PATIENCE).isValid()).isTrue();
+    }
+
+    @Test
+    @Tag("full")
+    void oneWhoseReleaseOvertookItsAnswerIsNotPutBack() throws Exception {
+        BlockingQueue<Runnable> callbacks = new LinkedBlockingQueue<>();
+        Latchkey client = closeLater(
+                DEFAULTS.withLease(LONG).connect(Latchkey.builder(redis.url()).callbackExecutor(callbacks::add)));
+        DetachedLease lease = client.detachedLease(name, id);
+        long beforeTheClaim = scriptsRun();
+        CompletableFuture<Grant> grant = lease.acquireAsync(LONG, PATIENCE);
+        Runnable answer = callbacks.take();
+        lease.release();
+
+        answer.run();
+
+        resultOf(grant);
+        eventually(() -> assertThat(scriptsRun()).as("with the keeper's check").isGreaterThan(beforeTheClaim + 2));
+        redis.restartEmpty();
+        assertThat(newClientsLock().tryAcquire()).isPresent();
+    }
+
+    @Test
+    @Tag("full")
+    void anotherProgramsRestoredKeyIsMadeToLastAsLongAsTheLease() {
+        redis.call("SET", key, "another program", "PX", "60000");
+        redis.call("SAVE");
+        redis.call("DEL", key);
+        onNewClient().tryAcquire(LONG).orElseThrow();
+
+        redis.restart();
+
+        assertThat(newClientsLock().tryAcquire()).isEmpty();
+        assertThat(redis.call("GET", key)).isEqualTo("another program");
+        assertThat(keyTtl()).isGreaterThan(LONG.minus(PATIENCE));
+    }
+
+    @Test
+    @Tag("full")
+    void asManyAsAClientAcceptsArePutBack() throws Exception {
+        Latchkey client = newLatchkey(DEFAULTS.withLease(LONG));
+        for (int first = 0; first < 9_000; first += 500) {
+            resultsOf(IntStream.range(first, first + 500)
+                    .mapToObj(i -> client.detachedLease(name + i, id).acquireAsync(LONG, PATIENCE))
+                    .toList());
+        }
+        AtomicInteger granted = new AtomicInteger(9_000);
+        assertThatThrownBy(() -> {
+                    while (granted.get() < 11_000) {
+                        client.detachedLease(name + granted, id)
+                                .tryAcquire(LONG)
+                                .orElseThrow();
+                        granted.incrementAndGet();
+                    }
+                })
+                .isInstanceOf(OverloadedException.class);
+        assertThat(client.detachedLease(name + 0, id).tryAcquire(LONG)).isPresent();
+
+        unlessStalled(() -> {
+            redis.restartEmpty();
+            newClientsLock().acquire(PATIENCE).close();
+            assertThat(redis.call("KEYS", key + "*").lines().count()).isEqualTo(granted.get());
+        });
+    }
+
+    @Test
+    @Tag("full")
+    void aGrantThatComesTooLateIsNotCalledLost() throws Exception {
+        DetachedLease lease = behindTheNetwork(distantClient(DEFAULTS));
+        network.delay(Duration.ofMillis(200));
+
+        assertThatThrownBy(() -> lease.tryAcquire(Duration.ofMillis(100))).isInstanceOf(OutcomeUnknownException.class);
     }
 
     private long scriptsRun() {

@@ -1,6 +1,8 @@
 package dev.latchkey.internal.lease;
 
 import java.security.SecureRandom;
+import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * The owner ids of detached leases. They have the form of {@link OwnerIds}, with one {@link #CLIENT} for all and a random
@@ -20,6 +22,7 @@ public final class DetachedOwnerIds {
     /** The Lua pattern that finds a holder's digest, token and lease in milliseconds. */
     public static final String HOLDER_LUA_PATTERN = ":detached%-(%x+)%-(%d+)%-(%d+):";
 
+    private static final Pattern HOLDER_TAG = Pattern.compile(":detached-(\\p{XDigit}+)-\\d+-\\d+:");
     private static final SecureRandom SERIALS = new SecureRandom();
 
     private DetachedOwnerIds() {}
@@ -27,5 +30,10 @@ public final class DetachedOwnerIds {
     /** Returns a new id for a waiter. */
     public static String newWaiter() {
         return OwnerIds.of(CLIENT, SERIALS.nextLong(Long.MAX_VALUE), WAITER_TAG);
+    }
+
+    /** Returns the digest in this owner id, if it is a detached lease's. */
+    public static Optional<String> digestOf(String owner) {
+        return HOLDER_TAG.matcher(owner).results().findFirst().map(tag -> tag.group(1));
     }
 }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.latchkey.internal.lease.DetachedOwnerIds;
 import dev.latchkey.internal.redis.Call;
-import dev.latchkey.internal.redis.Keys;
 import dev.latchkey.internal.redis.Reply;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -75,7 +74,7 @@ record DetachedCalls(LockSettings settings, String key, LockKeys keys, String di
     private Call start(String verb) {
         Call call = SCRIPT.newCall(settings.layout(), keys.slot());
         call.key(keys.lock()).key(keys.queue()).key(keys.deadlines()).key(keys.tokenCounter());
-        return call.key(Keys.inSlot(keys.slot(), "used:" + digest)).arg(verb).arg(digest);
+        return call.key(keys.used(digest)).arg(verb).arg(digest);
     }
 
     static Answer read(Reply reply) {

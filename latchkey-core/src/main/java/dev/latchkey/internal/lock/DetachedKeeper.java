@@ -22,7 +22,9 @@ final class DetachedKeeper {
     private final Scheduler scheduler;
     private final long checkNanos;
     private final Map<String, Kept> byDigest = new ConcurrentHashMap<>();
-    private long serverChangedNanos = Long.MIN_VALUE;
+
+    /** When any lease was last heard to have ended, or a server to have changed. */
+    private long newsNanos = Long.MIN_VALUE;
 
     DetachedKeeper(LockStore store, Scheduler scheduler, Duration betweenChecks) {
         this.store = store;
@@ -32,6 +34,10 @@ final class DetachedKeeper {
 
     int size() {
         return byDigest.size();
+    }
+
+    boolean keeps(String digest) {
+        return byDigest.containsKey(digest);
     }
 
     /** A caller is about to be told of this grant or renewal. */
@@ -44,8 +50,8 @@ final class DetachedKeeper {
                 // Answers may come out of order.
                 kept.endNanos = Math.max(kept.endNanos, former.endNanos);
             }
-            // The answer may be from the server's predecessor.
-            if (granted.sentNanos() <= serverChangedNanos) {
+            // News that overtook the answer may have been about this lease.
+            if (granted.sentNanos() <= newsNanos) {
                 kept.check();
             }
         });
@@ -53,6 +59,7 @@ final class DetachedKeeper {
 
     void released(String digest) {
         scheduler.after(0, () -> {
+            newsNanos = scheduler.nowNanos();
             Kept kept = byDigest.get(digest);
             if (kept != null) {
                 kept.forget();
@@ -62,16 +69,17 @@ final class DetachedKeeper {
 
     /** Some holder has been removed from the lock at this key, perhaps an earlier one. */
     void forced(String key) {
-        scheduler.after(
-                0,
-                () -> byDigest.values().stream()
-                        .filter(kept -> kept.lease.key().equals(key))
-                        .forEach(Kept::check));
+        scheduler.after(0, () -> {
+            newsNanos = scheduler.nowNanos();
+            byDigest.values().stream()
+                    .filter(kept -> kept.lease.key().equals(key))
+                    .forEach(Kept::check);
+        });
     }
 
     /** Runs on the timer's thread. */
     void serverChanged() {
-        serverChangedNanos = scheduler.nowNanos();
+        newsNanos = scheduler.nowNanos();
         byDigest.values().forEach(Kept::check);
     }
 

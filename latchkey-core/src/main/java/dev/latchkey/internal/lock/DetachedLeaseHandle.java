@@ -1,5 +1,7 @@
 package dev.latchkey.internal.lock;
 
+import dev.latchkey.LatchkeyException;
+import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.lease.DetachedOwnerIds;
 import dev.latchkey.internal.lease.LeaseTerms;
 import dev.latchkey.internal.lease.OwnerIds;
@@ -16,25 +18,25 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * The detached lease that a user gets. It has no state of its own.
- *
- * @param beforeClaim throws if the client can take no further lease
- */
+/** The detached lease that a user gets. It has no state of its own. */
 record DetachedLeaseHandle(
         String name,
         DetachedCalls calls,
         ScriptRunner runner,
         Callbacks callbacks,
         DetachedWaits waits,
-        DetachedKeeper keeper,
-        Runnable beforeClaim)
+        DetachedKeeper keeper)
         implements DetachedLease {
+    /** The keeper must be able to put all its leases back well within a grace period. */
+    private static final int MAX_LEASES = 10_000;
+
+    /** Leaves room for renewing what other clients have granted. */
+    private static final int MAX_LEASES_WITH_RENEWED = 2 * MAX_LEASES;
 
     @Override
     public Optional<Grant> tryAcquire(Duration lease) {
         long millis = terms(lease).leaseMillis();
-        beforeClaim.run();
+        requireRoom(MAX_LEASES);
         DetachedCalls.Answer answer = DetachedCalls.read(runner.await(
                 calls.claim(DetachedOwnerIds.newWaiter(), millis, false), DetachedLeaseHandle::claimException));
         return answer instanceof DetachedCalls.Refused ? Optional.empty() : Optional.of(grantOf(answer));
@@ -44,7 +46,7 @@ record DetachedLeaseHandle(
     public CompletableFuture<Grant> acquireAsync(Duration lease, Duration wait) {
         LeaseTerms terms = terms(lease);
         long waitNanos = Waits.nanos(wait);
-        beforeClaim.run();
+        requireRoom(MAX_LEASES);
         CompletableFuture<DetachedCalls.Answer> waiting = waits.start(calls, terms, waitNanos);
         CompletableFuture<Grant> grant = new CompletableFuture<>();
         var unusedForward = waiting.whenCompleteAsync(
@@ -63,7 +65,7 @@ record DetachedLeaseHandle(
     private void complete(CompletableFuture<Grant> grant, DetachedCalls.Answer answer) {
         try {
             grant.complete(grantOf(answer));
-        } catch (LockTimeoutException | LeaseLostException e) {
+        } catch (LatchkeyException | LeaseLostException e) {
             grant.completeExceptionally(e);
         }
     }
@@ -71,6 +73,7 @@ record DetachedLeaseHandle(
     /** In a grace period a missing key may be about to be put back, so only a later answer counts. */
     @Override
     public Grant renew() {
+        requireRoom(MAX_LEASES_WITH_RENEWED);
         Reply reply = runner.await(calls.renew());
         DetachedCalls.Answer answer = DetachedCalls.read(reply);
         if (answer instanceof DetachedCalls.Over && reply.sentInGrace()) {
@@ -91,7 +94,14 @@ record DetachedLeaseHandle(
     }
 
     static RuntimeException claimException(Failure failure) {
-        return failure.toWriteException("The lease may have been granted. Ask again with the same id, or release it.");
+        return failure.toWriteException("The lease may hold the lock. Repeat the call, or release the lease.");
+    }
+
+    private void requireRoom(int limit) {
+        if (waits.size() + keeper.size() >= limit && !keeper.keeps(calls.digest())) {
+            throw new OverloadedException("This client already looks after its limit of " + limit
+                    + " leases and waits. Release leases when their work is done, or try again later.");
+        }
     }
 
     private LeaseTerms terms(Duration lease) {
@@ -105,10 +115,13 @@ record DetachedLeaseHandle(
         }
         if (answer instanceof DetachedCalls.Granted granted) {
             long validUntilNanos = granted.sentNanos() + LeaseTerms.validityNanos(granted.millisLeft());
-            if (runner.scheduler().nowNanos() < validUntilNanos) {
-                keeper.keep(calls, granted);
-                return new Promise(granted.token(), validUntilNanos, runner.scheduler());
+            if (runner.scheduler().nowNanos() >= validUntilNanos) {
+                // That is no loss, since the call may have run late and the key may still be there.
+                throw claimException(Failure.unavailable("Redis took longer to answer than the lease had left.")
+                        .afterUnansweredCopy(true));
             }
+            keeper.keep(calls, granted);
+            return new Promise(granted.token(), validUntilNanos, runner.scheduler());
         }
         throw new LeaseLostException(
                 "This lease does not hold lock '" + name + "': it has run out, has been released or"

@@ -1,8 +1,6 @@
 package dev.latchkey.internal.lock;
 
-import dev.latchkey.OverloadedException;
 import dev.latchkey.internal.input.Require;
-import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Subscriber;
 import dev.latchkey.internal.redis.deployment.Redis;
 import dev.latchkey.internal.threads.Callbacks;
@@ -15,7 +13,6 @@ public final class DetachedLeases {
     private static final int MIN_ID_LENGTH = 16;
 
     private static final int MAX_ID_LENGTH = 256;
-    private static final int MAX_LEASES_AND_WAITS = 100_000;
 
     private final Redis redis;
     private final LockSettings settings;
@@ -46,13 +43,7 @@ public final class DetachedLeases {
         Require.text("A lease's id, such as a random UUID,", leaseId, MIN_ID_LENGTH, MAX_ID_LENGTH);
         listen();
         return new DetachedLeaseHandle(
-                name,
-                DetachedCalls.of(settings, key, leaseId),
-                redis.main(),
-                callbacks,
-                waits,
-                keeper,
-                this::requireRoom);
+                name, DetachedCalls.of(settings, key, leaseId), redis.main(), callbacks, waits, keeper);
     }
 
     private synchronized void listen() {
@@ -76,17 +67,7 @@ public final class DetachedLeases {
         }
     }
 
-    private synchronized void requireRoom() {
-        if (closed) {
-            throw Failure.CLOSED.toException();
-        } else if (waits.size() + keeper.size() >= MAX_LEASES_AND_WAITS) {
-            throw new OverloadedException(
-                    "This client looks after 100,000 detached leases and waits, which is the limit."
-                            + " Release leases when their work is done, or try again later.");
-        }
-    }
-
-    /** Refuses new acquisitions and fails the waits. Leases that have been granted go on. */
+    /** Fails the waits, and any later ones. Leases that have been granted go on. */
     public void close() {
         synchronized (this) {
             closed = true;

@@ -35,6 +35,11 @@ public record LockKeys(int slot, byte[] lock, byte[] queue, byte[] deadlines, by
         return Keys.inSlot(slot, "holders:" + new String(lock, UTF_8));
     }
 
+    /** Returns the key that marks a detached lease's id as used. */
+    byte[] used(String digest) {
+        return Keys.inSlot(slot, "used:" + digest);
+    }
+
     /** Returns the key of the lock whose queue is at this key, if it is a queue's. */
     static Optional<String> lockOfQueue(String key) {
         Matcher queue = QUEUE_KEY.matcher(key);

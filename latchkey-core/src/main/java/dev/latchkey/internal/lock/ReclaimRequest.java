@@ -2,6 +2,7 @@ package dev.latchkey.internal.lock;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.latchkey.internal.lease.DetachedOwnerIds;
 import dev.latchkey.internal.lease.Reclaim;
 import dev.latchkey.internal.lease.Renewal;
 import dev.latchkey.internal.lock.interop.KeyLayout;
@@ -35,7 +36,8 @@ record ReclaimRequest(LockKeys keys, Reclaim reclaim, Consumer<Renewal> onEnd) i
 
     @Override
     public void writeTo(Call call) {
-        call.key(keys.lock()).key(keys.deadlines()).key(keys.holders());
+        call.key(keys.lock()).key(keys.deadlines());
+        call.key(DetachedOwnerIds.digestOf(reclaim.owner()).map(keys::used).orElseGet(keys::holders));
         call.arg(reclaim.owner()).arg(reclaim.millis()).arg(reclaim.renewed());
         call.arg(NANOSECONDS.toMicros(reclaim.seenNanos()));
     }

@@ -2,7 +2,7 @@
 -- has lost. A missing hold is not put back if this very server was seen to have it, or if its owner has a
 -- tombstone: then it was removed on purpose.
 --
--- KEYS  for each hold: lock, deadlines, holders
+-- KEYS  for each hold: lock, deadlines, and holders or, for a detached lease, the mark of detached-lease.lua
 -- ARGV  for each hold: owner id, ms for which it must live, is renewed (1 or 0), when it was last
 --       seen in Redis; then when the client first met this server, and the end of the grace by the server's clock
 -- ->    for each hold: 1 if it is the owner's, else 0
@@ -43,14 +43,6 @@ local function reclaim_minimum_hold(lock, deadlines, holder, owner, millis, last
   return true
 end
 
--- The holder of a detached lease cannot be told either, and its keeper may have missed its release. So it is unknown which of
--- the two is still at work. Both lose the lock, which nobody can take or release until the longer of their leases is over.
-local function close_for_both(lock, deadlines, holder, owner, millis, last_seen)
-  if string.find(holder, OWNER_START) and may_put_back(deadlines, owner, last_seen) then
-    replace_holder(lock, (string.gsub(owner, DETACHED_TAG, MINIMUM_HOLD_TAG, 1)), millis)
-  end
-end
-
 -- A fixed lease keeps its expiry. It is extended all the same, because that writes its backup if this
 -- server evicts keys.
 local function reclaim(lock, deadlines, _, owner, millis, renewed, last_seen)
@@ -64,10 +56,27 @@ local function reclaim(lock, deadlines, _, owner, millis, renewed, last_seen)
     return true
   elseif holder and string.find(owner, MINIMUM_HOLD_TAG, 1, true) then
     return reclaim_minimum_hold(lock, deadlines, holder, owner, millis, last_seen)
-  elseif holder and string.find(owner, DETACHED_TAG) then
-    close_for_both(lock, deadlines, holder, owner, millis, last_seen)
   end
   return holder == owner
+end
+
+-- The holder of a detached lease cannot be told of a loss, and its keeper may have missed its release. So if it meets another
+-- holder, it is unknown which of the two is still at work. Both lose the lock, which nobody can take or release until the longer
+-- of their leases is over. Another program's key is only made to last that long.
+local function reclaim_detached(lock, deadlines, used, owner, millis, renewed, last_seen)
+  local is_held = reclaim(lock, deadlines, nil, owner, millis, renewed, last_seen)
+  if not may_put_back(deadlines, owner, last_seen) then
+    return is_held
+  end
+  local holder, millis_left = holder_of(lock), redis.call('PTTL', lock)
+  if not is_held and string.find(holder, OWNER_START) then
+    replace_holder(lock, (string.gsub(owner, DETACHED_TAG, MINIMUM_HOLD_TAG, 1)), millis)
+  elseif not is_held and millis_left >= 0 then
+    redis.call('PEXPIRE', lock, digits(math.max(millis_left, tonumber(millis))))
+  end
+  redis.call('DEL', used) -- As the DEL above.
+  redis.call('SET', used, '', 'PX', digits(math.max(millis_left, tonumber(millis)) + KEY_MILLIS))
+  return is_held
 end
 
 -- A permit is put back even if the set looks full. Nothing is granted in the grace, so any surplus has been
@@ -91,7 +100,8 @@ end
 local results = {}
 for i = 1, #KEYS / 3 do
   local owner = ARGV[4 * i - 3]
-  local is_held = (is_sharer(owner) and reclaim_shared or reclaim)(
+  local reclaim_kind = is_sharer(owner) and reclaim_shared or string.find(owner, DETACHED_TAG) and reclaim_detached or reclaim
+  local is_held = reclaim_kind(
     KEYS[3 * i - 2], KEYS[3 * i - 1], KEYS[3 * i],
     owner, ARGV[4 * i - 2], ARGV[4 * i - 1] == '1', tonumber(ARGV[4 * i]))
   results[i] = is_held and 1 or 0
