@@ -8,7 +8,9 @@ import dev.latchkey.internal.ledger.recovery.Recoverer;
 import dev.latchkey.internal.ledger.status.Comparer;
 import dev.latchkey.internal.ledger.status.StatusReader;
 import dev.latchkey.internal.ledger.status.StatusWatcher;
+import dev.latchkey.internal.ledger.tables.RecordedOrders;
 import dev.latchkey.internal.ledger.tables.RefusedEvents;
+import dev.latchkey.internal.ledger.tables.SaleTables;
 import dev.latchkey.internal.ledger.tables.SalesTable;
 import dev.latchkey.internal.stock.RedisSale;
 import dev.latchkey.stock.NoSuchSaleException;
@@ -19,6 +21,7 @@ import dev.latchkey.stock.StockLimits;
 import dev.latchkey.stock.Subscription;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -90,6 +93,20 @@ public final class SqlLedger {
     /** Returns the names of the sales that the ledger has, oldest first, also those that Redis has lost or purged. */
     public List<String> sales() {
         return SalesTable.names(database);
+    }
+
+    /**
+     * Returns an order as the ledger has it, also after Redis has forgotten it or its whole sale. If the id has been used
+     * again since, this is the later order. It does not call Redis.
+     */
+    public Optional<RecordedOrder> order(String sale, String orderId) {
+        StockLimits.checkId("A sale's name", sale);
+        StockLimits.checkId("An order's id", orderId);
+        SaleTables tables =
+                new SaleTables(database, SalesTable.position(database, sale).saleId());
+        return Optional.ofNullable(
+                        new RecordedOrders(tables).byId(List.of(orderId)).get(orderId))
+                .map(row -> new RecordedOrder(row.record(), row.createdAt(), row.updatedAt()));
     }
 
     /**

@@ -171,6 +171,24 @@ public interface Sale {
     Optional<OrderRecord> order(String orderId);
 
     /**
+     * Returns an order with its events, or empty if the sale has none of this id. It searches the sale's events from the
+     * newest back to the order's first, in short steps while the sale goes on. So it is for a person's question, and not
+     * for every order: an old order takes longer than a new one.
+     *
+     * @throws SaleSuspendedException while the sale is being recovered
+     */
+    Optional<OrderHistory> history(String orderId);
+
+    /**
+     * As {@link #history(String)}, but searches first between two times, such as the ledger's. Times that are wrong or out
+     * of date only make it slower.
+     *
+     * @param placedAt no later than the order's first event, by Redis's clock
+     * @param changedAt no earlier than its last
+     */
+    Optional<OrderHistory> history(String orderId, Instant placedAt, Instant changedAt);
+
+    /**
      * Returns a SKU's present level.
      *
      * @throws NoSuchSkuException if the sale has not loaded it

@@ -42,6 +42,9 @@ public final class StockLimits {
     /** Items in one page. */
     public static final int PAGE = 10_000;
 
+    /** Events in one order's history. */
+    public static final int HISTORY = 1_000;
+
     /** The longest hold. */
     public static final Duration HOLD = Duration.ofDays(30);
 

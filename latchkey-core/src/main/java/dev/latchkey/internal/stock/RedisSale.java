@@ -17,6 +17,7 @@ import dev.latchkey.internal.stock.orders.OrderDispatcher;
 import dev.latchkey.internal.stock.reads.AtomicReads;
 import dev.latchkey.internal.stock.reads.EventPages;
 import dev.latchkey.internal.stock.reads.Listings;
+import dev.latchkey.internal.stock.reads.OrderSearch;
 import dev.latchkey.internal.stock.recount.Count;
 import dev.latchkey.internal.stock.recount.Recount;
 import dev.latchkey.internal.stock.recovery.LedgerReports;
@@ -26,6 +27,7 @@ import dev.latchkey.stock.FailingEvent;
 import dev.latchkey.stock.LimitGroup;
 import dev.latchkey.stock.LoadResult;
 import dev.latchkey.stock.Order;
+import dev.latchkey.stock.OrderHistory;
 import dev.latchkey.stock.OrderLine;
 import dev.latchkey.stock.OrderRecord;
 import dev.latchkey.stock.Outcome;
@@ -222,6 +224,16 @@ public final class RedisSale implements Sale {
     @Override
     public Optional<OrderRecord> order(String orderId) {
         return reads.order(orderId);
+    }
+
+    @Override
+    public Optional<OrderHistory> history(String orderId) {
+        return OrderSearch.run(calls, orderId, Optional.empty());
+    }
+
+    @Override
+    public Optional<OrderHistory> history(String orderId, Instant placedAt, Instant changedAt) {
+        return OrderSearch.run(calls, orderId, Optional.of(new OrderSearch.Hint(placedAt, changedAt)));
     }
 
     @Override

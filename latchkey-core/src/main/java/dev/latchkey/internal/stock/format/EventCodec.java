@@ -62,6 +62,16 @@ public final class EventCodec {
         return readAll(reply, EventCodec::decodeStored);
     }
 
+    /** As {@link #readAllStored}, for slices that come newest first. Within a slice, the events are still oldest first. */
+    public static List<Stored> readAllNewestFirst(Reply reply) {
+        List<Stored> events = new ArrayList<>();
+        while (reply.hasNext()) {
+            int start = events.size();
+            Slice.read(reply).events().forEach(event -> events.add(start, decodeStored(event)));
+        }
+        return events;
+    }
+
     private static <T> List<T> readAll(Reply reply, Function<Slice.Event, T> decode) {
         List<T> events = new ArrayList<>();
         while (reply.hasNext()) {
