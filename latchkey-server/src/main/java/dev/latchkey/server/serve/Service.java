@@ -7,6 +7,7 @@ import dev.latchkey.server.console.ConsoleDataController;
 import dev.latchkey.server.console.ConsolePageController;
 import dev.latchkey.server.http.Access;
 import dev.latchkey.server.http.HttpConfiguration;
+import dev.latchkey.server.orders.OrderHistoryController;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -41,7 +42,13 @@ public final class Service implements AutoCloseable {
 
     @Configuration(proxyBeanMethods = false)
     @EnableAutoConfiguration(exclude = ErrorMvcAutoConfiguration.class)
-    @Import({HttpConfiguration.class, ApiConfiguration.class, ConsolePageController.class, ConsoleDataController.class})
+    @Import({
+        HttpConfiguration.class,
+        ApiConfiguration.class,
+        OrderHistoryController.class,
+        ConsolePageController.class,
+        ConsoleDataController.class
+    })
     static final class Application {}
 
     /**

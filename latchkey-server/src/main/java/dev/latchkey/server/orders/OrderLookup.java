@@ -1,0 +1,167 @@
+package dev.latchkey.server.orders;
+
+import dev.latchkey.server.api.OrderView;
+import dev.latchkey.server.cli.Formats;
+import dev.latchkey.server.orders.OrderHistoryView.Source;
+import dev.latchkey.server.orders.OrderHistoryView.Step;
+import dev.latchkey.sql.DatabaseException;
+import dev.latchkey.sql.RecordedOrder;
+import dev.latchkey.sql.SqlLedger;
+import dev.latchkey.stock.NoSuchSaleException;
+import dev.latchkey.stock.Order;
+import dev.latchkey.stock.OrderHistory;
+import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleInfo;
+import dev.latchkey.stock.SaleSuspendedException;
+import dev.latchkey.stock.StockLimits;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * Finds an order and its history in Redis or, if Redis no longer has it, in the ledger. An order that Redis has is shown
+ * even while the ledger's database fails. It changes nothing in the ledger, and never suspends a sale on its word.
+ */
+public final class OrderLookup {
+    /** In a sale with more events, it pays to ask the ledger first when the order was placed and changed. */
+    private static final long MANY_EVENTS = 100_000;
+
+    /** Spaces of any kind, line breaks, and the invisible characters that come along from mail and spreadsheets. */
+    private static final String STRAY = "[\\s\\p{Z}\\p{Cf}]";
+
+    private static final Pattern STRAY_AT_ENDS =
+            Pattern.compile("^" + STRAY + "++|(?<!" + STRAY + ")" + STRAY + "++\\z");
+
+    private final Sale sale;
+    private final Optional<SqlLedger> ledger;
+    private final List<String> notes = new ArrayList<>();
+
+    private OrderLookup(Sale sale, Optional<SqlLedger> ledger) {
+        this.sale = sale;
+        this.ledger = ledger;
+    }
+
+    /**
+     * Returns the order of exactly this id, or empty if neither side has one.
+     *
+     * @throws NoSuchSaleException if Redis lacks the sale, and the ledger does too
+     * @throws SaleSuspendedException if neither has the order, and the sale is suspended and so may have lost it
+     * @throws DatabaseException if Redis lacks the order and may have forgotten it, and the ledger cannot be asked
+     */
+    public static Optional<OrderHistoryView> find(Sale sale, Optional<SqlLedger> ledger, String id) {
+        return new OrderLookup(sale, ledger).find(List.of(id));
+    }
+
+    /** As {@link #find}, for an id that a person has typed. If no order has it, it is tried without spaces at its ends. */
+    public static Optional<OrderHistoryView> findPasted(Sale sale, Optional<SqlLedger> ledger, String pasted) {
+        String bare = STRAY_AT_ENDS.matcher(pasted).replaceAll("");
+        List<String> ids = bare.isEmpty() || bare.equals(pasted)
+                ? List.of(pasted)
+                : pasted.length() > StockLimits.ID_LENGTH ? List.of(bare) : List.of(pasted, bare);
+        return new OrderLookup(sale, ledger).find(ids);
+    }
+
+    /** Returns what to tell someone whose order was not found. */
+    public static String notFound(Sale sale, String id) {
+        return "Sale '" + sale.name() + "' has no order '" + id + "'. Ids are case-sensitive, and an order that was"
+                + " refused is not stored. One that a retention has removed is only in the ledger.";
+    }
+
+    private Optional<OrderHistoryView> find(List<String> ids) {
+        ids.forEach(id -> StockLimits.checkId("An order's id", id));
+        try {
+            SaleInfo info = sale.overview().info();
+            info.suspensionReason()
+                    .ifPresent(reason -> notes.add("The sale is suspended because " + reason
+                            + ". Until it is recovered, the order's last changes may be missing."));
+            for (String id : ids) {
+                if (sale.order(id).isPresent()) {
+                    Optional<OrderHistoryView> found = inRedis(id, info.events() > MANY_EVENTS);
+                    if (found.isPresent()) {
+                        return found;
+                    }
+                }
+            }
+            return notInRedis(ids, info);
+        } catch (NoSuchSaleException e) {
+            if (ledger.filter(own -> own.sales().contains(sale.name())).isEmpty()) {
+                throw e;
+            }
+            return inLedger(
+                    ids, sale.purgedAt().isPresent() ? "The sale was purged from Redis." : "Redis lacks the sale.");
+        } catch (SaleSuspendedException e) {
+            return Optional.of(inLedger(ids, "Redis cannot show the order now.").orElseThrow(() -> e));
+        }
+    }
+
+    private Optional<OrderHistoryView> notInRedis(List<String> ids, SaleInfo info) {
+        if (info.suspensionReason().isPresent()) {
+            throw new SaleSuspendedException("Sale '" + sale.name() + "' has no such order, but may have lost it. It is"
+                    + " suspended because " + info.suspensionReason().get() + ".");
+        } else if (sale.trimmedAt().isPresent()) {
+            return inLedger(ids, "Redis no longer has the order: the retention removes old ones.");
+        }
+        try {
+            return inLedger(ids, "Redis lacks the order, though it has a sale of this name. Run 'latchkey reconcile'.");
+        } catch (DatabaseException e) {
+            return Optional.empty(); // Redis has forgotten nothing, so its answer stands.
+        }
+    }
+
+    private Optional<OrderHistoryView> inRedis(String id, boolean asksLedgerFirst) {
+        Optional<RecordedOrder> hint = asksLedgerFirst ? recordedIfReachable(id) : Optional.empty();
+        return hint.map(times -> sale.history(id, times.createdAt(), times.updatedAt()))
+                .orElseGet(() -> sale.history(id))
+                .map(history ->
+                        view(history, asksLedgerFirst || history.gap().isEmpty() ? hint : recordedIfReachable(id)));
+    }
+
+    private Optional<RecordedOrder> recordedIfReachable(String id) {
+        try {
+            return ledger.flatMap(own -> own.order(sale.name(), id));
+        } catch (DatabaseException e) {
+            notes.add("The ledger's database failed, so this is from Redis alone.");
+            return Optional.empty();
+        }
+    }
+
+    private OrderHistoryView view(OrderHistory history, Optional<RecordedOrder> recorded) {
+        List<Step> steps =
+                new ArrayList<>(history.events().stream().map(Steps::of).toList());
+        history.gap().ifPresent(gap -> {
+            notes.add(explain(gap));
+            recorded.filter(row -> row.order()
+                            .order()
+                            .map(Order::buyer)
+                            .equals(history.order().order().map(Order::buyer)))
+                    .map(Steps::first)
+                    .filter(first -> steps.isEmpty()
+                            || first.time().isBefore(steps.get(0).time()))
+                    .ifPresent(first -> steps.add(0, first));
+        });
+        return new OrderHistoryView(
+                OrderView.of(history.order()),
+                Source.REDIS,
+                steps,
+                history.gap().isEmpty(),
+                notes);
+    }
+
+    private static String explain(OrderHistory.Gap gap) {
+        return switch (gap) {
+            case TRIMMED -> "The retention has removed the order's earlier events.";
+            case LOST -> "Redis has lost the order's earlier events.";
+            case TOO_LONG -> "Only the order's last " + Formats.count(StockLimits.HISTORY, "event") + " are shown.";
+        };
+    }
+
+    private Optional<OrderHistoryView> inLedger(List<String> ids, String why) {
+        Optional<RecordedOrder> recorded = ledger.flatMap(own ->
+                ids.stream().flatMap(id -> own.order(sale.name(), id).stream()).findFirst());
+        return recorded.map(row -> {
+            notes.add(why + " This is the ledger's record, with the times of its first and last change.");
+            return new OrderHistoryView(OrderView.of(row.order()), Source.LEDGER, Steps.of(row), false, notes);
+        });
+    }
+}
