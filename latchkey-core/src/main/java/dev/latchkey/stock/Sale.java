@@ -335,6 +335,13 @@ public interface Sale {
      */
     void resume();
 
+    /**
+     * As {@link #resume}, but never accepts a loss, even of a sale that is suspended during the call.
+     *
+     * @throws SaleSuspendedException if the sale is suspended
+     */
+    void resumeUnlessSuspended();
+
     /** Stops new orders for good. */
     void end();
 

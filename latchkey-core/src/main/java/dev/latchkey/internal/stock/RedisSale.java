@@ -353,6 +353,11 @@ public final class RedisSale implements Sale {
     }
 
     @Override
+    public void resumeUnlessSuspended() {
+        controls.resumeUnlessSuspended();
+    }
+
+    @Override
     public void end() {
         controls.setStatus(SaleStatus.ENDED);
     }

@@ -20,6 +20,7 @@ import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleRules;
 import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.SaleSuspendedException;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
@@ -71,13 +72,31 @@ public record SaleControls(SaleCalls calls) {
                     if (ended
                             && status != SaleStatus.ENDED
                             && !(opens && seen.info().status() == SaleStatus.SUSPENDED)) {
-                        throw new SaleConflictException(
-                                "Sale '" + calls.name() + "' has ended for good. Create a new sale.");
+                        throw hasEnded();
                     }
                     return new Settings(
                             ended ? SaleStatus.ENDED : status, seen.info().rules());
                 },
                 opens);
+    }
+
+    /** A suspension raises the revision, so one that begins after the look makes the change look again. */
+    public void resumeUnlessSuspended() {
+        change(
+                seen -> {
+                    Optional<String> suspension = seen.info().suspensionReason();
+                    if (suspension.isPresent()) {
+                        throw new SaleSuspendedException(SaleErrors.suspensionMessage(calls.name(), suspension.get()));
+                    } else if (seen.status() == SaleStatus.ENDED) {
+                        throw hasEnded();
+                    }
+                    return new Settings(SaleStatus.OPEN, seen.info().rules());
+                },
+                false);
+    }
+
+    private SaleConflictException hasEnded() {
+        return new SaleConflictException("Sale '" + calls.name() + "' has ended for good. Create a new sale.");
     }
 
     private void change(Function<Snapshot, Settings> change, boolean opens) {
