@@ -11,9 +11,15 @@ import dev.latchkey.server.listing.StockCommand;
 import dev.latchkey.server.locks.LocksCommand;
 import dev.latchkey.server.locks.RunCommand;
 import dev.latchkey.server.locks.UnlockCommand;
+import dev.latchkey.server.orders.OrderCommand;
 import dev.latchkey.server.recovery.RebuildCommand;
 import dev.latchkey.server.recovery.ReconcileCommand;
 import dev.latchkey.server.recovery.RecoverCommand;
+import dev.latchkey.server.sales.EndCommand;
+import dev.latchkey.server.sales.PauseCommand;
+import dev.latchkey.server.sales.PurgeCommand;
+import dev.latchkey.server.sales.ResumeCommand;
+import dev.latchkey.server.sales.SalesCommand;
 import dev.latchkey.server.serve.ServeCommand;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -34,8 +40,14 @@ import picocli.CommandLine.ScopeType;
         subcommands = {
             ServeCommand.class,
             ImportCommand.class,
+            SalesCommand.class,
             StockCommand.class,
+            OrderCommand.class,
             ExportCommand.class,
+            PauseCommand.class,
+            ResumeCommand.class,
+            EndCommand.class,
+            PurgeCommand.class,
             ReconcileCommand.class,
             RecoverCommand.class,
             RebuildCommand.class,

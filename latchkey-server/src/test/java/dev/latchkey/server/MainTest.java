@@ -16,7 +16,13 @@ class MainTest {
     @ValueSource(
             strings = {
                 "import",
+                "sales",
                 "stock",
+                "order",
+                "pause",
+                "resume",
+                "end",
+                "purge",
                 "export",
                 "reconcile",
                 "recover",

@@ -25,7 +25,7 @@ public final class ErrorReporter {
     public static int reportBadFlags(ParameterException error, String[] args) {
         CommandLine command = error.getCommandLine();
         PrintWriter err = command.getErr();
-        err.println("latchkey: " + Secrets.hide(String.valueOf(error.getMessage())));
+        print(Secrets.hide(String.valueOf(error.getMessage())), err);
         UnmatchedArgumentException.printSuggestions(error, err);
         if (command.getSubcommands().isEmpty()) {
             err.println("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
@@ -42,7 +42,7 @@ public final class ErrorReporter {
                 || error instanceof IllegalStateException
                 || error instanceof IOException
                 || error instanceof UncheckedIOException) {
-            command.getErr().println("latchkey: " + messageOf(error));
+            print(messageOf(error), command.getErr());
         } else {
             error.printStackTrace(command.getErr());
         }
@@ -50,6 +50,11 @@ public final class ErrorReporter {
         return code == ExitCodes.BAD_INPUT
                 ? command.getCommandSpec().exitCodeOnInvalidInput()
                 : Math.max(code, command.getCommandSpec().exitCodeOnExecutionException());
+    }
+
+    /** A message may have several lines, and quote names that others have chosen. */
+    private static void print(String message, PrintWriter err) {
+        ("latchkey: " + message).lines().map(Formats::printable).forEach(err::println);
     }
 
     /** Returns which of the shared exit codes an error has. */
@@ -63,8 +68,10 @@ public final class ErrorReporter {
         return badInput ? ExitCodes.BAD_INPUT : ExitCodes.FAILED;
     }
 
-    /** Returns an error's message for a user of the jar, who has a flag where the library names a builder's call. */
+    /** Returns an error's message for a user of the jar, who has a flag where the library names a call. */
     public static String messageOf(Exception error) {
-        return Secrets.hide(String.valueOf(error.getMessage())).replace("allowEviction(true)", "--allow-eviction");
+        return Secrets.hide(String.valueOf(error.getMessage()))
+                .replace("allowEviction(true)", "--allow-eviction")
+                .replace("call removeGroup", "give its name with --remove-group");
     }
 }

@@ -8,6 +8,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 import tools.jackson.core.StreamWriteFeature;
+import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.json.JsonMapper;
 
 /** A command's two streams and its {@code --json} flag, as a mixin. Data goes to one stream, all else to the other. */
@@ -35,8 +36,8 @@ public final class Output {
 
     /** Prints one JSON value, without holding its text in memory. */
     public void json(Object value) {
-        JsonMapper.shared()
-                .writerWithDefaultPrettyPrinter()
+        jsonWriter()
+                .withDefaultPrettyPrinter()
                 .without(StreamWriteFeature.AUTO_CLOSE_TARGET)
                 .writeValue(command.commandLine().getOut(), value);
         write("\n");
@@ -48,12 +49,17 @@ public final class Output {
             write("[]\n");
             return;
         }
+        ObjectWriter writer = jsonWriter();
         write("[\n");
         while (elements.hasNext()) {
-            String element = JsonMapper.shared().writeValueAsString(elements.next());
+            String element = writer.writeValueAsString(elements.next());
             write("  " + element + (elements.hasNext() ? ",\n" : "\n"));
         }
         write("]\n");
+    }
+
+    private static ObjectWriter jsonWriter() {
+        return JsonMapper.shared().writer().with(new TerminalSafeJson());
     }
 
     /** Prints data as it is. */

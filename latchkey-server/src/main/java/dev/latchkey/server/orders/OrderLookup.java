@@ -4,6 +4,7 @@ import dev.latchkey.server.api.OrderView;
 import dev.latchkey.server.cli.Formats;
 import dev.latchkey.server.orders.OrderHistoryView.Source;
 import dev.latchkey.server.orders.OrderHistoryView.Step;
+import dev.latchkey.server.recovery.LossChecks;
 import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.sql.RecordedOrder;
 import dev.latchkey.sql.SqlLedger;
@@ -45,7 +46,8 @@ public final class OrderLookup {
     /**
      * Returns the order of exactly this id, or empty if neither side has one.
      *
-     * @throws NoSuchSaleException if Redis lacks the sale, and the ledger does too
+     * @throws NoSuchSaleException if neither has the order, and Redis lacks the sale. A purged sale that the ledger has counts
+     *     as present
      * @throws SaleSuspendedException if neither has the order, and the sale is suspended and so may have lost it
      * @throws DatabaseException if Redis lacks the order and may have forgotten it, and the ledger cannot be asked
      */
@@ -85,11 +87,11 @@ public final class OrderLookup {
             }
             return notInRedis(ids, info);
         } catch (NoSuchSaleException e) {
-            if (ledger.filter(own -> own.sales().contains(sale.name())).isEmpty()) {
-                throw e;
+            if (sale.purgedAt().isPresent()
+                    && ledger.filter(own -> own.sales().contains(sale.name())).isPresent()) {
+                return inLedger(ids, "The sale was purged from Redis.");
             }
-            return inLedger(
-                    ids, sale.purgedAt().isPresent() ? "The sale was purged from Redis." : "Redis lacks the sale.");
+            return Optional.of(inLedger(ids, "Redis lacks the sale.").orElseThrow(() -> e));
         } catch (SaleSuspendedException e) {
             return Optional.of(inLedger(ids, "Redis cannot show the order now.").orElseThrow(() -> e));
         }
@@ -97,8 +99,8 @@ public final class OrderLookup {
 
     private Optional<OrderHistoryView> notInRedis(List<String> ids, SaleInfo info) {
         if (info.suspensionReason().isPresent()) {
-            throw new SaleSuspendedException("Sale '" + sale.name() + "' has no such order, but may have lost it. It is"
-                    + " suspended because " + info.suspensionReason().get() + ".");
+            throw new SaleSuspendedException("The order was not found, but Redis may have lost it. "
+                    + LossChecks.suspension(sale.name(), info.suspensionReason().get()));
         } else if (sale.trimmedAt().isPresent()) {
             return inLedger(ids, "Redis no longer has the order: the retention removes old ones.");
         }

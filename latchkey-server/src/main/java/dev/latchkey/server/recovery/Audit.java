@@ -88,13 +88,14 @@ record Audit(
         }
     }
 
-    private static void printRecords(Output output, Reconciliation records) {
+    private void printRecords(Output output, Reconciliation records) {
         output.line("  Redis: "
                 + switch (records.verdict()) {
                     case CONSISTENT -> "the levels agree with " + count(records.orders(), "order") + ".";
                     case DIFFERENT ->
                         "the orders do not add up to the level of "
-                                + count(records.differences().size(), "SKU") + ". Pause the sale.";
+                                + count(records.differences().size(), "SKU") + ". Pause the sale with: "
+                                + LossChecks.command("pause", sale);
                     case INCONCLUSIVE ->
                         "inconclusive: the sale changed too much meanwhile. Run it again, or pause it.";
                 });

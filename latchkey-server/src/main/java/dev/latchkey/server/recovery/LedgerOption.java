@@ -76,6 +76,10 @@ public final class LedgerOption {
             return false;
         }
         SqlSchema.migrate(pool); // An earlier release made fewer tables.
+        return needsRecovery(ledger, sale);
+    }
+
+    static boolean needsRecovery(SqlLedger ledger, Sale sale) {
         try {
             return ledger.previewRecovery(sale).needed();
         } catch (NoSuchSaleException | SaleConflictException nothingRecordedOrEnded) {
@@ -91,7 +95,7 @@ public final class LedgerOption {
     }
 
     /** A database that no service has started on has no tables yet, and knows no sale. */
-    private static boolean hasTables(HikariDataSource pool) {
+    static boolean hasTables(HikariDataSource pool) {
         try (Connection connection = pool.getConnection()) {
             DatabaseMetaData about = connection.getMetaData();
             String table = about.storesUpperCaseIdentifiers() ? "LATCHKEY_SALES" : "latchkey_sales";
@@ -108,11 +112,16 @@ public final class LedgerOption {
         return named().isEmpty() && !redis.isLocal();
     }
 
-    /** Returns a ledger's database that has no sales, and lasts until it is closed. */
-    HikariDataSource openEmpty() {
+    /** Refuses the flag, for a command that was given {@code --no-ledger}. */
+    public void requireNoFlag() {
         if (jdbc.isPresent()) {
             throw new IllegalArgumentException("--no-ledger and --jdbc contradict each other. Leave one out.");
         }
+    }
+
+    /** Returns a ledger's database that has no sales, and lasts until it is closed. */
+    HikariDataSource openEmpty() {
+        requireNoFlag();
         HikariDataSource pool = connect("jdbc:h2:mem:" + UUID.randomUUID());
         SqlSchema.migrate(pool);
         return pool;

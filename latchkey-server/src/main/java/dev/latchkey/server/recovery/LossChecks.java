@@ -20,7 +20,8 @@ public final class LossChecks {
         return command("recover", sale);
     }
 
-    private static String command(String verb, String sale) {
+    /** Returns any command on a sale, fit to paste into a shell. */
+    public static String command(String verb, String sale) {
         return "latchkey " + verb + " --sale"
                 + (SHELL_WORD.matcher(sale).matches() ? " " + sale : "='" + sale.replace("'", "'\\''") + "'");
     }
@@ -72,7 +73,8 @@ public final class LossChecks {
         sale.overview().info().suspensionReason().ifPresent(reason -> output.note(suspension(sale.name(), reason)));
     }
 
-    private static String suspension(String sale, String reason) {
+    /** Says why a sale is suspended, and ends with the command that recovers it. */
+    public static String suspension(String sale, String reason) {
         return "Sale '" + sale + "' is suspended because " + reason + ". Bring it back with: " + command(sale);
     }
 }

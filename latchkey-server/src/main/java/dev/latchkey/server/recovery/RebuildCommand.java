@@ -68,7 +68,7 @@ public final class RebuildCommand implements Callable<Integer> {
                 output.note("It takes orders again.");
             } else {
                 output.note("It is paused. Orders that the ledger had not yet read are gone, so check your payments."
-                        + " Then resume it with POST /v1/sales/{sale}/resume, or Sale.resume().");
+                        + " Then take orders again with: " + LossChecks.command("resume", sale));
             }
             return audit.consistent() ? ExitCodes.OK : ExitCodes.NO;
         }

@@ -162,8 +162,8 @@ public final class RecoverCommand implements Callable<Integer> {
                 recovery.print(result.sale, output);
             }
             if (recovery.needed() && !dryRun && isPaused(recovery)) {
-                output.note("To take orders again: " + LossChecks.command(result.sale)
-                        + (noLedger ? " --no-ledger" : "") + " --resume");
+                output.note("To take orders again: " + LossChecks.command("resume", result.sale)
+                        + (noLedger ? " --no-ledger" : ""));
             }
             exitCode = Math.max(exitCode, recovery.needsAttention() ? ExitCodes.NO : ExitCodes.OK);
         });

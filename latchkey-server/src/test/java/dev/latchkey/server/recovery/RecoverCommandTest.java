@@ -67,7 +67,7 @@ class RecoverCommandTest {
                 .contains("would be recovered", "From the ledger: 1 order");
         assertThat(redis.call("KEYS", "*drop*")).isEmpty();
 
-        assertThat(run("recover", "--sale", "drop").exitsWith(0).err()).contains("recover --sale drop --resume");
+        assertThat(run("recover", "--sale", "drop").exitsWith(0).err()).contains("latchkey resume --sale drop");
         assertStatus("drop", SaleStatus.PAUSED);
         run("recover", "--sale", "drop", "--dry-run", "--resume").exitsWith(0);
         assertStatus("drop", SaleStatus.PAUSED);

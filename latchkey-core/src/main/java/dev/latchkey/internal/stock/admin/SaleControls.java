@@ -187,7 +187,7 @@ public record SaleControls(SaleCalls calls) {
             return "";
         }
         if (seen.status() != SaleStatus.ENDED) {
-            throw new SaleConflictException("Sale '" + calls.name() + "' has not ended. Call end() first.");
+            throw new SaleConflictException("Sale '" + calls.name() + "' has not ended. End it first.");
         }
         return seen.id();
     }
