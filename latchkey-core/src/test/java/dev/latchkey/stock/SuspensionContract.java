@@ -268,6 +268,18 @@ abstract class SuspensionContract extends StockFixture {
     }
 
     @Test
+    void resumeUnlessSuspendedAcceptsNoLoss() {
+        sale.pause();
+        sale.resumeUnlessSuspended();
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.OPEN);
+        loseAnOrder();
+
+        assertThatThrownBy(sale::resumeUnlessSuspended).isInstanceOf(SaleSuspendedException.class);
+
+        assertSuspended(sale, "a client has seen");
+    }
+
+    @Test
     void resumeRefusesWithALedgerThatKnowsMoreWhetherOrNotItHasLooked() {
         SqlLedger ledger = closeLater(TestDatabase.h2()).newLedger();
         ledger.catchUp(sale);

@@ -4,6 +4,7 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.server.cli.RedisOptions;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.SaleConflictException;
 import java.util.List;
 import java.util.Optional;
 
@@ -65,6 +66,16 @@ public final class LedgerAtHand implements AutoCloseable {
     /** Returns whether it has the sale, and the sale needs a recovery. A suspended sale does. */
     public boolean knowsAsLost(Sale sale) {
         return sales.contains(sale.name()) && LedgerOption.needsRecovery(ledger().orElseThrow(), sale);
+    }
+
+    /** Returns whether what it has under this sale's name is an earlier sale, which had ended. */
+    public boolean hasEarlierNamesake(Sale sale) {
+        try {
+            ledger().filter(unused -> sales.contains(sale.name())).ifPresent(own -> own.previewRecovery(sale));
+            return false;
+        } catch (SaleConflictException e) {
+            return true;
+        }
     }
 
     /** Returns a sentence to follow what it has said of a loss, beginning with a space, if it may be another Redis's. */

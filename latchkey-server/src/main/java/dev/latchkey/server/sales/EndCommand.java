@@ -13,8 +13,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "end",
         description = {
-            "Stops new orders for good. This cannot be undone: to stop them for a while, use pause.",
-            "Orders that the sale has can still be confirmed, cancelled and refunded."
+            "Stops new orders for good.",
+            "This cannot be undone: to stop them for a while, use pause. Orders that the sale has can still be confirmed, cancelled and refunded."
         },
         exitCodeListHeading = ExitCodes.HEADING,
         exitCodeList = {

@@ -5,7 +5,6 @@ import dev.latchkey.server.cli.Formats;
 import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.recovery.LossChecks;
-import dev.latchkey.sql.LedgerStoppedException;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Sale;
@@ -69,7 +68,10 @@ public final class PurgeCommand implements Callable<Integer> {
             SaleInfo info = requireSettled(target, stores);
             stores.requireNothingLost(target);
             Optional<SqlLedger> ledger = stores.ledger().ledgerFor(target);
-            if (ledger.isEmpty() && info.orders() > 0 && !options.noLedger()) {
+            if (stores.ledger().hasEarlierNamesake(target)) {
+                throw refusal("is not in " + stores.ledger().describe() + ", which has an earlier sale of that name."
+                        + " Rename that one in latchkey_sales or, to give up this one's orders, give --no-ledger.");
+            } else if (ledger.isEmpty() && info.orders() > 0 && !options.noLedger()) {
                 throw refusal("has " + Formats.count(info.orders(), "order") + ", and no ledger at hand has them. Give"
                         + " its ledger with --jdbc. If it has none, keep what you need with 'latchkey export', and give"
                         + " --no-ledger.");
@@ -134,8 +136,6 @@ public final class PurgeCommand implements Callable<Integer> {
         if (!dryRun) {
             try (Progress progress = output.progress("Letting the ledger catch up")) {
                 ledger.catchUp(target);
-            } catch (LedgerStoppedException e) {
-                throw refusal("is not in the ledger. " + e.getMessage());
             }
         }
         if (!ledger.refused(target, 1).isEmpty()) {

@@ -66,6 +66,17 @@ class ApiTest {
     }
 
     @Test
+    void anOrdersHistoryIsFoundByItsExactId() {
+        api.put(sale + "/orders/1", hold("ann", "A", 2, 600)).ok();
+        api.post(sale + "/orders/1/confirm").ok();
+
+        JsonNode history = api.get(sale + "/orders/1/history").ok();
+
+        assertThat(history.get("steps").findValuesAsString("description")).containsExactly("Held 2 x A", "Confirmed");
+        assertThat(api.get(sale + "/orders/1%20/history").status()).isEqualTo(404);
+    }
+
+    @Test
     void aCrowdBuysExactlyTheStock() {
         var calls = IntStream.range(0, 60)
                 .mapToObj(n -> api.start("PUT", sale + "/orders/" + n, order("b" + n, "A", 1)))
