@@ -39,7 +39,7 @@ final class Steps {
                 recorded.updatedAt(),
                 changed ? "Last changed" : first.description(),
                 Optional.of(recorded.order().state()),
-                recorded.order().expiresAt(),
+                Optional.empty(),
                 Optional.empty());
         return changed ? List.of(first, last) : List.of(last);
     }

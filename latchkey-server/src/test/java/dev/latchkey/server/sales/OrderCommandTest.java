@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.server.Cli;
+import dev.latchkey.server.orders.OrderLookup;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderLine;
 import dev.latchkey.stock.Page;
@@ -11,6 +12,10 @@ import dev.latchkey.stock.Refund;
 import dev.latchkey.stock.SaleRules;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -104,6 +109,28 @@ class OrderCommandTest extends ShopFixture {
                         .exitsWith(0)
                         .out())
                 .contains("Bought 3 x BOOT");
+    }
+
+    @Test
+    @Tag("full")
+    void inALargeSaleTheLedgersTimesSpareTheSearchAndItsFailureDoesNoHarm() {
+        ledger.catchUp(drop);
+        drop.load(IntStream.range(0, 150_000).boxed().collect(Collectors.toMap(n -> "SKU" + n, n -> 1L)));
+
+        long withLedger = scriptCallsToFindTheFirstOrder();
+        database.close();
+
+        assertThat(withLedger).isLessThan(scriptCallsToFindTheFirstOrder() - 5);
+    }
+
+    private long scriptCallsToFindTheFirstOrder() {
+        redis.call("CONFIG", "RESETSTAT");
+        assertThat(OrderLookup.find(drop, Optional.of(ledger), "1001")
+                        .orElseThrow()
+                        .complete())
+                .isTrue();
+        return Long.parseLong(
+                redis.call("INFO", "commandstats").replaceAll("(?s).*cmdstat_evalsha:calls=(\\d+).*", "$1"));
     }
 
     private JsonNode order(String id) {

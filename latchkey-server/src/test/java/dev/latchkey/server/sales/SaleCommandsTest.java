@@ -1,5 +1,6 @@
 package dev.latchkey.server.sales;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.latchkey.server.Cli;
@@ -16,6 +17,7 @@ import java.sql.Statement;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class SaleCommandsTest extends ShopFixture {
@@ -194,6 +196,21 @@ class SaleCommandsTest extends ShopFixture {
                 .contains("It is a ledger");
         assertThat(run("purge", "--sale", "drop").exitsWith(2).err()).contains("refused", "reconcile --sale drop");
         assertThat(status()).isEqualTo(SaleStatus.ENDED);
+    }
+
+    @Test
+    @Tag("full")
+    void aSalesNameCannotSteerTheTerminalThroughTheLog() throws Exception {
+        create("a\u001b(0");
+        suspend("a*");
+
+        Process sales = Cli.process(Cli.QUICK_START, "sales", "--redis", redis.url(), "--data", data)
+                .redirectErrorStream(true)
+                .start();
+
+        assertThat(new String(sales.getInputStream().readAllBytes(), UTF_8))
+                .contains("ERROR HistoryTracker: Sale 'a?(0' is suspended")
+                .doesNotContain("\u001b");
     }
 
     @Test

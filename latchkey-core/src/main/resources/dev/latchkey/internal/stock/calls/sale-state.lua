@@ -274,7 +274,7 @@ local function write_changes()
     expect_part('L')
   end
   write('HSET', BUYERS, new_counts)
-  if #new_records > 0 and units_held == '0' and units_sold == '0' then
+  if #new_counts > 0 and units_held == '0' and units_sold == '0' then -- The first units are taken, so BUYERS is new.
     make_tables(META, ORDERS, BUYERS, LEVELS)
   end
   if #spent_counts > 0 then
