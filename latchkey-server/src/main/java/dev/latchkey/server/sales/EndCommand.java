@@ -1,12 +1,9 @@
 package dev.latchkey.server.sales;
 
 import dev.latchkey.server.cli.ExitCodes;
-import dev.latchkey.server.cli.Output;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleStatus;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code latchkey end}. */
@@ -23,33 +20,21 @@ import picocli.CommandLine.Option;
             ExitCodes.FAILED_HELP,
             ExitCodes.NEEDS_RECOVERY_HELP
         })
-public final class EndCommand implements Callable<Integer> {
-    @Option(names = "--sale", required = true, paramLabel = "NAME", description = "The sale.")
-    private String sale = "";
-
+public final class EndCommand extends ChangeCommand {
     @Option(names = "--dry-run", description = "Show the sale that would end, and change nothing.")
     private boolean dryRun;
 
-    @Mixin
-    private StoreOptions options = new StoreOptions();
-
-    @Mixin
-    private Output output = new Output();
-
     @Override
-    public Integer call() {
-        try (Stores stores = options.connect()) {
-            Sale target = stores.latchkey().sale(sale);
-            boolean hadEnded = stores.requireNotSuspended(target).status() == SaleStatus.ENDED;
-            if (!dryRun) {
-                target.end();
-            }
-            String outcome = hadEnded
-                    ? "had already ended."
-                    : dryRun
-                            ? "would end for good. This was a dry run: nothing was changed."
-                            : "has ended for good. Its orders can still be confirmed, cancelled and refunded.";
-            return new Change(!hadEnded && !dryRun, SaleRow.read(target)).report(output, outcome);
+    int change(Sale target, Stores stores) {
+        boolean hadEnded = stores.requireNotSuspended(target).status() == SaleStatus.ENDED;
+        if (!dryRun) {
+            target.end();
         }
+        String outcome = hadEnded
+                ? "had already ended."
+                : dryRun
+                        ? "would end for good. This was a dry run: nothing was changed."
+                        : "has ended for good. Its orders can still be confirmed, cancelled and refunded.";
+        return new Change(!hadEnded && !dryRun, SaleRow.read(target)).report(output, outcome);
     }
 }

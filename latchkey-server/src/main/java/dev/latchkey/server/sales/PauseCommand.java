@@ -1,14 +1,10 @@
 package dev.latchkey.server.sales;
 
 import dev.latchkey.server.cli.ExitCodes;
-import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.recovery.LossChecks;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleStatus;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 /** {@code latchkey pause}. */
 @Command(
@@ -24,27 +20,15 @@ import picocli.CommandLine.Option;
             ExitCodes.FAILED_HELP,
             ExitCodes.NEEDS_RECOVERY_HELP
         })
-public final class PauseCommand implements Callable<Integer> {
-    @Option(names = "--sale", required = true, paramLabel = "NAME", description = "The sale.")
-    private String sale = "";
-
-    @Mixin
-    private StoreOptions options = new StoreOptions();
-
-    @Mixin
-    private Output output = new Output();
-
+public final class PauseCommand extends ChangeCommand {
     @Override
-    public Integer call() {
-        try (Stores stores = options.connect()) {
-            Sale target = stores.latchkey().sale(sale);
-            boolean changes = stores.requireNotSuspended(target).status() != SaleStatus.PAUSED;
-            target.pause(); // Also after a pause whose answer was lost, which the replicas may lack.
-            return new Change(changes, SaleRow.read(target))
-                    .report(
-                            output,
-                            (changes ? "is paused." : "was already paused.") + " To take orders again: "
-                                    + LossChecks.command("resume", sale));
-        }
+    int change(Sale target, Stores stores) {
+        boolean changes = stores.requireNotSuspended(target).status() != SaleStatus.PAUSED;
+        target.pause(); // Also after a pause whose answer was lost, which the replicas may lack.
+        return new Change(changes, SaleRow.read(target))
+                .report(
+                        output,
+                        (changes ? "is paused." : "was already paused.") + " To take orders again: "
+                                + LossChecks.command("resume", sale));
     }
 }

@@ -2,7 +2,6 @@ package dev.latchkey.server.sales;
 
 import dev.latchkey.server.cli.ExitCodes;
 import dev.latchkey.server.cli.Formats;
-import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.Progress;
 import dev.latchkey.server.recovery.LossChecks;
 import dev.latchkey.sql.SqlLedger;
@@ -15,9 +14,7 @@ import dev.latchkey.stock.StockLimits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code latchkey purge}. */
@@ -35,10 +32,7 @@ import picocli.CommandLine.Option;
             ExitCodes.FAILED_HELP,
             ExitCodes.NEEDS_RECOVERY_HELP
         })
-public final class PurgeCommand implements Callable<Integer> {
-    @Option(names = "--sale", required = true, paramLabel = "NAME", description = "The sale.")
-    private String sale = "";
-
+public final class PurgeCommand extends ChangeCommand {
     @Option(names = "--dry-run", description = "Show the sale that would be deleted, and change nothing.")
     private boolean dryRun;
 
@@ -51,50 +45,40 @@ public final class PurgeCommand implements Callable<Integer> {
             description = "Give up the events that this consumer group has not handled. Repeat it for each group.")
     private List<String> removedGroups = new ArrayList<>();
 
-    @Mixin
-    private StoreOptions options = new StoreOptions();
-
-    @Mixin
-    private Output output = new Output();
-
     @Override
-    public Integer call() {
+    int change(Sale target, Stores stores) {
         removedGroups.forEach(group -> StockLimits.checkId("A group", group));
-        try (Stores stores = options.connect()) {
-            Sale target = stores.latchkey().sale(sale);
-            if (!exists(target) && target.purgedAt().isPresent()) {
-                return repeat(target);
-            }
-            SaleInfo info = requireSettled(target, stores);
-            stores.requireNothingLost(target);
-            Optional<SqlLedger> ledger = stores.ledger().ledgerFor(target);
-            if (stores.ledger().hasEarlierNamesake(target)) {
-                throw refusal("is not in " + stores.ledger().describe() + ", which has an earlier sale of that name."
-                        + " Rename that one in latchkey_sales or, to give up this one's orders, give --no-ledger.");
-            } else if (ledger.isEmpty() && info.orders() > 0 && !options.noLedger()) {
-                throw refusal("has " + Formats.count(info.orders(), "order") + ", and no ledger at hand has them. Give"
-                        + " its ledger with --jdbc. If it has none, keep what you need with 'latchkey export', and give"
-                        + " --no-ledger.");
-            }
-            ledger.ifPresent(own -> record(target, own));
-            if (dryRun) {
-                return new Change(false, SaleRow.read(target))
-                        .report(
-                                output,
-                                "would be deleted, with " + contents(info) + ", unless a consumer group has events"
-                                        + " left. This was a dry run: nothing was changed.");
-            }
-            removedGroups.forEach(target::removeGroup);
-            target.purge();
-            return new Change(true, SaleRow.absent(sale))
+        if (!exists(target) && target.purgedAt().isPresent()) {
+            return repeat(target);
+        }
+        SaleInfo info = requireSettled(target, stores);
+        stores.requireNothingLost(target);
+        Optional<SqlLedger> ledger = stores.ledger().ledgerFor(target);
+        if (stores.ledger().hasEarlierNamesake(target)) {
+            throw refusal("is not in " + stores.ledger().describe() + ", which has an earlier sale of that name."
+                    + " Rename that one in latchkey_sales or, to give up this one's orders, give --no-ledger.");
+        } else if (ledger.isEmpty() && info.orders() > 0 && !options.noLedger()) {
+            throw refusal("has " + Formats.count(info.orders(), "order") + ", and no ledger at hand has them. Give"
+                    + " its ledger with --jdbc. If it has none, keep what you need with 'latchkey export', and give"
+                    + " --no-ledger.");
+        }
+        ledger.ifPresent(own -> record(target, own));
+        if (dryRun) {
+            return new Change(false, SaleRow.read(target))
                     .report(
                             output,
-                            "is purged from Redis, with " + contents(info) + "."
-                                    + (ledger.isPresent()
-                                            ? " Its rows stay in "
-                                                    + stores.ledger().describe() + "."
-                                            : ""));
+                            "would be deleted, with " + contents(info) + ", unless a consumer group has events"
+                                    + " left. This was a dry run: nothing was changed.");
         }
+        removedGroups.forEach(target::removeGroup);
+        target.purge();
+        return new Change(true, SaleRow.absent(sale))
+                .report(
+                        output,
+                        "is purged from Redis, with " + contents(info) + "."
+                                + (ledger.isPresent()
+                                        ? " Its rows stay in " + stores.ledger().describe() + "."
+                                        : ""));
     }
 
     private static boolean exists(Sale target) {

@@ -1,7 +1,6 @@
 package dev.latchkey.server.sales;
 
 import dev.latchkey.server.cli.ExitCodes;
-import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.recovery.LedgerAtHand;
 import dev.latchkey.server.recovery.LossChecks;
 import dev.latchkey.stock.Sale;
@@ -9,9 +8,7 @@ import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleInfo;
 import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.SaleSuspendedException;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code latchkey resume}. */
@@ -28,36 +25,24 @@ import picocli.CommandLine.Option;
             ExitCodes.FAILED_HELP,
             ExitCodes.NEEDS_RECOVERY_HELP
         })
-public final class ResumeCommand implements Callable<Integer> {
-    @Option(names = "--sale", required = true, paramLabel = "NAME", description = "The sale.")
-    private String sale = "";
-
+public final class ResumeCommand extends ChangeCommand {
     @Option(
             names = "--accept-loss",
             description = "End the suspension of a sale that has no ledger. The units of any orders that Redis has lost"
                     + " go on sale again.")
     private boolean acceptLoss;
 
-    @Mixin
-    private StoreOptions options = new StoreOptions();
-
-    @Mixin
-    private Output output = new Output();
-
     @Override
-    public Integer call() {
-        try (Stores stores = options.connect()) {
-            Sale target = stores.latchkey().sale(sale);
-            SaleInfo before = stores.require(target);
-            if (before.suspensionReason().isPresent()) {
-                endSuspension(target, before.suspensionReason().get(), stores.ledger());
-            } else {
-                stores.requireNothingLost(target);
-                target.resumeUnlessSuspended();
-            }
-            Change change = new Change(before.status() != SaleStatus.OPEN, SaleRow.read(target));
-            return change.report(output, outcome(change));
+    int change(Sale target, Stores stores) {
+        SaleInfo before = stores.require(target);
+        if (before.suspensionReason().isPresent()) {
+            endSuspension(target, before.suspensionReason().get(), stores.ledger());
+        } else {
+            stores.requireNothingLost(target);
+            target.resumeUnlessSuspended();
         }
+        Change change = new Change(before.status() != SaleStatus.OPEN, SaleRow.read(target));
+        return change.report(output, outcome(change));
     }
 
     /** A recovery keeps all that a ledger knows, so with one there is no reason to accept a loss. */
