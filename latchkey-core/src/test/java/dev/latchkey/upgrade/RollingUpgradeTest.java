@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.latchkey.lock.DetachedLease;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.Lease;
 import dev.latchkey.sql.LedgerStatus;
@@ -242,6 +243,25 @@ class RollingUpgradeTest extends SingleServerFixture {
         Shop.Held after = old.tryLock(name).orElseThrow();
         after.release().run();
         assertThat(readers).allMatch(reader -> before.token() < reader.token() && reader.token() < after.token());
+    }
+
+    @Test
+    void detachedLeasesAndTheReleaseStandInOneQueueAndTokensRise() throws Exception {
+        Shop.Held first = old.tryLock(name).orElseThrow();
+        DetachedLease lease = newLatchkey().detachedLease(name, name);
+        CompletableFuture<DetachedLease.Grant> second = lease.acquireAsync(PATIENCE.multipliedBy(4), PATIENCE);
+        awaitQueued(1);
+        CompletableFuture<Shop.Held> third =
+                closeLater(release.connect(redis.url())).awaitLock(name, PATIENCE);
+        awaitQueued(2);
+
+        first.release().run();
+        assertThat(resultOf(second).token()).isGreaterThan(first.token());
+        assertThat(third).isNotDone();
+        lease.release();
+
+        assertThat(resultOf(third).token()).isGreaterThan(resultOf(second).token());
+        resultOf(third).release().run();
     }
 
     @Test
