@@ -8,6 +8,7 @@ import dev.latchkey.internal.ledger.recovery.Recoverer;
 import dev.latchkey.internal.ledger.status.Comparer;
 import dev.latchkey.internal.ledger.status.StatusReader;
 import dev.latchkey.internal.ledger.status.StatusWatcher;
+import dev.latchkey.internal.ledger.tables.Position;
 import dev.latchkey.internal.ledger.tables.RecordedOrders;
 import dev.latchkey.internal.ledger.tables.RefusedEvents;
 import dev.latchkey.internal.ledger.tables.SaleTables;
@@ -190,6 +191,21 @@ public final class SqlLedger {
         StockLimits.checkId("A sale's name", sale);
         StockLimits.checkId("A sale's new name", newName);
         SalesTable.rename(database, sale, newName);
+    }
+
+    /**
+     * Makes way for a new sale under the name of one that has been purged. The past sale's rows are kept, under its name and
+     * the time of the purge. It does nothing unless Redis remembers the purge and has no new sale yet, so it is safe to repeat.
+     *
+     * @return the past sale's new name, if this call renamed it
+     */
+    public Optional<String> setAsidePurged(Sale sale) {
+        // The row is read first. If Redis has no sale after that, the row is not a later sale's.
+        Position past = SalesTable.position(database, sale.name());
+        if (!past.ended() || status(sale).state() != LedgerStatus.State.PURGED) {
+            return Optional.empty();
+        }
+        return sale.purgedAt().flatMap(time -> SalesTable.setAside(database, past, sale.name(), time));
     }
 
     private Recorder recorder(Sale sale) {

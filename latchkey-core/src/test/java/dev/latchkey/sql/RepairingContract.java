@@ -69,6 +69,29 @@ abstract class RepairingContract extends LossFixture {
     }
 
     @Test
+    void onlyAPurgedSaleIsSetAsideAndTheNextOfItsNameIsRecorded() throws Exception {
+        sale.buy(boots("old", 7));
+        sale.end();
+        ledger.catchUp(sale);
+        assertThat(ledger.setAsidePurged(sale)).isEmpty();
+        sale.purge();
+
+        String past = ledger.setAsidePurged(sale).orElseThrow();
+
+        assertThat(past).isEqualTo(name + "@" + sale.purgedAt().orElseThrow());
+        assertThat(ledger.order(past, "old")).isPresent();
+        Sale again = client.createSale(name, SaleRules.none());
+        again.end();
+        ledger.catchUp(again);
+        assertThat(ledger.setAsidePurged(again))
+                .as("a later sale, whose name was once purged")
+                .isEmpty();
+        redis.call("FLUSHALL");
+        assertThat(ledger.setAsidePurged(again)).as("a lost sale").isEmpty();
+        assertThat(ledger.sales()).containsExactly(past, name);
+    }
+
+    @Test
     void aLostSaleThatWasCreatedAgainAndSoldOnIsJoinedWithItsPast() throws Exception {
         sale.buy(boots("old", 7));
         ledger.catchUp(sale);

@@ -21,8 +21,11 @@ public final class OptionalLedger {
                 .raise());
     }
 
-    /** Ends the call if the ledger knows the sale as lost, or cannot be asked. */
-    void checkBeforeLoading(Sale sale) {
-        ledger.ifPresent(own -> LossChecks.requireNotLost(sale, own, "the ledger"));
+    /** Ends the call if the ledger knows the sale as lost, or cannot be asked. Otherwise lets it record a reused name. */
+    void prepareForLoading(Sale sale) {
+        ledger.ifPresent(own -> {
+            LossChecks.requireNotLost(sale, own, "the ledger");
+            own.setAsidePurged(sale);
+        });
     }
 }

@@ -63,7 +63,7 @@ final class SaleController {
         Map<String, Long> stock = body.stock() == null ? Map.of() : body.stock();
         // The load checks these too, but by then the sale would exist.
         stock.forEach(StockLimits::checkTotal);
-        ledger.checkBeforeLoading(latchkey.sale(sale));
+        ledger.prepareForLoading(latchkey.sale(sale));
         Sale created = latchkey.createSale(sale, rules);
         LossChecks.requireNotSuspended(created);
         LoadResult loaded = created.load(stock);

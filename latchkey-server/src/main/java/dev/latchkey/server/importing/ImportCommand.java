@@ -102,7 +102,7 @@ public final class ImportCommand implements Callable<Integer> {
         try (Latchkey latchkey = safety.connect(redis.builder())) {
             Sale target = latchkey.sale(name);
             if (!noLedger) {
-                database.checkBeforeLoading(target, redis);
+                database.prepareForLoading(target, redis, dryRun, output);
             }
             Optional<SaleInfo> existing = find(target);
             existing.ifPresent(info -> requireFit(stock, target, info));

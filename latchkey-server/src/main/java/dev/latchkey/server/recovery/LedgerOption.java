@@ -4,6 +4,7 @@ import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import com.zaxxer.hikari.pool.HikariPool;
 import dev.latchkey.Latchkey;
+import dev.latchkey.server.cli.Output;
 import dev.latchkey.server.cli.RedisOptions;
 import dev.latchkey.server.cli.SaleLostException;
 import dev.latchkey.server.local.DataFolder;
@@ -45,8 +46,9 @@ public final class LedgerOption {
     /**
      * Refuses a sale that the ledger knows as lost, if there is a ledger. For a sale that Redis has, it only previews a
      * recovery, because reading the status would suspend the sale even if the ledger belongs to another Redis.
+     * Unless this is a dry run, it then lets the ledger record a name that is being reused.
      */
-    public void checkBeforeLoading(Sale sale, RedisOptions redis) {
+    public void prepareForLoading(Sale sale, RedisOptions redis, boolean dryRun, Output output) {
         DataFolder folder = redis.data().folder();
         try (HikariDataSource pool = open(folder).orElse(null)) {
             if (pool == null || !hasTables(pool)) {
@@ -54,7 +56,12 @@ public final class LedgerOption {
             } else if (knowsAsLost(pool, sale)) {
                 throw LossChecks.refusal(sale.name(), describe(folder));
             } else if (RecoveryView.statusOf(sale).isEmpty()) {
-                LossChecks.requireNotLost(sale, SqlLedger.on(pool), describe(folder));
+                SqlLedger ledger = SqlLedger.on(pool);
+                LossChecks.requireNotLost(sale, ledger, describe(folder));
+                if (!dryRun) {
+                    ledger.setAsidePurged(sale)
+                            .ifPresent(name -> output.note("The ledger keeps the purged sale as '" + name + "'."));
+                }
             }
         } catch (SaleLostException e) {
             throw mayFollowAnother(redis)

@@ -117,5 +117,8 @@ public record RecoveryView(
             table.add(order.id, order.buyer, order.state, order.cause, items);
         }
         table.print();
+        if (displaced.stream().anyMatch(order -> order.cause == DisplacedOrder.Cause.ID_REUSED)) {
+            output.line("  For ID_REUSED, refund only if the order that was kept has a payment of its own.");
+        }
     }
 }

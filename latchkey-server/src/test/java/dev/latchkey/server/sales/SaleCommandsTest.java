@@ -181,6 +181,21 @@ class SaleCommandsTest extends ShopFixture {
     }
 
     @Test
+    void anImportUnderAPurgedSalesNameMakesRoomInTheLedger() {
+        drop.end();
+        run("purge", "--sale", "drop").exitsWith(0);
+        String file = "../examples/sample-stock.csv";
+
+        run("import", file, "--sale", "drop", "--dry-run").exitsWith(0);
+        assertThat(ledger.sales()).containsExactly("drop");
+        assertThat(run("import", file, "--sale", "drop").exitsWith(0).err()).contains("as 'drop@");
+
+        assertThat(ledger.catchUp(drop)).isPositive();
+        assertThat(run("sales").exitsWith(0).out()).doesNotContain("drop@");
+        run("reconcile", "--sale", "drop").exitsWith(0);
+    }
+
+    @Test
     void aPurgeWaitsForALedgerThatIsBehindOrHasRefusedEvents() throws SQLException {
         ledger.catchUp(drop);
         try (Connection connection = database.getConnection();

@@ -46,6 +46,21 @@ class LossTest {
     }
 
     @Test
+    void aSaleUnderThePurgedOnesNameIsRecordedBesideIt() {
+        serve(true);
+        for (int round = 1; round <= 3; round++) {
+            api.put(SALE, STOCK).ok();
+            assertThat(buy("round-" + round, round)).isEqualTo(round);
+            api.post(SALE + "/end").ok();
+            awaitLedger();
+            assertThat(api.get(SALE + "/ledger").ok().get("state").asString()).isEqualTo("OK");
+            await().atMost(PATIENCE).until(() -> api.call("DELETE", SALE).status() < 300);
+        }
+
+        assertThat(api.get("/actuator/health").status()).isEqualTo(200);
+    }
+
+    @Test
     void afterACrashBackToASnapshotItStopsSellingAndRecoversToExactlyTheStock() {
         serve(true);
         api.put(SALE, STOCK).ok();

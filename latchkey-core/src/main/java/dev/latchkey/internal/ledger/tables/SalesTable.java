@@ -5,11 +5,16 @@ import dev.latchkey.sql.DatabaseException;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.SaleStatus;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import javax.sql.DataSource;
 
 /** The table {@code latchkey_sales}, which has each sale's name and {@link Position}. */
 public final class SalesTable {
+    /** Leaves room for a time within a name's 256 characters, even if each code point takes two. */
+    private static final int NAME_KEPT_CODE_POINTS = 110;
+
     private SalesTable() {}
 
     /** The first and the last event that the ledger has applied of a sale. */
@@ -113,6 +118,20 @@ public final class SalesTable {
             sql.update("UPDATE latchkey_sales SET revision = revision + 1 WHERE name = ?", sale);
             return position(sql, sale);
         });
+    }
+
+    /** Renames the sale at this position after the time of its purge, and returns the name, unless another has been quicker. */
+    public static Optional<String> setAside(DataSource database, Position past, String sale, Instant purgedAt) {
+        int kept = Math.min(sale.codePointCount(0, sale.length()), NAME_KEPT_CODE_POINTS);
+        String newName = sale.substring(0, sale.offsetByCodePoints(0, kept)) + "@" + purgedAt;
+        int renamed = Sql.transaction(
+                database,
+                sql -> sql.update(
+                        "UPDATE latchkey_sales SET name = ?, revision = revision + 1 WHERE sale_id = ? AND name = ?",
+                        newName,
+                        past.saleId(),
+                        sale));
+        return renamed == 0 ? Optional.empty() : Optional.of(newName);
     }
 
     public static void rename(DataSource database, String sale, String newName) {
