@@ -278,6 +278,14 @@ public final class Latchkey implements Locks {
         return stock.suspendedSales();
     }
 
+    /**
+     * Returns the names of the sales that this client has seen in the last 29 days, and that Redis no longer has although they
+     * were not purged, sorted. Only a {@linkplain dev.latchkey.sql.LedgerWatch#lost ledger} knows of a loss before that.
+     */
+    public List<String> lostSales() {
+        return stock.lostSales();
+    }
+
     /** Returns a handle on a sale, without calling Redis. Its calls throw if the sale does not exist. */
     public Sale sale(String name) {
         return stock.sale(name);

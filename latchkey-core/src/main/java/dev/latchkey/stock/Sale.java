@@ -204,11 +204,22 @@ public interface Sale {
      */
     Map<String, StockLevel> stock(Collection<String> skus);
 
-    /** Returns how many SKUs have no unit available. It reads an index, so the size of the sale does not matter. */
+    /**
+     * Returns how many SKUs have no unit available. It reads an index, which it first checks, in small steps, against what
+     * has changed since any client last did so.
+     */
     long soldOutCount();
 
     /** As {@link #levels}, for the SKUs that have no unit available. Every SKU with a shortfall is among them. */
     Page<StockLevel> soldOut(String cursor, int limit);
+
+    /**
+     * Counts the orders that were accepted, and returns the newest. Unlike {@link SaleInfo#orders} and {@link #recentOrders},
+     * it leaves out ids that were only cancelled. It reads, in small steps, the events since any client last called it.
+     *
+     * @throws SaleSuspendedException if Redis lacks some of the sale's keys, or it is being recovered
+     */
+    OrderTally tally();
 
     /** Returns the sale's status, rules and sums. */
     SaleInfo info();

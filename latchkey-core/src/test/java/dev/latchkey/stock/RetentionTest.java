@@ -42,6 +42,20 @@ class RetentionTest extends StockFixture {
     }
 
     @Test
+    void aTallyKeepsItsCountAndSaysIfOrdersLeftUncounted() {
+        sale.buy(boots("counted", 1));
+        assertThat(sale.tally().complete()).isTrue();
+        sale.buy(boots("missed", 9));
+
+        forgetAll();
+        sale.cancel("counted");
+        sale.updateRules(SaleRules.none());
+
+        assertThat(sale.tally()).isEqualTo(new OrderTally(1, false, List.of()));
+        assertThat(sale.soldOutCount()).isOne();
+    }
+
+    @Test
     void settledOrdersLeaveWithAllTheirTracesAndTheLevelsStay() {
         sale.buy(cart("sold", 1, 1));
         sale.reserve(boots("amended", 1), HOLD);

@@ -12,6 +12,7 @@ import dev.latchkey.localredis.Interception;
 import dev.latchkey.testing.Background;
 import dev.latchkey.testing.SingleServer;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -68,6 +69,19 @@ class SoldOutIndexTest extends StockFixture {
         assertThat(sale.buy(Order.of("b", "bob", HAT, 5))).isEqualTo(accepted(SOLD));
 
         assertThat(all(sale::soldOut, 10)).map(StockLevel::sku).containsExactly(BOOT, HAT);
+    }
+
+    @Test
+    void aReadCostsWhatHasChangedSinceAnyClientsLastAndNeverMoreThanTheCatalogue() {
+        sale.load(ids("sku", 5_000).stream().collect(Collectors.toMap(sku -> sku, sku -> 1L)));
+        assertThat(otherServer().soldOutCount()).isZero();
+        sale.buy(boots("a", 10));
+        assertThat(scriptCalls(() -> assertThat(sale.soldOutCount()).isOne())).isOne();
+
+        Sale small = client.createSale(name + " small", SaleRules.none());
+        small.load(Map.of(BOOT, 10_000L));
+        atOnce(ids("o", 10_000), id -> small.buyAsync(boots(id, 1)));
+        assertThat(scriptCalls(() -> assertThat(small.soldOutCount()).isOne())).isOne();
     }
 
     private void removeIndex() {

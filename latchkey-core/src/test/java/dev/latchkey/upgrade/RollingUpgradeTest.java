@@ -14,6 +14,7 @@ import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.TestDatabase;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Order;
+import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleStatus;
 import dev.latchkey.stock.StockLevel;
@@ -27,6 +28,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -89,6 +91,30 @@ class RollingUpgradeTest extends SingleServerFixture {
                 .forEach(CompletableFuture::join);
 
         assertThat(old.describe()).isEqualTo(present.describe()).contains("CONSISTENT");
+    }
+
+    /** With one SKU the reader checks all of them, and with a thousand it follows the events. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1_000})
+    void soldOutSkusAndAcceptedOrdersAreRightAlthoughTheReleaseKeepsNoIndex(int otherSkus) {
+        present.open(3);
+        sale.load(IntStream.range(0, otherSkus).boxed().collect(Collectors.toMap(n -> "sku" + n, n -> 1L)));
+        assertThat(sale.soldOutCount()).isZero();
+
+        List.of("a", "b", "c").forEach(id -> old.buy(id, id));
+        assertThat(sale.soldOut(Page.FIRST, 10).items()).map(StockLevel::sku).containsExactly(BOOT);
+        old.settle("refund", "a");
+        assertThat(sale.soldOutCount()).isZero();
+        sale.reserve(Order.of("d", "dan", BOOT, 1), Duration.ofHours(1));
+        assertThat(sale.soldOutCount()).isOne();
+        List.of("d", "unknown 1", "unknown 2", "unknown 3", "unknown 4").forEach(id -> old.settle("cancel", id));
+        assertThat(sale.soldOutCount()).isZero();
+        old.buy("e", "eve");
+        assertThat(sale.soldOutCount()).isOne();
+        old.trade();
+
+        assertThat(sale.soldOutCount()).isZero();
+        assertThat(sale.tally().accepted()).isEqualTo(5);
     }
 
     /** Both try every id, so they also repeat each other's orders. */

@@ -30,6 +30,7 @@ import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderHistory;
 import dev.latchkey.stock.OrderLine;
 import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.OrderTally;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Reconciliation;
@@ -249,6 +250,11 @@ public final class RedisSale implements Sale {
     @Override
     public long soldOutCount() {
         return reads.soldOut(Page.FIRST, 0).count();
+    }
+
+    @Override
+    public OrderTally tally() {
+        return reads.tally();
     }
 
     @Override

@@ -88,6 +88,11 @@ public final class StockClient implements AutoCloseable {
         return directory.suspendedSales();
     }
 
+    /** Returns the names of the sales that this client has seen, and that Redis has since lost, sorted. */
+    public List<String> lostSales() {
+        return directory.lostAmong(history.salesSeen());
+    }
+
     private SaleCalls calls(String name) {
         return new SaleCalls(runner, scheduler, history, new SaleKeys(StockLimits.checkId("A sale's name", name)));
     }

@@ -88,6 +88,23 @@ public final class SaleDirectory implements ChangeHints.Listener {
         return Collections.unmodifiableMap(reasons);
     }
 
+    /**
+     * Returns those of these sales that Redis lacks and has not purged. Each that is not listed is checked, and a reply that
+     * tells of a purge makes the client forget the sale's history.
+     */
+    public List<String> lostAmong(List<String> seen) {
+        Set<String> listed = existing(recentNames()).keySet();
+        List<SaleCalls> absent =
+                seen.stream().filter(name -> !listed.contains(name)).map(calls).toList();
+        Map<String, String> found = new TreeMap<>();
+        checkAll(absent, found);
+        return absent.stream()
+                .filter(sale -> !found.containsKey(sale.name()) && sale.hasSeenHistory())
+                .map(SaleCalls::name)
+                .sorted()
+                .toList();
+    }
+
     /** Returns the set of names, unchecked. A large one is read again only if it is old, or something says it has changed. */
     public Set<String> recentNames() {
         Listed known = last;
@@ -133,10 +150,14 @@ public final class SaleDirectory implements ChangeHints.Listener {
                 cached.stream().collect(partitioningBy(check -> check.ended)).values()) {
             kind.stream().limit(turns).forEach(check -> due.add(check.sale));
         }
-        for (int from = 0; from < due.size(); from += CHECKS_AT_ONCE) {
-            check(due.subList(from, Math.min(due.size(), from + CHECKS_AT_ONCE)), existing);
-        }
+        checkAll(due, existing);
         return existing;
+    }
+
+    private void checkAll(List<SaleCalls> sales, Map<String, String> existing) {
+        for (int from = 0; from < sales.size(); from += CHECKS_AT_ONCE) {
+            check(sales.subList(from, Math.min(sales.size(), from + CHECKS_AT_ONCE)), existing);
+        }
     }
 
     private void check(List<SaleCalls> sales, Map<String, String> existing) {

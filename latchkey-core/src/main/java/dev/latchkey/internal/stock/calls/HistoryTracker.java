@@ -104,6 +104,11 @@ public final class HistoryTracker {
         return known != null && scheduler.nowNanos() - known.atNanos() < MEMORY_NANOS;
     }
 
+    /** Returns the names of the sales that this client has seen, and has not found purged. */
+    public List<String> salesSeen() {
+        return seen.keySet().stream().filter(this::hasPoint).map(SaleKeys::name).toList();
+    }
+
     /** Returns whether the sale is known to have a retention, or to have had one. */
     public boolean forgets(SaleKeys sale) {
         return seen.getOrDefault(sale, Seen.NOTHING).redisMillis() != 0;

@@ -14,6 +14,7 @@ import dev.latchkey.internal.stock.format.EventCodec;
 import dev.latchkey.internal.stock.format.SaleCodec;
 import dev.latchkey.stock.NoSuchSkuException;
 import dev.latchkey.stock.OrderRecord;
+import dev.latchkey.stock.OrderTally;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.SaleEvent;
 import dev.latchkey.stock.SaleInfo;
@@ -32,16 +33,20 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Reads that Redis answers in one call, and that therefore show a sale at one moment. */
 public record AtomicReads(SaleCalls calls) {
     /** Each page waits behind batches of orders, so a ledger needs long ones. The script still bounds entries and bytes. */
     private static final int LONG_PAGE = 2_600;
 
+    private static final int NEWEST_ORDERS = 12;
+
     private static final Script INFO = SaleScripts.beside(AtomicReads.class, "info.lua");
     private static final Script LEVELS = SaleScripts.beside(AtomicReads.class, "list-levels.lua");
     private static final Script LEVELS_OF = SaleScripts.beside(AtomicReads.class, "get-levels.lua");
     private static final Script SOLD_OUT = SaleScripts.beside(AtomicReads.class, "sold-out.lua");
+    private static final Script TALLY = SaleScripts.beside(AtomicReads.class, "tally-orders.lua");
     private static final Script ORDER = SaleScripts.beside(AtomicReads.class, "get-order.lua");
     private static final Script ORDERS = SaleScripts.beside(AtomicReads.class, "list-orders.lua");
     private static final Script EVENTS = SaleScripts.beside(AtomicReads.class, "list-events.lua");
@@ -174,13 +179,32 @@ public record AtomicReads(SaleCalls calls) {
         return new Counted(lastEventId, Collections.unmodifiableMap(levels), stamps);
     }
 
-    /** Each step of building the index, where that is missing, is a call of its own. */
     public SoldOut soldOut(String fromSku, int count) {
-        Reply reply;
-        do {
-            reply = calls.read(calls.call(SOLD_OUT).arg(fromSku).arg(count));
-        } while (!reply.nextFlag());
+        Reply reply = catchUp(() -> calls.call(SOLD_OUT).arg(fromSku).arg(count));
         return new SoldOut(reply.nextLong(), toLevels(reply));
+    }
+
+    /** Each order is read in a call of its own, since one may have 400 kB. An id that was forgotten may be barred by now. */
+    public OrderTally tally() {
+        Reply reply = catchUp(() -> calls.call(TALLY).arg(NEWEST_ORDERS));
+        long accepted = reply.nextLong();
+        boolean complete = reply.nextFlag();
+        Map<String, OrderRecord> newest = new LinkedHashMap<>();
+        while (reply.hasNext()) {
+            order(reply.nextText())
+                    .filter(found -> found.order().isPresent())
+                    .ifPresent(found -> newest.putIfAbsent(found.id(), found));
+        }
+        return new OrderTally(accepted, complete, List.copyOf(newest.values()));
+    }
+
+    /** Repeats a read until it has allowed for the events that came before it; see {@code catching-up.lua}. */
+    private Reply catchUp(Supplier<Call> step) {
+        Reply reply = calls.read(step.get().arg(""));
+        while (!reply.nextFlag()) {
+            reply = calls.read(step.get().arg(reply.nextText()));
+        }
+        return reply;
     }
 
     /** Returns as many levels as one call carries, for a batch job, which waits for any number of expired holds. */

@@ -97,10 +97,11 @@ local function renumber(events_after_anchor)
 end
 
 local function reset(rules, events_after_anchor)
+  redis.call('HDEL', META, 'sold_out', 'checked', 'indexing', 'checking', 'tally') -- Reads make these again.
   if recounting then
     redis.call('UNLINK', BUYERS)
     redis.call('HSET', META, 'total', 0, 'held', 0, 'sold', 0)
-    redis.call('HDEL', META, 'shortfall', 'retired', 'sold_out', 'indexing')
+    redis.call('HDEL', META, 'shortfall', 'retired')
   end
   if retelling then
     redis.call('UNLINK', EVENTS, LINGERING)
