@@ -43,7 +43,7 @@ public record SaleView(
      * Reads it without waiting for expired holds to be returned. That wait could time out, and a change that succeeded
      * would then be answered with an error.
      */
-    static SaleView afterChange(Sale sale) {
+    public static SaleView afterChange(Sale sale) {
         SaleOverview overview = sale.overview();
         return of(sale.name(), overview.info(), !overview.backlog());
     }

@@ -70,12 +70,9 @@ record LockView(
                 .orElse("no expiry");
     }
 
-    /** Of a waiter's id, only the kind and the {@code pid@host} at its end tell a person anything. */
     private String queue() {
-        List<String> first = waiters.stream()
-                .limit(WAITERS_SHOWN)
-                .map(waiter -> waiter.replaceFirst("^latchkey:\\w+:\\d+:(permit-\\d+-\\d+:)?", ""))
-                .toList();
+        List<String> first =
+                waiters.stream().limit(WAITERS_SHOWN).map(Holders::waiter).toList();
         int rest = waiters.size() - first.size();
         return first.isEmpty() ? "-" : String.join(", ", first) + (rest > 0 ? " and " + rest + " more" : "");
     }

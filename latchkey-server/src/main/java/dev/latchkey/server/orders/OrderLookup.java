@@ -57,11 +57,16 @@ public final class OrderLookup {
 
     /** As {@link #find}, for an id that a person has typed. If no order has it, it is tried without spaces at its ends. */
     public static Optional<OrderHistoryView> findPasted(Sale sale, Optional<SqlLedger> ledger, String pasted) {
-        String bare = STRAY_AT_ENDS.matcher(pasted).replaceAll("");
+        String bare = withoutStrays(pasted);
         List<String> ids = bare.isEmpty() || bare.equals(pasted)
                 ? List.of(pasted)
                 : pasted.length() > StockLimits.ID_LENGTH ? List.of(bare) : List.of(pasted, bare);
         return new OrderLookup(sale, ledger).find(ids);
+    }
+
+    /** Returns pasted text without the spaces and invisible characters at its ends. */
+    public static String withoutStrays(String pasted) {
+        return STRAY_AT_ENDS.matcher(pasted).replaceAll("");
     }
 
     /** Returns what to tell someone whose order was not found. */
