@@ -38,7 +38,10 @@ class OperatorViewTest extends StockFixture {
 
         OrderTally tally = sale.tally();
         assertThat(tally.accepted()).isEqualTo(3_282);
-        assertThat(tally.newest()).hasSize(12).first().isEqualTo(sale.order("last").orElseThrow());
+        assertThat(tally.newest())
+                .hasSize(12)
+                .first()
+                .isEqualTo(sale.order("last").orElseThrow());
         assertThat(tally.newest().subList(1, 12)).allMatch(order -> order.state() == OrderState.HELD);
         assertThat(scriptCalls(sale::tally)).isEqualTo(1 + 12);
     }

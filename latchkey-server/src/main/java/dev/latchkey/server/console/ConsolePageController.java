@@ -5,6 +5,7 @@ import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.server.http.Role;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.springframework.core.io.ClassPathResource;
 import org.springframework.core.io.Resource;
 import org.springframework.http.CacheControl;
@@ -17,18 +18,14 @@ import org.springframework.web.bind.annotation.RestController;
 
 /** The page and its files. They hold no data, so they need no token; the page asks for one. */
 @RestController
-public final class ConsolePageController {
+final class ConsolePageController {
     private static final String UPLOT = "META-INF/resources/webjars/uplot/1.6.30/dist/";
     private static final String POLICY =
             "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-    private static final Map<String, Resource> FILES = Map.of(
-            "console.css", own("console.css"),
-            "console.js", own("console.js"),
-            "charts.js", own("charts.js"),
-            "panels.js", own("panels.js"),
-            "polling.js", own("polling.js"),
-            "icon.svg", own("icon.svg"),
+    private static final Pattern OWN_FILE = Pattern.compile("[a-z-]+\\.(js|css|svg)");
+
+    private static final Map<String, Resource> LIBRARY_FILES = Map.of(
             "uplot.js", new ClassPathResource(UPLOT + "uPlot.iife.min.js"),
             "uplot.css", new ClassPathResource(UPLOT + "uPlot.min.css"));
 
@@ -43,8 +40,8 @@ public final class ConsolePageController {
     @OpenTo(Role.ANYONE)
     @GetMapping("/assets/{name}")
     ResponseEntity<Resource> asset(@PathVariable String name) {
-        Resource file = FILES.get(name);
-        if (file == null) {
+        Resource file = LIBRARY_FILES.getOrDefault(name, own(name));
+        if (!OWN_FILE.matcher(name).matches() || !file.exists()) {
             throw Code.NO_SUCH_PATH.because("The console has no such file.").raise();
         }
         return send(file);

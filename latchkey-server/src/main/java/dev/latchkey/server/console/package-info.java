@@ -1,4 +1,4 @@
-/** The read-only page at {@code /}, and the data that it polls. Start at {@code ConsoleDataController}. */
+/** The page at {@code /}, the data that it polls, and its actions. Start at {@code SalesController}. */
 @NullMarked
 package dev.latchkey.server.console;
 

@@ -3,8 +3,8 @@ package dev.latchkey.server.serve;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.latchkey.LatchkeyException;
 import dev.latchkey.server.api.ApiConfiguration;
-import dev.latchkey.server.console.ConsoleDataController;
-import dev.latchkey.server.console.ConsolePageController;
+import dev.latchkey.server.console.ConsoleConfiguration;
+import dev.latchkey.server.console.ShellCommands;
 import dev.latchkey.server.http.Access;
 import dev.latchkey.server.http.HttpConfiguration;
 import dev.latchkey.server.orders.OrderHistoryController;
@@ -42,13 +42,7 @@ public final class Service implements AutoCloseable {
 
     @Configuration(proxyBeanMethods = false)
     @EnableAutoConfiguration(exclude = ErrorMvcAutoConfiguration.class)
-    @Import({
-        HttpConfiguration.class,
-        ApiConfiguration.class,
-        OrderHistoryController.class,
-        ConsolePageController.class,
-        ConsoleDataController.class
-    })
+    @Import({HttpConfiguration.class, ApiConfiguration.class, OrderHistoryController.class, ConsoleConfiguration.class})
     static final class Application {}
 
     /**
@@ -139,9 +133,20 @@ public final class Service implements AutoCloseable {
         application.setEnvironment(environment);
         application.addInitializers(context -> {
             context.getBeanFactory().registerSingleton("access", settings.access());
+            context.getBeanFactory().registerSingleton("shellCommands", shellCommands(settings));
             database.ifPresent(pool -> context.getBeanFactory().registerSingleton("ledgerDatabase", pool));
         });
         return application.run();
+    }
+
+    private static ShellCommands shellCommands(ServiceSettings settings) {
+        return new ShellCommands(
+                settings.access().tokens(),
+                settings.folder().path(),
+                settings.redisUrl().isPresent(),
+                settings.ledger(),
+                settings.jdbcUrl().isPresent(),
+                settings.properties());
     }
 
     private static String hostOf(InetAddress address) {

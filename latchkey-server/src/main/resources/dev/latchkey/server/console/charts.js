@@ -40,31 +40,32 @@ function chart(id, names) {
   return (samples) => plot.setData(['time', ...names].map((name) => samples.map((sample) => sample[name] ?? null)));
 }
 
-const charts = [chart('levels-chart', ['available', 'held', 'sold']), chart('rate-chart', ['rate'])];
+const charts = [chart('levels-chart', ['available', 'held', 'sold']), chart('rate-chart', ['accepted', 'refused'])];
 let samples = [];
 
-// Which count the rate is taken from. Under a retention old orders leave as new ones come, but events stay counted.
-export const rateOf = (sale) => (sale.rules.retentionSeconds ? 'events' : 'orders');
+// Returns a function that takes a counter's readings, and returns how fast it rises, if that is known.
+export function rateMeter() {
+  let last;
+  return (reading) => {
+    const before = last;
+    last = { reading, time: performance.now() / 1000 };
+    const seconds = before && last.time - before.time;
+    return seconds > 0 && seconds < GAP_SECONDS && reading >= before.reading ? (reading - before.reading) / seconds : undefined;
+  };
+}
 
-// Adds the sale as it is now, and returns its rate per second, if that is known yet.
-export function record(sale) {
+export function record(figures) {
   const time = Date.now() / 1000;
-  const last = samples.at(-1);
-  const counted = rateOf(sale);
-  let rate;
-  if (last && time - last.time > GAP_SECONDS) {
+  if (time - samples.at(-1)?.time > GAP_SECONDS) {
     interrupt();
-  } else if (last && sale[counted] >= last[counted] && time > last.time) {
-    rate = (sale[counted] - last[counted]) / (time - last.time);
   }
-  samples = [...samples.filter((sample) => sample.time > time - KEPT_SECONDS), { ...sale, time, rate }];
+  samples = [...samples.filter((sample) => sample.time > time - KEPT_SECONDS), { ...figures, time }];
   charts.forEach((draw) => draw(samples));
-  return rate;
 }
 
 // Breaks the lines, so that they claim nothing about a time that was not seen.
 export function interrupt() {
-  if (samples.at(-1)?.orders !== undefined) {
+  if (samples.at(-1)?.sold !== undefined) {
     samples.push({ time: samples.at(-1).time + 0.001 });
   }
 }

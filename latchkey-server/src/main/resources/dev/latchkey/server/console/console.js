@@ -1,134 +1,123 @@
-// Decides what the page shows: which sale, which page of its SKUs, and whether the service and Redis answer.
+// Decides which sale the page shows, and passes the two vital polls on to the panels.
 
+import * as actions from './actions.js';
+import * as alerts from './alerts.js';
 import * as charts from './charts.js';
-import * as panels from './panels.js';
-import { every, poll, sparingly, token } from './polling.js';
+import { byId, put, say } from './dom.js';
+import './locks.js';
+import * as orders from './orders.js';
+import { every, ofSale, poll, refreshAll, signedIn, view } from './polling.js';
+import * as pulse from './pulse.js';
+import { isOutage } from './service.js';
+import { lockFor, showSignedIn } from './sign-in.js';
+import * as stock from './stock.js';
+import * as summary from './summary.js';
 
-const { byId } = panels;
-const HEADLINES = {
-  NO_ANSWER: 'The service is unreachable.',
-  REDIS_UNAVAILABLE: 'Redis is unreachable.',
-};
+let names = [];
+let listed;
+let lastState;
 
-let signedOut = false;
-let sale = null;
-let listed = null;
-let pageStarts = [''];
-let nextStart;
+// While a sale is shown, its summary says whether the page is live. In a cluster, its shard and the others fail apart.
+const refreshSales = poll({
+  call: 'sales',
+  query: () => ofSale() || signedIn(),
+  pause: () => (view.sale === null ? 1_000 : 2_000),
+  show: showSales,
+  showProblem: showSalesProblem,
+  vital: true,
+});
 
-const always = (panel) => () => !signedOut && `console/${panel}`;
-const ofSale = (panel, more = () => ({})) => () =>
-  !signedOut && sale && `console/${panel}?${new URLSearchParams({ sale, ...more() })}`;
+poll({ call: 'summary', query: ofSale, pause: every(1), show: showSummary, showProblem: showSummaryProblem, vital: true });
 
-const refreshSales = poll(always('sales'), every(1), showSales, showTrouble);
-const refreshLocks = poll(always('locks'), sparingly(2), panels.locks, panels.tableProblem('locks'));
-const refreshLevels = poll(
-  ofSale('levels', () => ({ from: pageStarts.at(-1) })), every(1), showLevels, unlessOutage(panels.tableProblem('levels')));
-const refreshSale = [
-  refreshLevels,
-  poll(ofSale('summary'), every(1), showSummary, (problem) => {
+function showSales(sales) {
+  names = sales.names;
+  if (view.sale === null && names.length > 0) {
+    const sale = sales.alerts.first[0]?.sale ?? names[0];
+    history.replaceState(null, '', addressOf(sale));
+    select(sale);
+  } else if (view.sale === null) {
+    pulse.answered();
+    put('sample', sample(sales.authorization));
+  }
+  // A ledger that cannot be asked may know of a sale that Redis has lost.
+  const unsure = view.sale === null && sales.ledgerFailure;
+  byId('empty').hidden = view.sale !== null || Boolean(unsure);
+  say('sales-trouble', unsure && `Redis has no sale, and the ledger cannot say whether it has lost one. ${sales.ledgerFailure}`);
+  alerts.show(sales.alerts);
+  showChoices();
+  showSignedIn();
+}
+
+function showSalesProblem(problem) {
+  if (lockFor(problem)) {
+    return;
+  } else if (view.sale === null) {
+    pulse.failed(problem);
+  } else if (problem.code !== 'NO_ANSWER') {
+    say('sales-trouble', `The other sales cannot be checked${isOutage(problem) ? ', since a part of Redis does not answer.' : `. ${problem.detail}`}`);
+  }
+}
+
+function showSummary(answer) {
+  pulse.answered();
+  showSignedIn();
+  summary.show(answer);
+  actions.offerFor(answer.sale?.status);
+  const state = answer.sale?.status ?? answer.absence;
+  if (lastState && lastState !== state) {
+    refreshSales();
+  }
+  lastState = state;
+}
+
+function showSummaryProblem(problem) {
+  if (!lockFor(problem)) {
     charts.interrupt();
-    // In a cluster, the sale's own shard can be down while the list of sales still answers.
-    panels.warn('summary-trouble', `${HEADLINES[problem.code] ?? ''} ${problem.detail}`);
-    unlessOutage(panels.clearSummary)(problem);
-  }),
-  poll(ofSale('orders'), sparingly(1), panels.orders, unlessOutage(panels.tableProblem('orders'))),
-  poll(ofSale('ledger'), every(2), panels.ledger, panels.ledgerProblem),
-];
-
-// In an outage the banner speaks for all panels, and they keep the last figures that were known.
-function unlessOutage(showProblem) {
-  return (problem) => problem.code in HEADLINES || showProblem(problem);
-}
-
-function setPulse(text, problem) {
-  const [headline, detail] = byId('trouble').children;
-  headline.textContent = HEADLINES[problem?.code] ?? 'The service reports a problem.';
-  detail.textContent = `${problem?.code === 'NO_ANSWER' ? '' : problem?.detail} Any figures below are old; this page keeps trying.`;
-  byId('trouble').hidden = !problem;
-  byId('pulse').textContent = text;
-  document.body.classList.toggle('stale', Boolean(problem));
-}
-
-function showTrouble(problem) {
-  signedOut = problem.code === 'TOKEN_REQUIRED' || problem.code === 'ADMIN_ONLY';
-  byId('sign-in').hidden = !signedOut;
-  if (signedOut) {
-    byId('data').hidden = true;
-    byId('token-refused').hidden = !token.get();
-    byId('token').focus();
-    setPulse('Locked');
-  } else {
-    setPulse('Not live', problem);
+    pulse.failed(problem);
   }
 }
 
-function showSales({ names }) {
-  setPulse('Live');
-  byId('sign-in').hidden = true;
-  byId('data').hidden = false;
-  if (!sale && (names.length > 0 || byId('empty').hidden)) {
-    select(saleInAddress() ?? names[0] ?? null);
-  }
-  // A sale that has gone stays in view, with the reason: it may have been lost.
-  const choices = !sale || names.includes(sale) ? names : [sale, ...names];
+// A sale that has gone stays among the choices while it is shown.
+function showChoices() {
+  const choices = view.sale === null || names.includes(view.sale) ? names : [view.sale, ...names];
   if (listed !== JSON.stringify(choices)) {
     listed = JSON.stringify(choices);
-    byId('sales').replaceChildren(...choices.map((name) => new Option(name, name, false, name === sale)));
+    byId('sales').replaceChildren(...choices.map((name) => new Option(name, name)));
+  }
+  if (byId('sales').value !== view.sale) {
+    byId('sales').value = view.sale;
   }
 }
 
-function saleInAddress() {
-  return new URLSearchParams(location.hash.slice(1)).get('sale') || null;
+const addressOf = (sale) => `#${new URLSearchParams({ sale })}`;
+const saleInAddress = () => new URLSearchParams(location.hash.slice(1)).get('sale') || null;
+
+function select(sale) {
+  view.sale = sale;
+  lastState = undefined;
+  document.title = sale === null ? 'Latchkey' : `${sale} · Latchkey`;
+  byId('sale').hidden = byId('refusals-card').hidden = sale === null;
+  byId('empty').hidden = true;
+  [actions, summary, stock, orders].forEach((panel) => panel.start(sale ?? ''));
+  showChoices();
+  refreshAll();
 }
 
-function select(name) {
-  sale = name;
-  ['sale', 'sales', 'refusals-card'].forEach((id) => byId(id).toggleAttribute('hidden', !sale));
-  byId('empty').hidden = Boolean(sale);
-  if (!sale) {
-    panels.sample(Boolean(token.get()));
-    return;
-  }
-  document.title = `${sale} · Latchkey`;
-  byId('sales').value = sale;
-  byId('from').value = '';
-  pageStarts = [''];
-  nextStart = undefined;
-  charts.forget();
-  panels.startSale(sale);
-  refreshSale.forEach((refresh) => refresh());
+// These need nothing but curl, so they work wherever the page does.
+function sample(authorization) {
+  const sale = new URL('v1/sales/sample', location.href).href.replaceAll("'", '%27');
+  const command = (url, body) => [
+    `curl -X PUT '${url}'`,
+    ...authorization ? [`-H ${authorization}`] : [],
+    "-H 'Content-Type: application/json'",
+    `-d '${body}'`,
+  ].join(' \\\n  ');
+  return [
+    command(sale, '{"stock": {"BOOT-42": 100, "SCARF-RED": 250, "HAT-WOOL": 40}}'),
+    command(`${sale}/orders/order-1`, '{"buyer": "ann", "lines": [{"sku": "BOOT-42", "quantity": 1}]}'),
+  ].join('\n');
 }
 
-function showSummary(summary) {
-  panels.summary(summary.sale, charts.record(summary.sale), summary.recoverCommand);
-  panels.refusals(summary.refusals);
-}
-
-function showLevels(page) {
-  nextStart = page.next;
-  byId('next').disabled = nextStart === undefined;
-  byId('previous').disabled = pageStarts.length === 1;
-  panels.levels(page.items, pageStarts.at(-1) ? 'No SKU sorts at or after that.' : 'No SKUs are loaded.');
-}
-
-function turnTo(starts) {
-  pageStarts = starts;
-  byId('next').disabled = byId('previous').disabled = true;
-  refreshLevels();
-}
-
-byId('next').addEventListener('click', () => turnTo([...pageStarts, nextStart]));
-byId('previous').addEventListener('click', () => turnTo(pageStarts.slice(0, -1)));
-byId('from').addEventListener('input', (event) => turnTo([event.target.value]));
-byId('sales').addEventListener('change', (event) => location.assign(`#${new URLSearchParams({ sale: event.target.value })}`));
+byId('sales').addEventListener('change', (event) => location.assign(addressOf(event.target.value)));
 addEventListener('hashchange', () => select(saleInAddress()));
-
-byId('sign-in').addEventListener('submit', (event) => {
-  event.preventDefault();
-  token.set(byId('token').value.trim());
-  event.target.reset();
-  signedOut = false;
-  refreshSales();
-  refreshLocks();
-});
+select(saleInAddress());

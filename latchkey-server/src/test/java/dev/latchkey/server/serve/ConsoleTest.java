@@ -1,290 +1,445 @@
 package dev.latchkey.server.serve;
 
-import static dev.latchkey.server.serve.Services.ADMIN_TOKEN;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.latchkey.server.serve.Browser.MARKUP;
+import static dev.latchkey.server.serve.Browser.PATIENCE;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.FaultProxy;
+import dev.latchkey.localredis.Interception;
+import dev.latchkey.localredis.LocalCluster;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.lock.Candidacy;
-import dev.latchkey.lock.Lease;
+import dev.latchkey.server.http.Access;
 import dev.latchkey.server.http.Tokens;
+import dev.latchkey.server.local.DataFolder;
+import dev.latchkey.server.serve.Browser.Screen;
 import dev.latchkey.stock.Order;
 import dev.latchkey.stock.OrderLine;
 import dev.latchkey.stock.Refund;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleRules;
-import java.io.File;
+import dev.latchkey.stock.SaleStatus;
+import dev.latchkey.stock.StockLimits;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.net.InetAddress;
+import java.net.URI;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
-import org.openqa.selenium.OutputType;
-import org.openqa.selenium.WebElement;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
-import org.openqa.selenium.logging.LogEntry;
-import org.openqa.selenium.logging.LogType;
+import org.openqa.selenium.interactions.Actions;
 
-/** The console in Chromium. It leaves screenshots in {@code target/screenshots}. */
+/** The console during a sale, in Chromium. The service has a Redis Cluster, and the PostgreSQL of {@code .ci/with-databases}. */
 @Tag("full")
 @StartsService
 class ConsoleTest {
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
-    private static final String MARKUP = "<img src=x onerror=document.title=1><b>靴</b>";
+    private static final String SCHEMA = "console_" + System.nanoTime();
+    private static final Duration HOLD = Duration.ofHours(1);
+    private static final String UUID = "3f2b8c1e-7a44-4c1b-9d0e-5b6f1a2c3d4e";
+    private static final AtomicInteger SERIAL = new AtomicInteger();
 
-    private static ChromeDriver browser;
+    private static String database;
+    private static FaultProxy toDatabase;
+    private static LocalCluster cluster;
+    private static Latchkey latchkey;
+    private static Service service;
 
-    private final LocalRedis redis = LocalRedis.start();
-    private final Latchkey latchkey = Latchkey.connect(redis.url());
-    private Service service;
-
-    @TempDir
-    Path folder;
+    @RegisterExtension
+    final Browser page = new Browser();
 
     @BeforeAll
-    static void startBrowser() {
-        ChromeOptions options = new ChromeOptions()
-                .setBinary(onPath("chromium"))
-                .addArguments(
-                        "--headless",
-                        "--disable-gpu",
-                        "--disable-quic",
-                        "--no-first-run",
-                        "--disable-background-networking",
-                        "--disable-component-update",
-                        "--disable-sync");
-        if (System.getProperty("user.name").equals("root")) {
-            options.addArguments("--no-sandbox");
-        }
-        browser = new ChromeDriver(
-                new ChromeDriverService.Builder()
-                        .usingDriverExecutable(onPath("chromedriver"))
-                        .build(),
-                options);
+    static void start(@TempDir Path folder) throws SQLException {
+        database =
+                Objects.requireNonNull(System.getenv("LATCHKEY_POSTGRESQL_URL"), "Run this under .ci/with-databases.");
+        execute("CREATE SCHEMA " + SCHEMA);
+        int port = URI.create(database.substring("jdbc:".length())).getPort();
+        toDatabase = FaultProxy.to(port);
+        cluster = LocalCluster.builder(3).replicas(0).failureTimeout(PATIENCE).start();
+        latchkey = Latchkey.builder(cluster.url()).timeout(PATIENCE).connect();
+        String jdbcUrl = database.replace(":" + port + "/", ":" + toDatabase.port() + "/") + "&currentSchema=" + SCHEMA;
+        service = new Service(
+                new ServiceSettings(
+                        new Access(InetAddress.getLoopbackAddress(), 0, Tokens.NONE, 256),
+                        new DataFolder(folder),
+                        Optional.of(cluster.url()),
+                        Optional.of(jdbcUrl),
+                        true,
+                        Map.of()),
+                List.of());
     }
 
     @AfterAll
-    static void stopBrowser() {
-        browser.quit();
-    }
-
-    @AfterEach
-    void stop() {
-        var log = browser.manage().logs().get(LogType.BROWSER).getAll();
-        browser.get("about:blank");
+    static void stop() throws SQLException {
         service.close();
         latchkey.close();
-        redis.close();
-        assertThat(log)
-                .map(LogEntry::getMessage)
-                .allMatch(line -> line.contains("/console/") && line.contains("Failed to load resource"));
+        cluster.close();
+        toDatabase.close();
+        execute("DROP SCHEMA " + SCHEMA + " CASCADE");
     }
 
-    @Test
-    void itAsksForTheTokenAndTheCommandsThatItShowsLoadASale() throws Exception {
-        open(Services.TOKENS);
-        shows("sign-in", "needs its admin token");
-        find("token").sendKeys(Services.ORDER_TOKEN + Keys.ENTER);
-        shows("sign-in", "not the admin token");
-        photograph("token");
-        find("token").sendKeys(ADMIN_TOKEN + Keys.ENTER);
-        shows("empty", "No sale yet");
-        photograph("empty");
+    @ParameterizedTest
+    @EnumSource
+    void anOrderIsFoundByItsIdWithAllItsLinesAndItsHistory(Screen screen) throws IOException {
+        Sale sale = newSale(Map.of("BOOT", 10L, "HAT", 10L, "GLOVE", 10L, "SCARF", 10L, MARKUP, 10L));
+        sale.reserve(Order.of(UUID, "ann.lee@example.com", "BOOT", 1), HOLD);
+        sale.amend(
+                UUID,
+                2,
+                List.of("BOOT", "HAT", "GLOVE", "SCARF", MARKUP).stream()
+                        .map(sku -> new OrderLine(sku, 3))
+                        .toList());
+        sale.confirm(UUID);
+        sale.refund(Refund.of("r1", UUID, List.of(new OrderLine("BOOT", 1))));
+        sale.refund(Refund.of("r2", UUID, List.of(new OrderLine("BOOT", 1))).withoutRestock());
+        sale.reserve(Order.of(MARKUP, MARKUP, "HAT", 3), HOLD);
+        sale.recount("count", Map.of("HAT", 1L), Instant.now());
+        sale.cancel("never-placed");
+        page.use(screen);
+        page.open(service.url(), sale.name());
+        page.shows("orders", "ann.lee@example.com", "revision 2", "2 refunded, of which 1 written off", "and 2 more");
+        page.shows("levels", "2 units short");
 
-        String commands = find("sample").getText();
-        assertThat(commands).doesNotContain(ADMIN_TOKEN);
-        Process shell = new ProcessBuilder(
-                        "env", "LATCHKEY_ADMIN_TOKEN=" + ADMIN_TOKEN, "no_proxy=*", "sh", "-c", commands)
-                .redirectErrorStream(true)
-                .start();
-        assertThat(new String(shell.getInputStream().readAllBytes(), UTF_8)).contains("ACCEPTED");
-
-        shows("available", "389");
-        shows("orders", "order-1", "ann", "1 × BOOT-42", "Sold");
-        shows("lag-note", "up to date");
-        browser.navigate().refresh();
-        shows("name", "sample");
-    }
-
-    @Test
-    void itFollowsASaleAndKeepsNamesAsTextAndSaysWhenRedisOrTheSaleIsGone() throws Exception {
-        latchkey.createSale("..", SaleRules.none()).load(Map.of("FIRST", 7L));
-        Sale sale = latchkey.createSale(MARKUP, SaleRules.none().withBuyerLimit(2));
-        sale.load(Map.of(MARKUP, 5L, "BOOT-42", 100_000L));
-        open(Tokens.NONE);
-        shows("levels", "FIRST");
-        browser.findElements(By.tagName("option")).get(1).click();
-        shows("name", MARKUP);
-
-        sale.reserve(Order.of(MARKUP, MARKUP, MARKUP, 2), Duration.ofMinutes(10));
-        new Client(service.url())
-                .put("/v1/sales/" + Client.encoded(MARKUP) + "/orders/1", Client.order("ann", "BOOT-42", 3))
-                .problem(409, "BUYER_LIMIT");
-        try (Latchkey other = Latchkey.connect(redis.url());
-                Lease lease = latchkey.lock(MARKUP).acquire(PATIENCE)) {
-            var waiting = other.lock(MARKUP).acquireAsync(PATIENCE);
-            shows("locks", MARKUP, ProcessHandle.current().pid() + "@", "then ", " s 1");
-            shows("levels", MARKUP);
-            shows("orders", MARKUP, "Held");
-            shows("refusals", "Buyer limit");
-            assertThat(browser.findElements(By.cssSelector("main img, main b, select img")))
-                    .isEmpty();
-            photograph("markup");
-            waiting.cancel(false);
+        page.submit("order-id", " " + UUID + "\u00a0");
+        page.shows("order", "Sold", "ann.lee@example.com", "3 × SCARF", "3 × HAT", "3 × " + MARKUP);
+        assertThat(page.text("order"))
+                .containsSubsequence("Held 1 x BOOT", "Amended", "Confirmed", "(refund 'r1')", "not restocked");
+        if (screen == Screen.DESKTOP) {
+            page.inspect("order");
         }
-        await().atMost(PATIENCE).until(() -> {
-            String id = "o" + System.nanoTime();
-            return sale.buy(Order.of(id, id, "BOOT-42", 1)).accepted()
-                    && find("rate").getText().matches("[1-9].*");
+
+        page.submit("order-id", UUID.substring(0, 8));
+        page.shows("order", "has no order '3f2b8c1e'");
+        page.submit("order-id", "never-placed");
+        page.shows("order", "no order of it was accepted");
+        page.click("#orders button");
+        page.shows("order", "Order " + MARKUP, "Held until");
+        assertThat(page.isInView("order-title")).isTrue();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void soldOutSkusAreCountedAndListedAndPagingKeepsTheFocus(Screen screen) throws IOException {
+        Sale sale = newSale(IntStream.range(0, 5_000)
+                .boxed()
+                .collect(toMap("SKU-%04d"::formatted, n -> n % 400 == 399 ? 0L : 1L + n % 9)));
+        sale.buy(Order.of("last-one", "ann", "SKU-0009", 1));
+        page.use(screen);
+        page.open(service.url(), sale.name());
+        page.shows("sold-out", "13");
+
+        page.click("#list-sold-out");
+        page.shows("levels", "SKU-0009", "SKU-0399", "SKU-4399");
+        if (screen == Screen.DESKTOP) {
+            page.inspect("sold-out");
+        }
+        page.find("next").sendKeys(Keys.ENTER);
+        page.eventually(() -> assertThat(skusShown()).containsExactly("SKU-4799"));
+        assertThat(page.focused()).isEqualTo(page.find("next"));
+        assertThat(page.find("next").getDomAttribute("aria-disabled")).isEqualTo("true");
+        page.find("previous").sendKeys(Keys.ENTER);
+        page.shows("levels", "SKU-0009");
+        assertThat(page.focused()).isEqualTo(page.find("previous"));
+
+        page.driver().executeScript("document.querySelector('#levels [data-sku=SKU-0399]').focus()");
+        sale.refund("last-one");
+        page.eventually(() -> assertThat(skusShown()).startsWith("SKU-0399").endsWith("SKU-4799"));
+        assertThat(page.focused().getAccessibleName()).isEqualTo("Restock SKU-0399");
+        page.shows("sold-out", "12");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSearchShowsNoSkuAsAMatchThatIsNone(Screen screen) {
+        page.use(screen);
+        page.open(
+                service.url(),
+                newSale(Map.of("BOOT-42", 1L, "BOOT-43", 1L, "HAT", 1L, " ODD", 1L, "ODD", 1L))
+                        .name());
+        page.shows("levels", "HAT");
+
+        for (String pasted : List.of(" BOOT-42", "BOOT-42 ", "\u200bBOOT-42\u00a0")) {
+            page.paste("find", pasted);
+            page.shows("found", "Found “BOOT-42”.");
+            assertThat(skusShown()).containsExactly("BOOT-42");
+        }
+        for (String pasted : List.of("BOOT-41", "boot-42", "B".repeat(300))) {
+            page.paste("find", pasted);
+            page.shows("levels", "No SKU is or starts with “" + pasted);
+        }
+        page.paste("find", "BOOT-4");
+        page.shows("found", "No SKU is exactly “BOOT-4”");
+        assertThat(skusShown()).containsExactly("BOOT-42", "BOOT-43");
+        page.paste("find", " ODD");
+        page.eventually(() -> assertThat(skusShown()).containsExactly(" ODD"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void pauseResumeAndRestockActOnlyOnceTheyAreConfirmed(Screen screen) throws IOException {
+        Sale sale = latchkey.createSale(screen == Screen.PHONE ? ".." : MARKUP, SaleRules.none());
+        sale.load(Map.of(MARKUP, 0L));
+        page.use(screen);
+        page.open(service.url(), sale.name());
+
+        page.click("#switch");
+        page.shows("confirm", "Pause " + sale.name() + "?");
+        page.press(Keys.ENTER);
+        page.hides("confirm");
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.OPEN);
+        for (SaleStatus wanted : List.of(SaleStatus.PAUSED, SaleStatus.OPEN)) {
+            page.click("#switch");
+            assertThat(sale.info().status()).isNotEqualTo(wanted);
+            page.click("#confirm-yes");
+            page.shows("status", wanted == SaleStatus.OPEN ? "Open" : "Paused");
+            assertThat(sale.info().status()).isEqualTo(wanted);
+        }
+
+        page.click("#levels button");
+        for (String wrong : List.of("0", "-5", "1.5", "1,000", "1e3", "1000000000001")) {
+            page.submit("units", wrong);
+            page.shows("confirm-trouble", "Give a whole number");
+        }
+        page.paste("units", "50");
+        page.shows("confirm-yes", "Add 50 units");
+        if (screen == Screen.DESKTOP) {
+            page.inspect("restock");
+        }
+        new Actions(page.driver()).doubleClick(page.find("confirm-yes")).perform();
+        page.shows("available", "50");
+        assertThat(sale.stock(MARKUP).total()).isEqualTo(50);
+        sale.end();
+        page.hides("switch");
+    }
+
+    @Test
+    void aRestockWhoseReplyIsLostAddsItsUnitsOnceEvenAfterAReload() throws Exception {
+        Sale sale = newSale(Map.of("BOOT", 0L));
+        try (FaultProxy network = toService()) {
+            page.open(urlOf(network), sale.name());
+            page.click("#levels button");
+            Interception first = network.holdRequest("POST /console/restock");
+            page.submit("units", "7");
+            first.awaitCaught(PATIENCE);
+            page.driver().navigate().refresh();
+            first.release();
+            page.shows("available", "7");
+
+            page.click("#levels button");
+            page.shows("confirm-trouble", "The 7 units may have been added");
+            network.refuse();
+            network.cut();
+            page.click("#confirm-yes");
+            page.shows("confirm-trouble", "The service does not answer", "may have been added");
+            network.heal();
+            page.click("#confirm-yes");
+            page.hides("confirm");
+            assertThat(sale.stock("BOOT").total()).isEqualTo(7);
+
+            page.click("#levels button");
+            page.submit("units", "7");
+            page.shows("available", "14");
+        }
+    }
+
+    @Test
+    void cancelsOfUnknownIdsAreNoOrdersAndARushOnASoldOutSkuShows() throws IOException {
+        Sale sale = newSale(Map.of("BOOT", 100_000L, "GONE", 0L));
+        sale.updateRules(SaleRules.none().withBuyerLimit(2).withRetention(Duration.ofDays(90)));
+        sale.buy(Order.of("real", "ann", "BOOT", 1));
+        IntStream.range(0, 30).forEach(n -> sale.cancel("unknown-" + n));
+        page.open(service.url(), sale.name());
+        page.shows("rules", "2 units of a SKU per buyer", "keeps orders for 90 days");
+        page.shows("orders-note", "of 1 accepted");
+        assertThat(page.text("orders")).contains("real").doesNotContain("unknown");
+
+        Client shop = new Client(service.url());
+        page.eventually(() -> {
+            sale.cancel("unknown-" + SERIAL.incrementAndGet());
+            shop.put("/v1/sales/" + sale.name() + "/orders/late", Client.order("bob", "GONE", 1))
+                    .problem(409, "SOLD_OUT");
+            assertThat(page.text("refused")).matches("[1-9].*/s");
+            assertThat(page.text("accepted")).isEqualTo("0/s");
         });
-        // The tile needs one sample, and a line two.
-        await().atMost(PATIENCE)
-                .untilAsserted(() -> assertThat(browser.executeScript("""
+        page.shows("refusals", "Sold out");
+        page.eventually(() -> {
+            String id = "order-" + SERIAL.incrementAndGet();
+            sale.buy(Order.of(id, "buyer-of-" + id, "BOOT", 1));
+            assertThat(page.text("accepted")).matches("[1-9].*/s");
+        });
+        page.eventually(() -> assertThat(page.driver().executeScript("""
                 return [...document.querySelectorAll('canvas')].map(canvas => canvas.getContext('2d')
                     .getImageData(0, 0, canvas.width, canvas.height).data
                     .some((red, i, pixels) => i % 4 == 0 && pixels[i + 3] > 200 && Math.abs(red - pixels[i + 2]) > 60)).join()"""))
-                        .as("whether each chart has a coloured line")
-                        .isEqualTo("true,true"));
-        await().atMost(PATIENCE).until(() -> find("lag").getText().equals("0"));
-
-        redis.kill();
-        shows("trouble", "Redis is unreachable");
-        photograph("redis-down");
-        redis.restartEmpty();
-        shows("pulse", "Live");
-        shows("lag", "Stopped");
-        shows("available", "–");
-        photograph("sale-lost");
-        browser.get("about:blank");
-        browser.get(service.url());
-        shows("ledger-trouble", "recover");
-        assertThat(find("empty").isDisplayed()).isFalse();
-        latchkey.createSale("..", SaleRules.none());
-        shows("status", "Suspended");
-        shows("summary-trouble", "latchkey recover --sale='..'");
-        photograph("suspended");
-        service.close();
-        shows("trouble", "The service is unreachable");
+                .as("whether each chart has a coloured line")
+                .isEqualTo("true,true"));
+        page.inspect("rush");
     }
 
     @Test
-    void itShowsAmendmentsRefundsShortfallsAndTheRetention() throws IOException {
-        Sale sale = latchkey.createSale("shop", SaleRules.none().withRetention(Duration.ofDays(90)));
-        sale.load(Map.of("BOOT", 10L, "HAT", 10L));
-        sale.reserve(Order.of("changed", "ann", "BOOT", 1), Duration.ofHours(1));
-        sale.amend("changed", 2, List.of(new OrderLine("BOOT", 3)));
-        sale.confirm("changed");
-        sale.refund(Refund.of("r1", "changed", List.of(new OrderLine("BOOT", 1))));
-        sale.refund(
-                Refund.of("r2", "changed", List.of(new OrderLine("BOOT", 1))).withoutRestock());
-        sale.reserve(Order.of("held", "bob", "HAT", 3), Duration.ofHours(1));
-        sale.recount("count", Map.of("HAT", 1L), Instant.now());
-        open(Tokens.NONE);
-
-        shows("orders", "changed revision 2 ann 3 × BOOT 2 refunded, of which 1 written off Sold", "3 × HAT Held");
-        shows("levels", "BOOT 8 0 1", "HAT 2 units short 0 3 0");
-        shows("rules", "keeps orders for 90 days");
-        shows("sale", "Events per second");
-        photograph("catalogue");
-    }
-
-    @Test
-    void itShowsReadersPermitsAndLeaders() throws Exception {
-        for (int i = 0; i < 5; i++) {
-            latchkey.readWriteLock("prices").readLock().acquire(PATIENCE);
-        }
-        latchkey.semaphore(MARKUP, 4).acquire(PATIENCE);
-        Candidacy candidacy = latchkey.elect("mailer", term -> {});
-        await().atMost(PATIENCE).until(candidacy::isLeader);
-        open(Tokens.NONE);
-
-        shows("locks", "prices Read lock 5 readers latchkey:", "and 2 more");
-        shows("locks", MARKUP + " Semaphore 1 of 4 permits latchkey:");
-        shows("locks", "mailer Leader " + candidacy.leader().orElseThrow());
-        photograph("lock-kinds");
-        resize(375, true);
-        assertThat((Long) browser.executeScript("return document.documentElement.scrollWidth"))
-                .isEqualTo(375);
-    }
-
-    @Test
-    void aHundredThousandSkusCanBeBrowsedOnAPhone() throws IOException {
+    void theLargestNumbersStayWholeAndTheSaleStaysInTheAddress() throws IOException {
         Sale sale = latchkey.createSale("warehouse-clearance-of-the-whole-northern-region", SaleRules.none());
-        sale.load(IntStream.range(0, 100_000)
-                .boxed()
-                .collect(Collectors.toMap("SKU-%06d"::formatted, n -> 1L + n % 900)));
-        sale.buy(Order.of("3f2b8c1e-7a44-4c1b-9d0e-5b6f1a2c3d4e", "ann", "SKU-000003", 4));
-        open(Tokens.NONE);
-        shows("skus", "100,000 SKUs");
-        shows("levels", "SKU-000000");
-        find("next").click();
-        shows("levels", "SKU-000012");
-        find("previous").click();
-        shows("levels", "SKU-000000");
-        photograph("many-skus");
+        sale.load(Map.of("BOOT-WINTER-FUR-LINED-42", StockLimits.TOTAL, "HAT", StockLimits.TOTAL));
+        sale.buy(Order.of(UUID, "ann", "BOOT-WINTER-FUR-LINED-42", StockLimits.QUANTITY));
+        sale.reserve(Order.of("4006381333931", "bob", "BOOT-WINTER-FUR-LINED-42", StockLimits.QUANTITY), HOLD);
+        sale.pause();
+        page.open(service.url());
+        page.eventually(() -> assertThat(page.driver().getCurrentUrl()).contains("#sale="));
 
-        resize(375, true);
-        find("from").sendKeys("SKU-09999");
-        shows("levels", "SKU-099990", "SKU-099999");
-        assertThat(find("next").isEnabled()).isFalse();
-        assertThat((Long) browser.executeScript("return document.querySelectorAll('*').length"))
-                .isLessThan(1_000);
-        assertThat((Long) browser.executeScript("return document.documentElement.scrollWidth"))
-                .isEqualTo(375);
-        photograph("phone");
+        page.click("option[value=" + sale.name() + "]");
+        page.shows("name", sale.name());
+        page.driver().navigate().refresh();
+
+        page.shows("available", "1,998,000,000,000");
+        page.shows("levels", "1,000,000,000,000");
+        page.shows("orders", "1,000,000,000 ×");
+        page.inspect("large-numbers");
     }
 
-    private void open(Tokens tokens) {
-        service = Services.start(folder, tokens, 256, Optional.of(redis.url()), true);
-        resize(1280, false);
-        browser.get(service.url());
+    @Test
+    void holdersAreShownAsPidAtHost() throws Exception {
+        String process =
+                ProcessHandle.current().pid() + "@" + InetAddress.getLocalHost().getHostName();
+        try (Latchkey holder = Latchkey.connect(cluster.url());
+                Latchkey waiter = Latchkey.connect(cluster.url())) {
+            for (int i = 0; i < 5; i++) {
+                holder.readWriteLock("prices").readLock().acquire(PATIENCE);
+            }
+            holder.semaphore(MARKUP, 4).acquire(PATIENCE);
+            holder.lock("nightly").acquire(PATIENCE);
+            var unused = waiter.lock("nightly").acquireAsync(PATIENCE);
+            Candidacy candidacy = holder.elect("mailer", term -> {});
+            page.open(service.url(), newSale(Map.of()).name());
+
+            page.shows(
+                    "locks",
+                    "prices Read lock 5 readers " + process,
+                    "and 2 more",
+                    MARKUP + " Semaphore 1 of 4 permits " + process,
+                    "mailer Leader " + process,
+                    "nightly " + process + " then " + process);
+            assertThat(page.text("locks")).doesNotContain("latchkey:");
+            page.inspect("locks");
+            candidacy.close();
+        }
     }
 
-    private static void resize(int width, boolean phone) {
-        browser.executeCdpCommand(
-                "Emulation.setDeviceMetricsOverride",
-                Map.of("width", width, "height", phone ? 2000 : 1200, "deviceScaleFactor", 1, "mobile", phone));
+    /** The page's timers fire in order, so a stall of the browser or of this JVM cannot put the 3 s before the notice. */
+    @ParameterizedTest
+    @EnumSource
+    void aHungServiceIsNoticedWithinThreeSecondsAndTheBannerStaysInView(Screen screen) throws IOException {
+        Sale sale = newSale(IntStream.range(0, 12).boxed().collect(toMap(n -> "SKU-" + n, n -> 5L)));
+        page.use(screen);
+        try (FaultProxy network = toService()) {
+            page.open(urlOf(network), sale.name());
+            page.shows("levels", "SKU-0");
+            page.shows("pulse", "Live");
+            page.scrollToEnd();
+
+            network.silence();
+
+            assertThat(page.driver().executeAsyncScript("setTimeout(() => arguments[0](pulse.textContent), 3000)"))
+                    .isEqualTo("Not live");
+            page.shows("trouble", "The service does not answer");
+            assertThat(page.isInView("trouble")).isTrue();
+            if (screen == Screen.DESKTOP) {
+                page.inspect("hung");
+            }
+            network.heal();
+            page.shows("pulse", "Live");
+            page.hides("trouble");
+        }
     }
 
-    private static WebElement find(String id) {
-        return browser.findElement(By.id(id));
+    @Test
+    void aFrozenShardIsToldFromAHungService() {
+        Sale sale = newSale(Map.of("BOOT", 5L));
+        page.open(service.url(), sale.name());
+        page.shows("available", "5");
+        LocalRedis shard = cluster.primaryOf(sale.name());
+
+        shard.freeze();
+        try {
+            page.shows("trouble", "Redis does not answer");
+            page.shows("available", "5");
+        } finally {
+            shard.thaw();
+        }
+
+        page.shows("pulse", "Live");
     }
 
-    private static void shows(String id, String... texts) {
-        await().atMost(PATIENCE)
-                .untilAsserted(() ->
-                        assertThat(find(id).getText().replaceAll("\\s+", " ")).contains(texts));
+    @Test
+    void whileTheLedgerFailsThePageSaysSoAndTheRestWorks() throws IOException {
+        Sale sale = newSale(Map.of("BOOT", 5L));
+        page.open(service.url(), sale.name());
+        page.shows("lag-note", "up to date");
+
+        toDatabase.refuse();
+        toDatabase.cut();
+        try {
+            sale.buy(Order.of("during", "ann", "BOOT", 2));
+            page.shows("ledger-trouble", "The ledger is not recording this sale");
+            page.shows("pulse", "Live");
+            page.submit("order-id", "during");
+            page.shows("order", "Bought 2 x BOOT");
+            page.click("#switch");
+            page.click("#confirm-yes");
+            page.shows("status", "Paused");
+            assertThat(page.text("data")).doesNotContain("password", "is lost");
+            page.inspect("ledger-failing");
+        } finally {
+            toDatabase.heal();
+        }
+
+        page.shows("lag-note", "up to date");
+        page.hides("ledger-trouble");
     }
 
-    private static void photograph(String name) throws IOException {
-        Files.write(
-                Files.createDirectories(Path.of("target/screenshots")).resolve(name + ".png"),
-                browser.getScreenshotAs(OutputType.BYTES));
+    private static Sale newSale(Map<String, Long> stock) {
+        Sale sale = latchkey.createSale("drop-" + SERIAL.incrementAndGet(), SaleRules.none());
+        sale.load(stock);
+        return sale;
     }
 
-    private static File onPath(String program) {
-        return Arrays.stream(System.getenv("PATH").split(File.pathSeparator, -1))
-                .map(directory -> new File(directory, program))
-                .filter(File::canExecute)
-                .findFirst()
-                .orElseThrow(() -> new AssertionError(program + " is not on the PATH; .ci/run installs it."));
+    private List<String> skusShown() {
+        return page.driver().findElements(By.cssSelector("#levels tbody bdi")).stream()
+                .map(sku -> sku.getDomProperty("textContent"))
+                .toList();
+    }
+
+    private static FaultProxy toService() {
+        return FaultProxy.to(URI.create(service.url()).getPort());
+    }
+
+    private static String urlOf(FaultProxy network) {
+        return "http://127.0.0.1:" + network.port();
+    }
+
+    private static void execute(String statement) throws SQLException {
+        try (Connection connection = DriverManager.getConnection(database);
+                Statement sql = connection.createStatement()) {
+            sql.execute(statement);
+        }
     }
 }

@@ -150,7 +150,7 @@ class GuardedServiceTest {
 
     @Test
     void theConsolesDataAndTheMetricsNeedATokenButHealthDoesNot() {
-        for (String panel : List.of("sales", "summary", "levels", "orders", "ledger", "locks")) {
+        for (String panel : List.of("sales", "summary", "levels", "sold-out", "orders", "order", "locks")) {
             shop.get("/console/" + panel + "?sale=x").problem(403, "ADMIN_ONLY");
         }
         anyone.get("/actuator/prometheus").problem(401, "TOKEN_REQUIRED");

@@ -115,7 +115,7 @@ class LossTest {
         assertThat(detail(api.put(SALE, STOCK).problem(409, "SALE_LOST"))).contains("latchkey recover --sale drop");
         assertThat(runImport().exitsWith(4).err()).contains("latchkey recover --sale drop");
         assertDownButReady("SALE_MISSING");
-        api.get("/console/sales").is("{'names': ['drop']}");
+        assertThat(api.get("/console/sales").ok().get("names")).isEqualTo(Client.tree("['drop']"));
         assertThat(api.get(SALE + "/recovery").ok().get("fromLedger").asInt()).isEqualTo(3);
         api.get(SALE).problem(404, "NO_SUCH_SALE");
 

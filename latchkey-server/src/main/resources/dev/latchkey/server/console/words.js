@@ -1,0 +1,15 @@
+// Numbers, times and codes as people read them.
+
+const SECONDS_IN = { day: 86400, hour: 3600, minute: 60, second: 1 };
+
+export const count = (amount) => amount.toLocaleString('en');
+export const plural = (amount, thing) => `${count(amount)} ${thing}${amount === 1 ? '' : 's'}`;
+export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+
+export const words = (code) => (code[0] + code.slice(1).toLowerCase().replaceAll('_', ' '))
+  .replace(/\b(sku|id)\b/i, (word) => word.toUpperCase());
+
+export function span(seconds) {
+  const [unit, size] = Object.entries(SECONDS_IN).find(([, each]) => seconds % each === 0);
+  return plural(seconds / size, unit);
+}
