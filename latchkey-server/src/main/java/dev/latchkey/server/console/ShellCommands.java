@@ -39,7 +39,7 @@ public record ShellCommands(
         return "latchkey recover --all" + flags(!ledger);
     }
 
-    /** Returns the sentences that go before {@link #recover}. */
+    /** Returns the sentences that go with {@link #recover}. */
     String advice(boolean lost) {
         String where = externalRedis ? " Give it the service's Redis, with --redis or in LATCHKEY_REDIS_URL." : "";
         if (ledger) {

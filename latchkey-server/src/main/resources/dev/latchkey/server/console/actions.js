@@ -46,6 +46,7 @@ export function start() {
 // The action resolves to {done} or {trouble}, each a sentence.
 function confirmFirst(title, text, verb, action, asksUnits = false) {
   perform = action;
+  put('done');
   put('confirm-title', ...title);
   put('confirm-text', ...text);
   put('confirm-yes', verb);
@@ -154,4 +155,7 @@ byId('confirm-no').addEventListener('click', () => sending || dialog.close());
 dialog.addEventListener('cancel', (event) => sending && event.preventDefault());
 
 byId('switch').addEventListener('click', () => sending || switchStatus());
-byId('units').addEventListener('input', () => put('confirm-yes', `Add ${unitsTyped() ? plural(unitsTyped(), 'unit') : 'units'}`));
+byId('units').addEventListener('input', () => {
+  put('confirm-yes', `Add ${unitsTyped() ? plural(unitsTyped(), 'unit') : 'units'}`);
+  say('confirm-trouble');
+});

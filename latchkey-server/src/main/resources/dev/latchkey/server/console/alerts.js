@@ -11,12 +11,18 @@ function banner(headline, ...rest) {
   return make('section', 'banner', make('h2', '', ...headline), ...rest);
 }
 
+// A line must not break at a flag's hyphens.
+function withFlags(tag, text) {
+  return make(tag, '', ...text.split(/(--[a-z-]{1,16})/).map((part, place) => (place % 2 ? make('span', 'whole', part) : part)));
+}
+
 function describe({ sale, lost, reason, advice, command }) {
   const link = Object.assign(make('a', '', name(sale)), { href: `#${new URLSearchParams({ sale })}` });
   return banner(
     ['The sale ', sale === view.sale ? name(sale) : link, ` is ${lost ? 'lost' : 'suspended'} and takes no orders`],
-    make('p', '', `${reason} ${advice}`),
-    make('pre', '', command));
+    make('p', '', reason),
+    withFlags('pre', command),
+    withFlags('p', advice));
 }
 
 export function show({ first, total, commandForAll }) {
@@ -25,7 +31,7 @@ export function show({ first, total, commandForAll }) {
   put('alerts', ...first.map(describe), rest === 0 ? '' : banner(
     [`${plural(rest, 'more sale')} ${rest === 1 ? 'needs' : 'need'} recovery`],
     make('p', '', 'This recovers all that need it:'),
-    make('pre', '', commandForAll)));
+    withFlags('pre', commandForAll)));
   remind();
 }
 

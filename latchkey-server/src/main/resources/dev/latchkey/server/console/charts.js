@@ -8,6 +8,8 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 2 });
 const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 
+const timeRange = (last, first) => [Math.min(first, last - SHORTEST_SECONDS), last];
+
 function chart(id, names) {
   const box = document.getElementById(id);
   const axis = {
@@ -22,7 +24,7 @@ function chart(id, names) {
     legend: { show: false },
     cursor: { show: false },
     scales: {
-      x: { range: (_, first, last) => [Math.min(first, last - SHORTEST_SECONDS), last] },
+      x: { range: ({ data: [times] }) => timeRange(times.at(-1) ?? Date.now() / 1000, times[0] ?? Infinity) },
       y: { range: (_, least, most) => [0, Math.max(1, most * 1.1)] },
     },
     axes: [
@@ -37,6 +39,7 @@ function chart(id, names) {
     }))],
   }, [[], ...names.map(() => [])], box);
   new ResizeObserver(() => plot.setSize({ width: box.clientWidth, height: box.clientHeight })).observe(box);
+  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => plot.redraw(false, true));
   return (samples) => plot.setData(['time', ...names].map((name) => samples.map((sample) => sample[name] ?? null)));
 }
 

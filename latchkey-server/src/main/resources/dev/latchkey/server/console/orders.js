@@ -36,7 +36,7 @@ const lines = (order, most) => make('ul', '', ...order.lines.slice(0, most).map(
 
 function showRecent({ accepted, complete, newest }) {
   showAccepted(accepted);
-  put('orders-note', complete ? `of ${count(accepted)} accepted, newest first` : 'newest first');
+  put('orders-note', complete && accepted ? `of ${count(accepted)} accepted, newest first` : 'newest first');
   fill('orders', newest.map((order) => row(
     order.id,
     make('td', 'lead', button('link', { id: order.id }, name(order.id)), order.revision ? small(revisionOf(order)) : ''),

@@ -111,12 +111,12 @@ function describeLedger(ledger) {
   }
   const { status, ageSeconds, failure } = ledger;
   if (status?.state === 'STALLED' || (!status && failure)) {
-    return ['Failing', 'orders wait in Redis', `The ledger is not recording this sale. Orders go on. ${status?.stoppedReason ?? failure}`];
+    return ['Failing', 'orders wait in Redis', `The ledger is not recording this sale. That stops no order. ${status?.stoppedReason ?? failure}`];
   } else if (status?.stoppedReason) {
     // After a loss, the alert at the top says it all.
     return ['Stopped', words(status.state).toLowerCase(), status.state === 'DIFFERENT_SALE' ? status.stoppedReason : null];
   } else if (ageSeconds > SILENT_SECONDS) {
-    return ['–', `not checked for ${count(ageSeconds)} s`, failure ?? "The ledger's database does not answer. Orders go on."];
+    return ['–', `not checked for ${count(ageSeconds)} s`, failure ?? "The ledger's database does not answer. That stops no order."];
   } else if (status?.state !== 'OK') {
     return ['–', 'not in the ledger yet'];
   }

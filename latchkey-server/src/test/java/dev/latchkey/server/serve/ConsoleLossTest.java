@@ -73,7 +73,7 @@ class ConsoleLossTest {
         runRecovery();
         page.shows("status", "Paused");
         page.shows("sold", "2");
-        page.hides("alerts");
+        page.eventually(() -> assertThat(page.text("alerts")).isEmpty());
     }
 
     @Test
