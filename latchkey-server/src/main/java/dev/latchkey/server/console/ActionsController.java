@@ -1,11 +1,13 @@
 package dev.latchkey.server.console;
 
+import static io.swagger.v3.oas.annotations.media.Schema.RequiredMode.REQUIRED;
 import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.server.api.SaleView;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Sale;
+import io.swagger.v3.oas.annotations.media.Schema;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -22,7 +24,10 @@ final class ActionsController {
     private final Latchkey latchkey;
 
     /** The page makes up the id, and sends the same one until it has an answer. */
-    record Restock(String id, String sku, long units) {}
+    record Restock(
+            @Schema(requiredMode = REQUIRED) String id,
+            @Schema(requiredMode = REQUIRED) String sku,
+            @Schema(requiredMode = REQUIRED) long units) {}
 
     ActionsController(Latchkey latchkey) {
         this.latchkey = latchkey;
@@ -44,7 +49,7 @@ final class ActionsController {
     }
 
     @PostMapping(path = "/restock", consumes = APPLICATION_JSON_VALUE)
-    Outcome restock(@RequestParam String sale, @RequestBody Restock body) {
+    Outcome restock(@RequestBody Restock body, @RequestParam String sale) {
         if (body.units() < 1) {
             throw new IllegalArgumentException("A restock adds 1 unit or more, not " + body.units() + ".");
         }

@@ -110,6 +110,9 @@ class ConsoleAccessTest {
         open(Tokens.NONE);
         loadTheSample(Map.of());
         page.hides("sign-out");
+        for (String body : List.of("{'id': 'a', 'sku': 'BOOT-42', 'units': -1}", "{'sku': 'BOOT-42', 'units': 1}")) {
+            new Client(service.url()).post("/console/restock?sale=sample", body).problem(400, "INVALID_REQUEST");
+        }
 
         assertOtherSiteChangesNothing();
     }

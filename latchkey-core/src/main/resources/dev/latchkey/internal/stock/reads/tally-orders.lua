@@ -27,12 +27,23 @@ end
 local stored = split(redis.call('HGET', META, 'tally') or table.concat({ START, '0', '1' }, SEP), SEP)
 local position, accepted, complete, newest = stored[1], tonumber(stored[2]), stored[3], { unpack(stored, 4) }
 
--- Returns the number of a slice's orders, and adds their ids to the list while that has room. In a rush on one SKU, a pack
--- has one heading, and can be counted without being unpacked.
+-- Reads only the headings, which is several times quicker than unpacking the events.
+local function count_in_pack(slice)
+  local data, at, count, places_order, find = slice.entry[2][6], 1, 0, false, string.find
+  for serial = slice.first, slice.to do
+    if string.sub(data, at, at) == RUN then
+      places_order, at = PLACES_ORDER[string.match(data, '^[^\251]*', at + 1)], find(data, PART, at, true) + 1
+    end
+    count = count + (places_order and serial >= slice.from and 1 or 0)
+    at = (find(data, PART, find(data, PART, at, true) + 1, true) or #data) + 1
+  end
+  return count
+end
+
+-- Returns the number of a slice's orders, and adds their ids to the list while that has room.
 local function count_orders(slice, ids)
-  local kind, data = slice.entry[2][2], slice.entry[2][6]
-  if kind == PACK and #ids == most_ids and not string.find(data, PART .. RUN, 1, true) then
-    return PLACES_ORDER[string.match(data, '^\251([^\251]*)')] and slice.to - slice.from + 1 or 0
+  if slice.entry[2][2] == PACK and #ids == most_ids then
+    return count_in_pack(slice)
   end
   local events, count = events_of(slice), 0
   for i = #events, 1, -1 do
