@@ -4,6 +4,7 @@ import static dev.latchkey.stock.Outcome.Status.SOLD_OUT;
 import static dev.latchkey.testing.Kind.PERMIT;
 import static dev.latchkey.testing.Kind.READER;
 import static dev.latchkey.testing.Settings.DEFAULTS;
+import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -139,7 +140,7 @@ abstract class FailoverContract<T extends ReplicatedTopology> extends LockFixtur
         servers.cutReplication(servers.replicasOf(primary).get(0));
         List<Lease> shared = takeSharedLeases(client);
         long token = client.detachedLease(name, name)
-                .tryAcquire(ofSeconds(600))
+                .tryAcquire(ofMinutes(10))
                 .orElseThrow()
                 .token();
 
