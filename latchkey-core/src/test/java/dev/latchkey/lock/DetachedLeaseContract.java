@@ -63,7 +63,7 @@ abstract class DetachedLeaseContract extends LockFixture {
 
     @Test
     void aReleaseFreesOnlyItsOwnLeaseAndEndsTheIdForGood() {
-        here.tryAcquire(LONG).orElseThrow();
+        assertThat(here.tryAcquire(LONG)).isPresent();
         newLease(other).release();
         assertThatThrownBy(newLease(other)::renew).isInstanceOf(LeaseLostException.class);
         assertThat(keyExists()).isTrue();
@@ -73,7 +73,7 @@ abstract class DetachedLeaseContract extends LockFixture {
         assertThatThrownBy(() -> there.tryAcquire(LONG)).isInstanceOf(LeaseLostException.class);
 
         DetachedLease next = newLease(one);
-        next.tryAcquire(LONG).orElseThrow();
+        assertThat(next.tryAcquire(LONG)).isPresent();
         there.release();
         assertThat(next.renew().timeLeft()).isPositive();
     }

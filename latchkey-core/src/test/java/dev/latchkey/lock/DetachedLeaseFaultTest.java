@@ -94,7 +94,7 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
     @Test
     void aRenewalThatARestartHasLostIsPutBack() {
         DetachedLease lease = onNewClient();
-        lease.tryAcquire(LONG).orElseThrow();
+        assertThat(lease.tryAcquire(LONG)).isPresent();
         redis.call("PEXPIRE", key, "60000");
         redis.call("SAVE");
         lease.renew();
@@ -128,8 +128,8 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
     @Test
     void oneThatWasReleasedOrRemovedElsewhereIsNotPutBack() throws Exception {
         Latchkey keeping = newLatchkey(DEFAULTS.withLease(LONG));
-        keeping.detachedLease(name, id).tryAcquire(LONG).orElseThrow();
-        keeping.detachedLease("forced", id).tryAcquire(LONG).orElseThrow();
+        assertThat(keeping.detachedLease(name, id).tryAcquire(LONG)).isPresent();
+        assertThat(keeping.detachedLease("forced", id).tryAcquire(LONG)).isPresent();
         awaitSubscribers(2);
         Latchkey other = newLatchkey();
 
@@ -170,7 +170,7 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
         redis.call("SET", key, "another program", "PX", "60000");
         redis.call("SAVE");
         redis.call("DEL", key);
-        onNewClient().tryAcquire(LONG).orElseThrow();
+        assertThat(onNewClient().tryAcquire(LONG)).isPresent();
 
         redis.restart();
 
@@ -191,9 +191,8 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
         AtomicInteger granted = new AtomicInteger(9_000);
         assertThatThrownBy(() -> {
                     while (granted.get() < 11_000) {
-                        client.detachedLease(name + granted, id)
-                                .tryAcquire(LONG)
-                                .orElseThrow();
+                        assertThat(client.detachedLease(name + granted, id).tryAcquire(LONG))
+                                .isPresent();
                         granted.incrementAndGet();
                     }
                 })
@@ -230,7 +229,8 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
     @Test
     @Tag("full")
     void aKeeperThatMissedTheReleaseIsRefusedByItsTombstone() throws Exception {
-        distantClient(DEFAULTS).detachedLease(name, id).tryAcquire(LONG).orElseThrow();
+        assertThat(distantClient(DEFAULTS).detachedLease(name, id).tryAcquire(LONG))
+                .isPresent();
         network.refuse();
         network.cut();
         onNewClient().release();
@@ -246,11 +246,11 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
     void ifRedisRestoresAnEarlierHolderNobodyGetsTheLockWhileEitherMayBeAtWork() throws Exception {
         DetachedLease earlier =
                 newLatchkey().detachedLease(name, UUID.randomUUID().toString());
-        earlier.tryAcquire(ofMinutes(1)).orElseThrow();
+        assertThat(earlier.tryAcquire(ofMinutes(1))).isPresent();
         redis.call("SAVE");
         earlier.release();
         DetachedLease lease = onNewClient();
-        lease.tryAcquire(LONG).orElseThrow();
+        assertThat(lease.tryAcquire(LONG)).isPresent();
 
         redis.restart();
 
@@ -267,7 +267,7 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
         Latchkey client =
                 closeLater(IMPATIENT.connect(Latchkey.builder(redis.url()).replicas(1)));
         DetachedLease lease = client.detachedLease(name, id);
-        lease.tryAcquire(LONG).orElseThrow();
+        assertThat(lease.tryAcquire(LONG)).isPresent();
 
         replica.freeze();
 
@@ -293,7 +293,7 @@ class DetachedLeaseFaultTest extends SingleServerFixture {
     void aReleaseWakesOneOfManyWaitersAtOnce() throws Exception {
         Latchkey client = newLatchkey();
         DetachedLease holder = client.detachedLease(name, id);
-        holder.tryAcquire(LONG).orElseThrow();
+        assertThat(holder.tryAcquire(LONG)).isPresent();
         List<CompletableFuture<Void>> turns = Stream.generate(
                         () -> client.detachedLease(name, UUID.randomUUID().toString()))
                 .limit(200)
