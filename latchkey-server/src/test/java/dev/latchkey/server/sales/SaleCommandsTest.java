@@ -190,7 +190,8 @@ class SaleCommandsTest extends ShopFixture {
         assertThat(ledger.sales()).containsExactly("drop");
         assertThat(run("import", file, "--sale", "drop").exitsWith(0).err()).contains("as 'drop@");
 
-        assertThat(ledger.catchUp(drop)).isPositive();
+        ledger.catchUp(drop);
+        assertThat(ledger.sales()).hasSize(2);
         assertThat(run("sales").exitsWith(0).out()).doesNotContain("drop@");
         run("reconcile", "--sale", "drop").exitsWith(0);
     }
