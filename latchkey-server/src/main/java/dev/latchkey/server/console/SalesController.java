@@ -1,9 +1,9 @@
 package dev.latchkey.server.console;
 
 import dev.latchkey.Latchkey;
-import dev.latchkey.Secrets;
 import dev.latchkey.server.api.RefusalCounter;
 import dev.latchkey.server.api.SaleView;
+import dev.latchkey.server.cli.PoolMessages;
 import dev.latchkey.server.http.OpenTo;
 import dev.latchkey.server.http.Role;
 import dev.latchkey.server.http.Tokens;
@@ -71,7 +71,14 @@ final class SalesController {
             Map<Outcome.Status, Long> refusals,
             Optional<Ledger> ledger) {}
 
-    record Ledger(Optional<LedgerStatus> status, long ageSeconds, Optional<String> failure) {}
+    record Ledger(Optional<Recording> status, long ageSeconds, Optional<String> failure) {}
+
+    record Recording(LedgerStatus.State state, Optional<String> stoppedReason, long lag, long refused) {
+        static Recording of(LedgerStatus status) {
+            return new Recording(
+                    status.state(), status.stoppedReason().map(PoolMessages::reword), status.lag(), status.refused());
+        }
+    }
 
     SalesController(Latchkey latchkey, RefusalCounter refusals, Optional<LedgerWatch> watch, ShellCommands commands) {
         this.latchkey = latchkey;
@@ -113,7 +120,7 @@ final class SalesController {
                 Stream.concat(inRedis.stream(), lost.stream()).sorted().toList(),
                 new Alerts(first, troubled.size(), commands.recoverAll()),
                 commands.authorization(),
-                watch.flatMap(LedgerWatch::failure).map(Secrets::hide));
+                watch.flatMap(LedgerWatch::failure).map(PoolMessages::reword));
     }
 
     @GetMapping("/summary")
@@ -153,7 +160,8 @@ final class SalesController {
     }
 
     private static Ledger ledgerOf(LedgerWatch watch, String sale) {
-        Optional<LedgerStatus> status = Optional.ofNullable(watch.statuses().get(sale));
-        return new Ledger(status, watch.age().toSeconds(), watch.failure().map(Secrets::hide));
+        Optional<Recording> status =
+                Optional.ofNullable(watch.statuses().get(sale)).map(Recording::of);
+        return new Ledger(status, watch.age().toSeconds(), watch.failure().map(PoolMessages::reword));
     }
 }

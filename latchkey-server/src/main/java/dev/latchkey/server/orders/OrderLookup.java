@@ -1,6 +1,7 @@
 package dev.latchkey.server.orders;
 
 import dev.latchkey.server.api.OrderView;
+import dev.latchkey.server.cli.ErrorReporter;
 import dev.latchkey.server.cli.Formats;
 import dev.latchkey.server.orders.OrderHistoryView.Source;
 import dev.latchkey.server.orders.OrderHistoryView.Step;
@@ -164,8 +165,15 @@ public final class OrderLookup {
     }
 
     private Optional<OrderHistoryView> inLedger(List<String> ids, String why) {
-        Optional<RecordedOrder> recorded = ledger.flatMap(own ->
-                ids.stream().flatMap(id -> own.order(sale.name(), id).stream()).findFirst());
+        Optional<RecordedOrder> recorded;
+        try {
+            recorded = ledger.flatMap(own -> ids.stream()
+                    .flatMap(id -> own.order(sale.name(), id).stream())
+                    .findFirst());
+        } catch (DatabaseException e) {
+            throw new DatabaseException(
+                    e.kind(), "Only the ledger could have this order. " + ErrorReporter.messageOf(e), null);
+        }
         return recorded.map(row -> {
             notes.add(why + " This is the ledger's record, with the times of its first and last change.");
             return new OrderHistoryView(OrderView.of(row.order()), Source.LEDGER, Steps.of(row), false, notes);

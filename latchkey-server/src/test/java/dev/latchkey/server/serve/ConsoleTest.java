@@ -399,14 +399,14 @@ class ConsoleTest {
         toDatabase.cut();
         try {
             sale.buy(Order.of("during", "ann", "BOOT", 2));
-            page.shows("ledger-trouble", "The ledger is not recording this sale");
+            page.shows("ledger-trouble", "The ledger is not recording this sale", "database cannot be reached");
             page.shows("pulse", "Live");
             page.submit("order-id", "during");
             page.shows("order", "Bought 2 x BOOT");
             page.click("#switch");
             page.click("#confirm-yes");
             page.shows("status", "Paused");
-            assertThat(page.text("data")).doesNotContain("password", "is lost");
+            assertThat(page.text("data")).doesNotContain("password", "is lost", "Hikari");
             page.inspect("ledger-failing");
         } finally {
             toDatabase.heal();
