@@ -5,14 +5,12 @@ import dev.latchkey.lock.HeldLock;
 import dev.latchkey.lock.LeaseKind;
 import dev.latchkey.server.api.OrderView;
 import dev.latchkey.server.http.LongRunning;
-import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.server.locks.Holders;
 import dev.latchkey.server.orders.OrderHistoryView;
 import dev.latchkey.server.orders.OrderLookup;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.stock.OrderTally;
 import dev.latchkey.stock.Page;
-import dev.latchkey.stock.Sale;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -92,11 +90,7 @@ final class PanelsController {
     @LongRunning
     @GetMapping("/order")
     OrderHistoryView order(@RequestParam String sale, @RequestParam String id) {
-        Sale source = latchkey.sale(sale);
-        return OrderLookup.findPasted(source, ledger, id)
-                .orElseThrow(() -> Code.NO_SUCH_ORDER
-                        .because(OrderLookup.notFound(source, id))
-                        .raise());
+        return OrderLookup.pasted(latchkey.sale(sale), ledger, id).require();
     }
 
     @GetMapping("/locks")

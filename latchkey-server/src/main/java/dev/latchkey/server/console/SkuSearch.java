@@ -1,6 +1,6 @@
 package dev.latchkey.server.console;
 
-import dev.latchkey.server.orders.OrderLookup;
+import dev.latchkey.server.orders.PastedText;
 import dev.latchkey.stock.Page;
 import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.StockLevel;
@@ -11,7 +11,7 @@ import java.util.Optional;
 /**
  * A page of the SKUs that start with what someone has typed or pasted.
  *
- * @param prefix that text, without stray spaces at its ends unless a SKU really has them
+ * @param prefix that text, without stray spaces unless a SKU really has them
  * @param exact whether the listing, on its first page, has a SKU that is just that text
  */
 record SkuSearch(List<StockLevel> items, Optional<String> next, String prefix, boolean exact) {
@@ -19,8 +19,11 @@ record SkuSearch(List<StockLevel> items, Optional<String> next, String prefix, b
 
     /** {@code from} is a page's {@code next}, or empty for the first page. */
     static SkuSearch in(Sale sale, String typed, String from, boolean soldOut) {
-        String bare = OrderLookup.withoutStrays(typed);
-        String prefix = bare.equals(typed) || isFirst(typed, list(sale, typed, 1, false)) ? typed : bare;
+        List<String> readings = PastedText.readings(typed);
+        String prefix = readings.subList(0, readings.size() - 1).stream()
+                .filter(reading -> isFirst(reading, list(sale, reading, 1, false)))
+                .findFirst()
+                .orElse(readings.get(readings.size() - 1));
         Page<StockLevel> page = list(sale, from.isEmpty() ? prefix : from, LEVELS, soldOut);
         return new SkuSearch(
                 page.items().stream()

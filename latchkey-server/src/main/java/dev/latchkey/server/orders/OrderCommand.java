@@ -45,7 +45,8 @@ public final class OrderCommand implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "ID",
-            description = "The order's id. If no order has it, it is tried without spaces at its ends.")
+            description =
+                    "The order's id. If no order has it, it is tried without stray spaces. Put -- before one that starts with a dash.")
     private String id = "";
 
     @Mixin
@@ -61,14 +62,15 @@ public final class OrderCommand implements Callable<Integer> {
         try (Stores stores = options.connect()) {
             Sale source = stores.latchkey().sale(sale);
             LedgerAtHand ledger = ledgerIfReachable(stores);
+            OrderLookup lookup = OrderLookup.pasted(source, ledger.ledger(), id);
             Optional<OrderHistoryView> found;
             try (Progress progress = output.progress("Searching the sale's events")) {
-                found = OrderLookup.findPasted(source, ledger.ledger(), id);
+                found = lookup.find();
             } catch (NoSuchSaleException e) {
                 throw stores.missing(source);
             }
             if (found.isEmpty()) {
-                output.note(OrderLookup.notFound(source, id));
+                output.note(lookup.notFound());
                 return ledgerFailed ? ExitCodes.FAILED : ExitCodes.NO;
             } else if (output.wantsJson()) {
                 output.json(found.get());

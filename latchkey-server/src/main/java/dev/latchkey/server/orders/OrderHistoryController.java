@@ -4,9 +4,7 @@ import static org.springframework.http.MediaType.APPLICATION_JSON_VALUE;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.server.http.LongRunning;
-import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.sql.SqlLedger;
-import dev.latchkey.stock.Sale;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.Optional;
@@ -30,10 +28,6 @@ public final class OrderHistoryController {
     @LongRunning
     @GetMapping(path = "/v1/sales/{sale}/orders/{orderId}/history", produces = APPLICATION_JSON_VALUE)
     OrderHistoryView getOrderHistory(@PathVariable String sale, @PathVariable String orderId) {
-        Sale source = latchkey.sale(sale);
-        return OrderLookup.find(source, ledger, orderId)
-                .orElseThrow(() -> Code.NO_SUCH_ORDER
-                        .because(OrderLookup.notFound(source, orderId))
-                        .raise());
+        return OrderLookup.exact(latchkey.sale(sale), ledger, orderId).require();
     }
 }

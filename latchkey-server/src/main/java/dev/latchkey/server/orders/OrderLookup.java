@@ -3,6 +3,7 @@ package dev.latchkey.server.orders;
 import dev.latchkey.server.api.OrderView;
 import dev.latchkey.server.cli.ErrorReporter;
 import dev.latchkey.server.cli.Formats;
+import dev.latchkey.server.http.Problem.Code;
 import dev.latchkey.server.orders.OrderHistoryView.Source;
 import dev.latchkey.server.orders.OrderHistoryView.Step;
 import dev.latchkey.server.recovery.LossChecks;
@@ -17,6 +18,7 @@ import dev.latchkey.stock.SaleInfo;
 import dev.latchkey.stock.SaleSuspendedException;
 import dev.latchkey.stock.StockLimits;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -29,55 +31,71 @@ public final class OrderLookup {
     /** In a sale with more events, it pays to ask the ledger first when the order was placed and changed. */
     private static final long MANY_EVENTS = 100_000;
 
-    /** Spaces of any kind, line breaks, and the invisible characters that come along from mail and spreadsheets. */
-    private static final String STRAY = "[\\s\\p{Z}\\p{Cf}]";
-
-    private static final Pattern STRAY_AT_ENDS =
-            Pattern.compile("^" + STRAY + "++|(?<!" + STRAY + ")" + STRAY + "++\\z");
-
     private final Sale sale;
     private final Optional<SqlLedger> ledger;
+    private final List<String> ids;
     private final List<String> notes = new ArrayList<>();
+    private boolean ledgerFailed;
 
-    private OrderLookup(Sale sale, Optional<SqlLedger> ledger) {
+    private OrderLookup(Sale sale, Optional<SqlLedger> ledger, List<String> ids) {
+        ids.forEach(id -> StockLimits.checkId("An order's id", id));
         this.sale = sale;
         this.ledger = ledger;
+        this.ids = ids;
+    }
+
+    /** Prepares one search, for exactly this id. */
+    public static OrderLookup exact(Sale sale, Optional<SqlLedger> ledger, String id) {
+        return new OrderLookup(sale, ledger, List.of(id));
+    }
+
+    /** Prepares one search, for each {@linkplain PastedText#readings reading} of an id that a person has given. */
+    public static OrderLookup pasted(Sale sale, Optional<SqlLedger> ledger, String pasted) {
+        List<String> ids = PastedText.readings(pasted).stream()
+                .filter(id -> !id.isEmpty() && id.length() <= StockLimits.ID_LENGTH)
+                .toList();
+        return new OrderLookup(sale, ledger, ids.isEmpty() ? List.of(pasted) : ids);
+    }
+
+    /** As {@link #find}, but ends an HTTP call with 404 if there is no such order. */
+    public OrderHistoryView require() {
+        return find().orElseThrow(() -> Code.NO_SUCH_ORDER.because(notFound()).raise());
+    }
+
+    /** Returns what to tell someone whose order {@link #find} did not find. */
+    String notFound() {
+        return "Sale '" + sale.name() + "' has no order '" + ids.get(ids.size() - 1) + "'. "
+                + earlierSaleWithOrder()
+                        .map(name -> "An earlier sale of this name has one: look it up in the sale '" + name + "'.")
+                        .orElse("Ids are case-sensitive, and an order that was refused is not stored. One that a"
+                                + " retention has removed is only in the ledger.");
+    }
+
+    /** The ledger keeps a purged sale as NAME@TIME once its name is reused, and no list of sales shows it. */
+    private Optional<String> earlierSaleWithOrder() {
+        Pattern earlier = Pattern.compile(Pattern.quote(sale.name()) + "@\\d{4}-[-\\d]+T[:.\\d]+Z");
+        try {
+            return ledger.filter(unused -> !ledgerFailed)
+                    .flatMap(own -> own.sales().stream()
+                            .filter(earlier.asMatchPredicate())
+                            .sorted(Comparator.reverseOrder())
+                            .filter(name -> ids.stream()
+                                    .anyMatch(id -> own.order(name, id).isPresent()))
+                            .findFirst());
+        } catch (DatabaseException e) {
+            return Optional.empty();
+        }
     }
 
     /**
-     * Returns the order of exactly this id, or empty if neither side has one.
+     * Returns the order, or empty if neither side has one.
      *
      * @throws NoSuchSaleException if neither has the order, and Redis lacks the sale. A purged sale that the ledger has counts
      *     as present
      * @throws SaleSuspendedException if neither has the order, and the sale is suspended and so may have lost it
      * @throws DatabaseException if Redis lacks the order and may have forgotten it, and the ledger cannot be asked
      */
-    public static Optional<OrderHistoryView> find(Sale sale, Optional<SqlLedger> ledger, String id) {
-        return new OrderLookup(sale, ledger).find(List.of(id));
-    }
-
-    /** As {@link #find}, for an id that a person has typed. If no order has it, it is tried without spaces at its ends. */
-    public static Optional<OrderHistoryView> findPasted(Sale sale, Optional<SqlLedger> ledger, String pasted) {
-        String bare = withoutStrays(pasted);
-        List<String> ids = bare.isEmpty() || bare.equals(pasted)
-                ? List.of(pasted)
-                : pasted.length() > StockLimits.ID_LENGTH ? List.of(bare) : List.of(pasted, bare);
-        return new OrderLookup(sale, ledger).find(ids);
-    }
-
-    /** Returns pasted text without the spaces and invisible characters at its ends. */
-    public static String withoutStrays(String pasted) {
-        return STRAY_AT_ENDS.matcher(pasted).replaceAll("");
-    }
-
-    /** Returns what to tell someone whose order was not found. */
-    public static String notFound(Sale sale, String id) {
-        return "Sale '" + sale.name() + "' has no order '" + id + "'. Ids are case-sensitive, and an order that was"
-                + " refused is not stored. One that a retention has removed is only in the ledger.";
-    }
-
-    private Optional<OrderHistoryView> find(List<String> ids) {
-        ids.forEach(id -> StockLimits.checkId("An order's id", id));
+    public Optional<OrderHistoryView> find() {
         try {
             SaleInfo info = sale.overview().info();
             info.suspensionReason()
@@ -91,28 +109,29 @@ public final class OrderLookup {
                     }
                 }
             }
-            return notInRedis(ids, info);
+            return notInRedis(info);
         } catch (NoSuchSaleException e) {
             if (sale.purgedAt().isPresent()
                     && ledger.filter(own -> own.sales().contains(sale.name())).isPresent()) {
-                return inLedger(ids, "The sale was purged from Redis.");
+                return inLedger("The sale was purged from Redis.");
             }
-            return Optional.of(inLedger(ids, "Redis lacks the sale.").orElseThrow(() -> e));
+            return Optional.of(inLedger("Redis lacks the sale.").orElseThrow(() -> e));
         } catch (SaleSuspendedException e) {
-            return Optional.of(inLedger(ids, "Redis cannot show the order now.").orElseThrow(() -> e));
+            return Optional.of(inLedger("Redis cannot show the order now.").orElseThrow(() -> e));
         }
     }
 
-    private Optional<OrderHistoryView> notInRedis(List<String> ids, SaleInfo info) {
+    private Optional<OrderHistoryView> notInRedis(SaleInfo info) {
         if (info.suspensionReason().isPresent()) {
             throw new SaleSuspendedException("The order was not found, but Redis may have lost it. "
                     + LossChecks.suspension(sale.name(), info.suspensionReason().get()));
         } else if (sale.trimmedAt().isPresent()) {
-            return inLedger(ids, "Redis no longer has the order: the retention removes old ones.");
+            return inLedger("Redis no longer has the order: the retention removes old ones.");
         }
         try {
-            return inLedger(ids, "Redis lacks the order, though it has a sale of this name. Run 'latchkey reconcile'.");
+            return inLedger("Redis lacks the order, though it has a sale of this name. Run 'latchkey reconcile'.");
         } catch (DatabaseException e) {
+            ledgerFailed = true;
             return Optional.empty(); // Redis has forgotten nothing, so its answer stands.
         }
     }
@@ -164,7 +183,7 @@ public final class OrderLookup {
         };
     }
 
-    private Optional<OrderHistoryView> inLedger(List<String> ids, String why) {
+    private Optional<OrderHistoryView> inLedger(String why) {
         Optional<RecordedOrder> recorded;
         try {
             recorded = ledger.flatMap(own -> ids.stream()

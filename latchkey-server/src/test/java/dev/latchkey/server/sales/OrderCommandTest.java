@@ -47,7 +47,9 @@ class OrderCommandTest extends ShopFixture {
     @Test
     void aPastedIdMayHaveStraySpacesButAnExactMatchComesFirst() {
         drop.buy(Order.of("1001 ", "bo", "BOOT", 1));
+        drop.buy(Order.of("web 7", "cy", "BOOT", 1));
 
+        assertThat(order("web\u00a07 ").at("/order/buyer").asString()).isEqualTo("cy");
         assertThat(order(" 1001\u00a0\u200b\n").at("/order/buyer").asString()).isEqualTo("ann");
         assertThat(order("1001 ").at("/order/buyer").asString()).isEqualTo("bo");
         for (String other : List.of("100", "10 01", " ")) {
@@ -81,6 +83,12 @@ class OrderCommandTest extends ShopFixture {
         assertThat(purged.out()).contains("'bo': sold", "Last changed");
         assertThat(purged.err()).contains("purged");
         run("order", "--sale", "drop", "unknown").exitsWith(1);
+
+        run("import", "../examples/sample-stock.csv", "--sale", "drop").exitsWith(0);
+        String earlier = ledger.sales().get(0);
+        assertThat(run("order", "--sale", "drop", "held").exitsWith(1).err()).contains("in the sale 'drop@", earlier);
+        assertThat(run("order", "--sale", "drop", "unknown").exitsWith(1).err()).doesNotContain(earlier);
+        assertThat(run("order", "--sale", earlier, "held").exitsWith(0).out()).contains("'bo': sold");
     }
 
     @Test
@@ -125,7 +133,8 @@ class OrderCommandTest extends ShopFixture {
 
     private long scriptCallsToFindTheFirstOrder() {
         redis.call("CONFIG", "RESETSTAT");
-        assertThat(OrderLookup.find(drop, Optional.of(ledger), "1001")
+        assertThat(OrderLookup.exact(drop, Optional.of(ledger), "1001")
+                        .find()
                         .orElseThrow()
                         .complete())
                 .isTrue();

@@ -174,7 +174,7 @@ class ConsoleTest {
         page.use(screen);
         page.open(
                 service.url(),
-                newSale(Map.of("BOOT-42", 1L, "BOOT-43", 1L, "HAT", 1L, " ODD", 1L, "ODD", 1L))
+                newSale(Map.of("BOOT-42", 1L, "BOOT-43", 1L, "HAT", 1L, " ODD", 1L, "ODD", 1L, "RED HAT", 1L))
                         .name());
         page.shows("levels", "HAT");
 
@@ -190,6 +190,8 @@ class ConsoleTest {
         page.paste("find", "BOOT-4");
         page.shows("found", "No SKU is exactly “BOOT-4”");
         assertThat(skusShown()).containsExactly("BOOT-42", "BOOT-43");
+        page.paste("find", "RED\u00a0HAT");
+        page.eventually(() -> assertThat(skusShown()).containsExactly("RED HAT"));
         page.paste("find", " ODD");
         page.eventually(() -> assertThat(skusShown()).containsExactly(" ODD"));
     }
