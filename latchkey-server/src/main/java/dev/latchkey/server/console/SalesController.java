@@ -12,6 +12,7 @@ import dev.latchkey.sql.LedgerWatch;
 import dev.latchkey.stock.NoSuchSaleException;
 import dev.latchkey.stock.Outcome;
 import dev.latchkey.stock.Sale;
+import dev.latchkey.stock.StockLimits;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -53,6 +54,7 @@ final class SalesController {
     enum Absence {
         LOST,
         PURGED,
+        IN_LEDGER,
         NOT_FOUND
     }
 
@@ -69,7 +71,11 @@ final class SalesController {
             @Nullable Absence absence,
             Optional<Instant> purgedAt,
             Map<Outcome.Status, Long> refusals,
-            Optional<Ledger> ledger) {}
+            Optional<Ledger> ledger) {
+        static Summary absent(Absence absence, Optional<Instant> purgedAt) {
+            return new Summary(null, absence, purgedAt, Map.of(), Optional.empty());
+        }
+    }
 
     record Ledger(Optional<Recording> status, long ageSeconds, Optional<String> failure) {}
 
@@ -125,6 +131,9 @@ final class SalesController {
 
     @GetMapping("/summary")
     Summary summary(@RequestParam String sale) {
+        if (sale.length() > StockLimits.ID_LENGTH) {
+            return Summary.absent(Absence.NOT_FOUND, Optional.empty());
+        }
         Sale target = latchkey.sale(sale);
         try {
             return new Summary(
@@ -135,11 +144,21 @@ final class SalesController {
                     watch.map(own -> ledgerOf(own, sale)));
         } catch (NoSuchSaleException e) {
             Optional<Instant> purgedAt = target.purgedAt();
-            Absence absence = lostSales().contains(sale)
-                    ? Absence.LOST
-                    : purgedAt.isPresent() ? Absence.PURGED : Absence.NOT_FOUND;
-            return new Summary(null, absence, purgedAt, Map.of(), Optional.empty());
+            return Summary.absent(absenceOf(sale, purgedAt.isPresent()), purgedAt);
         }
+    }
+
+    private Absence absenceOf(String sale, boolean purgeRemembered) {
+        if (lostSales().contains(sale)) {
+            return Absence.LOST;
+        } else if (purgeRemembered) {
+            return Absence.PURGED;
+        }
+        return watch.map(own -> own.statuses().get(sale))
+                        .filter(status -> status.state() == LedgerStatus.State.PURGED)
+                        .isPresent()
+                ? Absence.IN_LEDGER
+                : Absence.NOT_FOUND;
     }
 
     /** The ledger knows of losses from before this instance started, and the client of sales that no ledger has. */

@@ -43,7 +43,7 @@ public record ShellCommands(
     String advice(boolean lost) {
         String where = externalRedis ? " Give it the service's Redis, with --redis or in LATCHKEY_REDIS_URL." : "";
         if (ledger) {
-            return "This command brings it back, paused, and lists any orders to refund." + where
+            return "This command brings it back without opening it, and lists any orders to refund." + where
                     + (externalLedger ? " Give it the ledger's database, with --jdbc or in LATCHKEY_JDBC_URL." : "");
         } else if (lost) {
             return "This instance keeps no ledger. If no other does, only a backup of Redis has the sale. Otherwise this"

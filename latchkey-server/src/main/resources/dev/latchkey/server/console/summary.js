@@ -43,6 +43,7 @@ export function show({ sale, absence, purgedAt, refusals, ledger }) {
   say('absent', {
     LOST: 'Its figures come back with the recovery. Until then, only a ledger can find its orders.',
     PURGED: `This sale was purged from Redis on ${purgedAt && moment(purgedAt)}. If it had a ledger, you can still find its orders.`,
+    IN_LEDGER: 'This is a past sale, which only the ledger has. You can still find its orders.',
     NOT_FOUND: 'Redis has no sale of this name, and remembers no purge of one. Check the name in the address.'
       + ' If the sale did exist, do not create it again: that could sell its units twice.',
   }[absence]);

@@ -77,7 +77,7 @@ class ConsoleLossTest {
     }
 
     @Test
-    void aPurgedSaleIsNotCalledLost() throws IOException {
+    void aPurgedSaleIsNotCalledLostEvenOnceItsNameIsReused() throws IOException {
         serve(true);
         try (Latchkey shop = Latchkey.connect(redis.url())) {
             Sale sale = trade(shop, "over");
@@ -93,10 +93,23 @@ class ConsoleLossTest {
         page.shows("status", "Purged");
         assertThat(page.text("data")).contains("was purged").doesNotContainIgnoringCase("lost");
         page.inspect("purged");
-        page.open(service.url(), "misspelt");
-        page.shows("status", "Not found");
+        for (String wrong : List.of("misspelt", "x".repeat(300))) {
+            page.open(service.url(), wrong);
+            page.shows("status", "Not found");
+        }
         page.open(service.url());
         page.shows("empty", "No sale yet");
+        assertThat(page.text("alerts")).isEmpty();
+
+        new Client(service.url()).put("/v1/sales/over", "{}").ok();
+        page.open(service.url(), "over");
+        page.submit("order-id", "first");
+        page.shows("order", "An earlier sale of this name has one");
+        assertThat(page.text("sales").strip()).isEqualTo("over");
+        page.open(service.url(), page.text("order").replaceAll(".*'(over@.*)'.*", "$1"));
+        page.shows("status", "In ledger");
+        page.submit("order-id", "first");
+        page.shows("order", "2 × BOOT");
         assertThat(page.text("alerts")).isEmpty();
     }
 
