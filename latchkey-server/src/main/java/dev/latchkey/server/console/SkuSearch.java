@@ -17,6 +17,9 @@ import java.util.Optional;
 record SkuSearch(List<StockLevel> items, Optional<String> next, String prefix, boolean exact) {
     private static final int LEVELS = 12;
 
+    /** An operator reads this list through, and searches the other. */
+    private static final int SOLD_OUT_LEVELS = 200;
+
     /** {@code from} is a page's {@code next}, or empty for the first page. */
     static SkuSearch in(Sale sale, String typed, String from, boolean soldOut) {
         List<String> readings = PastedText.readings(typed);
@@ -24,7 +27,7 @@ record SkuSearch(List<StockLevel> items, Optional<String> next, String prefix, b
                 .filter(reading -> isFirst(reading, list(sale, reading, 1, false)))
                 .findFirst()
                 .orElse(readings.get(readings.size() - 1));
-        Page<StockLevel> page = list(sale, from.isEmpty() ? prefix : from, LEVELS, soldOut);
+        Page<StockLevel> page = list(sale, from.isEmpty() ? prefix : from, soldOut ? SOLD_OUT_LEVELS : LEVELS, soldOut);
         return new SkuSearch(
                 page.items().stream()
                         .filter(level -> level.sku().startsWith(prefix))

@@ -90,6 +90,7 @@ function levelRow({ sku, total, available, held, sold, shortfall }) {
 
 function turnTo(starts) {
   pageStarts = starts;
+  byId('levels-box').scrollTop = 0;
   setUsable('next', false);
   setUsable('previous', false);
   refresh();

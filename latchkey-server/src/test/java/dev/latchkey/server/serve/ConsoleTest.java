@@ -46,7 +46,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.openqa.selenium.By;
 import org.openqa.selenium.Keys;
 import org.openqa.selenium.interactions.Actions;
 
@@ -142,30 +141,30 @@ class ConsoleTest {
     void soldOutSkusAreCountedAndListedAndPagingKeepsTheFocus(Screen screen) throws IOException {
         Sale sale = newSale(IntStream.range(0, 5_000)
                 .boxed()
-                .collect(toMap("SKU-%04d"::formatted, n -> n % 400 == 399 ? 0L : 1L + n % 9)));
+                .collect(toMap("SKU-%04d"::formatted, n -> n % 25 == 24 ? 0L : 1L + n % 9)));
         sale.buy(Order.of("last-one", "ann", "SKU-0009", 1));
         page.use(screen);
         page.open(service.url(), sale.name());
-        page.shows("sold-out", "13");
+        page.shows("sold-out", "201");
 
         page.click("#list-sold-out");
-        page.shows("levels", "SKU-0009", "SKU-0399", "SKU-4399");
+        page.eventually(() -> assertThat(skusShown()).hasSize(200).startsWith("SKU-0009", "SKU-0024"));
         if (screen == Screen.DESKTOP) {
             page.inspect("sold-out");
         }
         page.find("next").sendKeys(Keys.ENTER);
-        page.eventually(() -> assertThat(skusShown()).containsExactly("SKU-4799"));
+        page.eventually(() -> assertThat(skusShown()).containsExactly("SKU-4999"));
         assertThat(page.focused()).isEqualTo(page.find("next"));
         assertThat(page.find("next").getDomAttribute("aria-disabled")).isEqualTo("true");
         page.find("previous").sendKeys(Keys.ENTER);
-        page.shows("levels", "SKU-0009");
+        page.eventually(() -> assertThat(skusShown()).startsWith("SKU-0009"));
         assertThat(page.focused()).isEqualTo(page.find("previous"));
 
         page.driver().executeScript("document.querySelector('#levels [data-sku=SKU-0399]').focus()");
         sale.refund("last-one");
-        page.eventually(() -> assertThat(skusShown()).startsWith("SKU-0399").endsWith("SKU-4799"));
+        page.eventually(() -> assertThat(skusShown()).startsWith("SKU-0024").endsWith("SKU-4999"));
         assertThat(page.focused().getAccessibleName()).isEqualTo("Restock SKU-0399");
-        page.shows("sold-out", "12");
+        page.shows("sold-out", "200");
     }
 
     @ParameterizedTest
@@ -425,9 +424,10 @@ class ConsoleTest {
     }
 
     private List<String> skusShown() {
-        return page.driver().findElements(By.cssSelector("#levels tbody bdi")).stream()
-                .map(sku -> sku.getDomProperty("textContent"))
-                .toList();
+        List<?> skus = (List<?>) page.driver()
+                .executeScript(
+                        "return [...document.querySelectorAll('#levels tbody .lead bdi')].map(sku => sku.textContent)");
+        return skus.stream().map(String::valueOf).toList();
     }
 
     private static FaultProxy toService() {
