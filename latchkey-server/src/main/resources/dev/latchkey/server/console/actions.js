@@ -40,6 +40,7 @@ export function offerFor(status) {
 
 export function start() {
   dialog.close();
+  put('done');
   offerFor();
 }
 
@@ -70,6 +71,9 @@ function switchStatus() {
 }
 
 const didNothing = ({ status, code }) => status < 500 || code === 'SALE_SUSPENDED';
+
+const refusal = (status) =>
+  (status === 'TOTAL_LIMIT' ? `A SKU can have ${count(MOST_UNITS)} units in all.` : `The sale refused: ${words(status)}.`);
 
 function unitsTyped() {
   const text = byId('units').value.trim();
@@ -111,7 +115,7 @@ export function restock(sku) {
     byId('units').readOnly = false;
     return data?.status === 'ACCEPTED'
       ? { done: `Added ${plural(body.units, 'unit')} to ${sku}.` }
-      : { trouble: `Nothing was added. ${problem?.detail ?? `The sale refused: ${words(data.status)}.`}` };
+      : { trouble: `Nothing was added. ${problem?.detail ?? refusal(data.status)}` };
   }, true);
   if (unsettled()) {
     say('confirm-trouble', insist('An earlier restock got no answer.'));

@@ -2,7 +2,7 @@
 
 import * as charts from './charts.js';
 import { byId, cell, fill, make, meter, number, put, row, say, tile } from './dom.js';
-import { count, moment, plural, span, words } from './words.js';
+import { count, moment, percent, plural, span, words } from './words.js';
 
 // The service checks its ledger about once a second, and less often if it has many busy sales.
 const FRESH_SECONDS = 5;
@@ -83,7 +83,7 @@ function showLevels({ skus, total, available, held, sold }) {
     tile('available', count(available), `of ${plural(total, 'unit')}`);
     tile('held', count(held), 'units that await confirmation');
   }
-  tile('sold', count(sold), total ? `units, ${Math.floor(100 * sold / total)}% of the stock` : 'units');
+  tile('sold', count(sold), total ? `${sold === 1 ? 'unit' : 'units'}, ${percent(sold, total)} of the stock` : 'units');
 }
 
 // Returns their rate.

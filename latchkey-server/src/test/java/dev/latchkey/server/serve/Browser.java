@@ -38,7 +38,7 @@ final class Browser implements BeforeEachCallback, AfterEachCallback {
 
     enum Screen {
         DESKTOP(1280, 800),
-        PHONE(360, 740);
+        PHONE(320, 640);
 
         final int width;
         final int height;

@@ -303,6 +303,7 @@ class ConsoleTest {
         sale.load(Map.of("BOOT-WINTER-FUR-LINED-42", StockLimits.TOTAL, "HAT", StockLimits.TOTAL));
         sale.buy(Order.of(UUID, "ann", "BOOT-WINTER-FUR-LINED-42", StockLimits.QUANTITY));
         sale.reserve(Order.of("4006381333931", "bob", "BOOT-WINTER-FUR-LINED-42", StockLimits.QUANTITY), HOLD);
+        sale.buy(Order.of("2027010112030000000042", "cy", "BOOT-WINTER-FUR-LINED-42", 1));
         sale.pause();
         page.open(service.url());
         page.eventually(() -> assertThat(page.driver().getCurrentUrl()).contains("#sale="));
@@ -311,10 +312,15 @@ class ConsoleTest {
         page.shows("name", sale.name());
         page.driver().navigate().refresh();
 
-        page.shows("available", "1,998,000,000,000");
+        page.shows("available", "1,997,999,999,999");
+        page.shows("sold-note", "under 1%");
         page.shows("levels", "1,000,000,000,000");
         page.shows("orders", "1,000,000,000 ×");
         page.inspect("large-numbers");
+
+        page.click("#levels [data-sku=HAT]");
+        page.submit("units", "1");
+        page.shows("confirm-trouble", "Nothing was added. A SKU can have 1,000,000,000,000 units in all.");
     }
 
     @Test
