@@ -34,7 +34,7 @@ public record OrderHistoryView(
     public record Step(
             Instant time,
 
-            @Schema(description = "For people; its wording may change.", example = "Held 2 x BOOT")
+            @Schema(description = "For people; its wording may change.", example = "Held 2 × BOOT")
             String description,
 
             @Schema(description = "The order's state afterwards, if the step tells it.")

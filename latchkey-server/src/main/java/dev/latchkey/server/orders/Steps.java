@@ -100,6 +100,6 @@ final class Steps {
     }
 
     private static String spell(List<OrderLine> lines) {
-        return lines.stream().map(line -> line.quantity() + " x " + line.sku()).collect(joining(", "));
+        return lines.stream().map(line -> line.quantity() + " × " + line.sku()).collect(joining(", "));
     }
 }

@@ -37,10 +37,10 @@ class OrderCommandTest extends ShopFixture {
                 BOOT 2 1
 
                 TIME STATE EVENT
-                TIME held Held 1 x BOOT until TIME
-                TIME held Amended to 2 x BOOT (revision 1)
+                TIME held Held 1 × BOOT until TIME
+                TIME held Amended to 2 × BOOT (revision 1)
                 TIME sold Confirmed
-                TIME sold Refunded 1 x BOOT, not restocked (refund 'r1')
+                TIME sold Refunded 1 × BOOT, not restocked (refund 'r1')
                 """);
     }
 
@@ -103,7 +103,7 @@ class OrderCommandTest extends ShopFixture {
 
         JsonNode restored = order("lost");
         assertThat(restored.get("steps").findValuesAsString("description"))
-                .containsExactly("First recorded in the ledger", "Restored by a recovery, with 1 x BOOT");
+                .containsExactly("First recorded in the ledger", "Restored by a recovery, with 1 × BOOT");
         assertThat(restored.at("/notes/0").asString()).contains("lost");
 
         redis.call("FLUSHALL");
@@ -116,7 +116,7 @@ class OrderCommandTest extends ShopFixture {
         assertThat(runAlone("order", "--sale", "drop", "1001", "--jdbc", brokenJdbc())
                         .exitsWith(0)
                         .out())
-                .contains("Bought 3 x BOOT");
+                .contains("Bought 3 × BOOT");
     }
 
     @Test

@@ -53,7 +53,7 @@ class TopologiesTest {
                 assertThat(Cli.run("order", "--sale", name, "1001", flags)
                                 .exitsWith(0)
                                 .out())
-                        .contains("Bought 3 x BOOT");
+                        .contains("Bought 3 × BOOT");
                 for (String command : List.of("pause", "resume", "end", "purge")) {
                     assertThat(Cli.run(command, "--sale", name, "--json", flags)
                                     .exitsWith(0)

@@ -72,7 +72,7 @@ class ApiTest {
 
         JsonNode history = api.get(sale + "/orders/1/history").ok();
 
-        assertThat(history.get("steps").findValuesAsString("description")).containsExactly("Held 2 x A", "Confirmed");
+        assertThat(history.get("steps").findValuesAsString("description")).containsExactly("Held 2 × A", "Confirmed");
         assertThat(api.get(sale + "/orders/1%20/history").status()).isEqualTo(404);
     }
 

@@ -122,7 +122,7 @@ class ConsoleTest {
         page.submit("order-id", " " + UUID + "\u00a0");
         page.shows("order", "Sold", "ann.lee@example.com", "3 × SCARF", "3 × HAT", "3 × " + MARKUP);
         assertThat(page.text("order"))
-                .containsSubsequence("Held 1 x BOOT", "Amended", "Confirmed", "(refund 'r1')", "not restocked");
+                .containsSubsequence("Held 1 × BOOT", "Amended", "Confirmed", "(refund 'r1')", "not restocked");
         if (screen == Screen.DESKTOP) {
             page.inspect("order");
         }
@@ -409,7 +409,7 @@ class ConsoleTest {
             page.shows("ledger-trouble", "The ledger is not recording this sale", "database cannot be reached");
             page.shows("pulse", "Live");
             page.submit("order-id", "during");
-            page.shows("order", "Bought 2 x BOOT");
+            page.shows("order", "Bought 2 × BOOT");
             page.click("#switch");
             page.click("#confirm-yes");
             page.shows("status", "Paused");
