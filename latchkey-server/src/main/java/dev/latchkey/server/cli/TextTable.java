@@ -2,11 +2,14 @@ package dev.latchkey.server.cli;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Prints rows in columns: text to the left, numbers to the right. It holds back a bounded number of rows. */
 public final class TextTable {
     private static final int ROWS_HELD_BACK = 10_000;
     private static final int WIDEST_PADDING = 80;
+    private static final Pattern WIDE =
+            Pattern.compile("[\\u2e80-\\ua4cf\\uac00-\\ud7a3\\uf900-\\ufaff\\uff01-\\uff60\\x{20000}-\\x{3fffd}]");
 
     private final Output output;
     private final int[] widths;
@@ -26,7 +29,7 @@ public final class TextTable {
         List<String> row = new ArrayList<>();
         for (int i = 0; i < values.length; i++) {
             row.add(Formats.printable(values[i].toString()));
-            widths[i] = Math.max(widths[i], Math.min(WIDEST_PADDING, row.get(i).length()));
+            widths[i] = Math.max(widths[i], Math.min(WIDEST_PADDING, width(row.get(i))));
             numeric[i] |= values[i] instanceof Number;
         }
         rows.add(row);
@@ -40,11 +43,17 @@ public final class TextTable {
         for (List<String> row : rows) {
             List<String> cells = new ArrayList<>();
             for (int i = 0; i < widths.length; i++) {
-                String padding = " ".repeat(Math.max(0, widths[i] - row.get(i).length()));
+                String padding = " ".repeat(Math.max(0, widths[i] - width(row.get(i))));
                 cells.add(numeric[i] ? padding + row.get(i) : row.get(i) + padding);
             }
             output.write(String.join("  ", cells).stripTrailing() + "\n");
         }
         rows.clear();
+    }
+
+    /** A terminal gives two columns to each Chinese, Japanese or Korean character. */
+    private static int width(String text) {
+        return text.codePointCount(0, text.length())
+                + (int) WIDE.matcher(text).results().count();
     }
 }

@@ -12,6 +12,7 @@ import dev.latchkey.stock.Refund;
 import dev.latchkey.stock.SaleRules;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -42,6 +43,15 @@ class OrderCommandTest extends ShopFixture {
                 TIME sold Confirmed
                 TIME sold Refunded 1 × BOOT, not restocked (refund 'r1')
                 """);
+    }
+
+    @Test
+    void columnsLineUpBesideChineseText() {
+        drop.load(Map.of("冬季靴子", 1L));
+        drop.buy(Order.of("cart", "bo", "冬季靴子", 1));
+
+        assertThat(run("order", "--sale", "drop", "cart").exitsWith(0).out())
+                .contains("SKU       QUANTITY", "冬季靴子         1");
     }
 
     @Test
