@@ -1,5 +1,6 @@
 // Lost and suspended sales, at the top of the page whichever sale it shows.
 
+import { addressOf } from './address.js';
 import { byId, make, name, put } from './dom.js';
 import { view } from './polling.js';
 import { count, plural } from './words.js';
@@ -17,7 +18,7 @@ function withFlags(tag, text) {
 }
 
 function describe({ sale, lost, reason, advice, command }) {
-  const link = Object.assign(make('a', '', name(sale)), { href: `#${new URLSearchParams({ sale })}` });
+  const link = Object.assign(make('a', '', name(sale)), { href: addressOf(sale) });
   return banner(
     ['The sale ', sale === view.sale ? name(sale) : link, ` is ${lost ? 'lost' : 'suspended'} and takes no orders`],
     make('p', '', reason),

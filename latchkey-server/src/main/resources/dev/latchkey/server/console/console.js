@@ -1,6 +1,7 @@
 // Decides which sale the page shows, and passes the two vital polls on to the panels.
 
 import * as actions from './actions.js';
+import { addressOf, saleInAddress } from './address.js';
 import * as alerts from './alerts.js';
 import * as charts from './charts.js';
 import { byId, put, say } from './dom.js';
@@ -8,6 +9,7 @@ import './locks.js';
 import * as orders from './orders.js';
 import { every, ofSale, poll, refreshAll, signedIn, view } from './polling.js';
 import * as pulse from './pulse.js';
+import { sample } from './sample.js';
 import { isOutage } from './service.js';
 import { lockFor, showSignedIn } from './sign-in.js';
 import * as stock from './stock.js';
@@ -89,9 +91,6 @@ function showChoices() {
   }
 }
 
-const addressOf = (sale) => `#${new URLSearchParams({ sale })}`;
-const saleInAddress = () => new URLSearchParams(location.hash.slice(1)).get('sale') || null;
-
 function select(sale) {
   view.sale = sale;
   lastState = undefined;
@@ -101,21 +100,6 @@ function select(sale) {
   [actions, summary, stock, orders].forEach((panel) => panel.start(sale ?? ''));
   showChoices();
   refreshAll();
-}
-
-// These need nothing but curl, so they work wherever the page does.
-function sample(authorization) {
-  const sale = new URL('v1/sales/sample', location.href).href.replaceAll("'", '%27');
-  const command = (url, body) => [
-    `curl -X PUT '${url}'`,
-    ...authorization ? [`-H ${authorization}`] : [],
-    "-H 'Content-Type: application/json'",
-    `-d '${body}'`,
-  ].join(' \\\n  ');
-  return [
-    command(sale, '{"stock": {"BOOT-42": 100, "SCARF-RED": 250, "HAT-WOOL": 40}}'),
-    command(`${sale}/orders/order-1`, '{"buyer": "ann", "lines": [{"sku": "BOOT-42", "quantity": 1}]}'),
-  ].join('\n');
 }
 
 byId('sales').addEventListener('change', (event) => location.assign(addressOf(event.target.value)));
