@@ -6,6 +6,9 @@ import { ofSale, poll, sparingly } from './polling.js';
 import { isOutage } from './service.js';
 import { count, plural } from './words.js';
 
+// So many rows fit any screen. A phone shows no scroll bar to tell of more.
+const FEW = 5;
+
 let pageStarts;
 let nextStart;
 
@@ -54,7 +57,9 @@ function showLevels({ items, next, prefix, exact }) {
   nextStart = next;
   setUsable('next', next !== undefined);
   setUsable('previous', pageStarts.length > 1);
-  if (!prefix || items.length === 0) {
+  if (!prefix && soldOutOnly() && items.length > FEW) {
+    put('found', `${count(items.length)} on this page. Scroll the list to see them all.`);
+  } else if (!prefix || items.length === 0) {
     put('found');
   } else if (!exact) {
     put('found', make('strong', '', `No ${kind} is exactly `, ...quoted(), '.'), ' These only start with it.');

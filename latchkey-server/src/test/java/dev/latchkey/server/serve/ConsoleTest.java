@@ -149,6 +149,7 @@ class ConsoleTest {
 
         page.click("#list-sold-out");
         page.eventually(() -> assertThat(skusShown()).hasSize(200).startsWith("SKU-0009", "SKU-0024"));
+        page.shows("found", "200 on this page");
         if (screen == Screen.DESKTOP) {
             page.inspect("sold-out");
         }
