@@ -7,7 +7,10 @@ import java.util.regex.Pattern;
 /** Prints rows in columns: text to the left, numbers to the right. It holds back a bounded number of rows. */
 public final class TextTable {
     private static final int ROWS_HELD_BACK = 10_000;
-    private static final int WIDEST_PADDING = 80;
+
+    /** Fits the id of a lock's holder. A wider cell sticks out, and leaves its column as it is. */
+    private static final int WIDEST_COLUMN = 128;
+
     private static final Pattern WIDE =
             Pattern.compile("[\\u2e80-\\ua4cf\\uac00-\\ud7a3\\uf900-\\ufaff\\uff01-\\uff60\\x{20000}-\\x{3fffd}]");
 
@@ -29,7 +32,10 @@ public final class TextTable {
         List<String> row = new ArrayList<>();
         for (int i = 0; i < values.length; i++) {
             row.add(Formats.printable(values[i].toString()));
-            widths[i] = Math.max(widths[i], Math.min(WIDEST_PADDING, width(row.get(i))));
+            int width = width(row.get(i));
+            if (width <= WIDEST_COLUMN) {
+                widths[i] = Math.max(widths[i], width);
+            }
             numeric[i] |= values[i] instanceof Number;
         }
         rows.add(row);

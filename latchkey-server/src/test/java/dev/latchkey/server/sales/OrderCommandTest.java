@@ -46,9 +46,10 @@ class OrderCommandTest extends ShopFixture {
     }
 
     @Test
-    void columnsLineUpBesideChineseText() {
-        drop.load(Map.of("冬季靴子", 1L));
-        drop.buy(Order.of("cart", "bo", "冬季靴子", 1));
+    void columnsLineUpBesideChineseAndVeryLongText() {
+        drop.load(Map.of("冬季靴子", 1L, "X".repeat(256), 1L));
+        drop.reserve(Order.of("cart", "bo", "BOOT", 1), HOLD);
+        drop.amend("cart", 1, List.of(new OrderLine("冬季靴子", 1), new OrderLine("X".repeat(256), 1)));
 
         assertThat(run("order", "--sale", "drop", "cart").exitsWith(0).out())
                 .contains("SKU       QUANTITY", "冬季靴子         1");
