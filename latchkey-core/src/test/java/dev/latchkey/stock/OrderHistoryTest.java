@@ -95,7 +95,8 @@ class OrderHistoryTest extends StockFixture {
                             sale.history(id, before, after),
                             sale.history(id, before, between),
                             sale.history(id, between, after),
-                            sale.history(id, after, before)))
+                            sale.history(id, after, before),
+                            sale.history(id, Instant.MIN, Instant.MAX)))
                     .containsOnly(sale.history(id));
         }
     }

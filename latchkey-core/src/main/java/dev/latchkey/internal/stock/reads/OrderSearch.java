@@ -30,6 +30,7 @@ import java.util.Optional;
 public final class OrderSearch {
     private static final Script FIND = SaleScripts.beside(OrderSearch.class, "find-order-events.lua");
     private static final String OLDEST = "-";
+    private static final Instant LATEST = Instant.ofEpochMilli(Long.MAX_VALUE);
 
     /** When an order is thought to have been placed and last changed. */
     public record Hint(Instant placedAt, Instant changedAt) {
@@ -81,7 +82,8 @@ public final class OrderSearch {
     }
 
     private static String millis(Instant time) {
-        return Long.toString(Math.max(0, time.toEpochMilli()));
+        return Long.toString(
+                time.isBefore(Instant.EPOCH) ? 0 : time.isAfter(LATEST) ? Long.MAX_VALUE : time.toEpochMilli());
     }
 
     private void search(Optional<String> from, String downTo) {
