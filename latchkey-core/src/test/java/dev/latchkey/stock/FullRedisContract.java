@@ -71,6 +71,8 @@ abstract class FullRedisContract extends StockFixture {
         assertThat(withoutDeadline(sale.amend("amended", 1, lines(BOOT, 2)))).isEqualTo(repeated(ACCEPTED, HELD));
         assertThat(sale.stock(List.of(BOOT, HAT))).hasSize(2);
         assertThat(sale.soldOutCount()).isOne();
+        assertThat(sale.tally().accepted()).isEqualTo(4);
+        assertThat(sale.history("amended").orElseThrow().events()).hasSize(2);
         assertBooksAgree();
     }
 

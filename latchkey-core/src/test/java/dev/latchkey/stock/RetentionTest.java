@@ -25,6 +25,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -53,6 +54,18 @@ class RetentionTest extends StockFixture {
 
         assertThat(sale.tally()).isEqualTo(new OrderTally(1, false, List.of()));
         assertThat(sale.soldOutCount()).isOne();
+    }
+
+    @Test
+    void eventsThatTheRetentionRemovesUnreadCostNoCheckOfTheCatalogue() {
+        sale.load(ids("sku", 1_000).stream().collect(Collectors.toMap(sku -> sku, sku -> 1L)));
+        sale.updateRules(FORGETS);
+        assertThat(sale.soldOutCount()).isZero();
+        sale.buy(boots("unread", 10));
+
+        eventually(() -> assertThat(sale.order("unread")).isEmpty());
+
+        assertThat(scriptCalls(() -> assertThat(sale.soldOutCount()).isOne())).isOne();
     }
 
     @Test

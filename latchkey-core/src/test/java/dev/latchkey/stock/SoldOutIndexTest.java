@@ -27,28 +27,19 @@ class SoldOutIndexTest extends StockFixture {
 
     @Test
     void aSaleIsIndexedInStepsWhileTradeGoesOn() throws Exception {
-        sale.load(IntStream.range(1000, 2200).boxed().collect(Collectors.toMap(n -> "sku" + n, n -> n % 2L)));
-        assertThat(sale.soldOutCount()).isEqualTo(600);
-        removeIndex();
-        FaultProxy network = closeLater(FaultProxy.to(primaries().get(0).port()));
-        Sale distant =
-                closeLater(DEFAULTS.connect(Latchkey.builder(network.url()))).sale(name);
-        distant.info();
-        Interception firstStep = network.holdRequest(name);
-        Background<Long> count = Background.call(distant::soldOutCount);
-        firstStep.awaitCaught(PATIENCE);
-        Interception secondStep = network.holdRequest(name);
-        firstStep.release();
-        secondStep.awaitCaught(PATIENCE);
-        assertThat(onPart("HGET", "meta", "indexing")).isBetween("sku1001", "sku2000");
+        long count = countWhileIndexing(() -> {
+            sale.buy(Order.of("a", "ann", oneOfEach(List.of("sku1001", "sku1003", "sku2001"))));
+            sale.adjust("behind", "sku1000", 1);
+            sale.adjust("ahead", "sku2000", 1);
+        });
 
-        sale.buy(Order.of("a", "ann", oneOfEach(List.of("sku1001", "sku1003", "sku2001"))));
-        sale.adjust("behind", "sku1000", 1);
-        sale.adjust("ahead", "sku2000", 1);
-        secondStep.release();
-
-        assertThat(count.result()).isEqualTo(601);
+        assertThat(count).isEqualTo(601);
         assertBooksAgree();
+    }
+
+    @Test
+    void anIndexThatIsLostHalfBuiltIsBegunAgain() throws Exception {
+        assertThat(countWhileIndexing(() -> onPart("DEL", "soldout"))).isEqualTo(600);
     }
 
     @Test
@@ -82,6 +73,37 @@ class SoldOutIndexTest extends StockFixture {
         small.load(Map.of(BOOT, 10_000L));
         atOnce(ids("o", 10_000), id -> small.buyAsync(boots(id, 1)));
         assertThat(scriptCalls(() -> assertThat(small.soldOutCount()).isOne())).isOne();
+    }
+
+    @Test
+    void eventsOfSlowTradeCostNoMoreCallsThanTheCatalogue() {
+        sale.load(ids("sku", 398).stream().collect(Collectors.toMap(sku -> sku, sku -> 1L)));
+        assertThat(sale.soldOutCount()).isZero();
+
+        ids("delivery", 1_500).forEach(id -> sale.adjust(id, HAT, 1));
+
+        assertThat(scriptCalls(sale::soldOutCount)).isLessThanOrEqualTo(4);
+    }
+
+    /** Counts 600 sold-out SKUs that have no index, and does something between the first step and the second. */
+    private long countWhileIndexing(Runnable meanwhile) throws Exception {
+        sale.load(IntStream.range(1000, 2200).boxed().collect(Collectors.toMap(n -> "sku" + n, n -> n % 2L)));
+        assertThat(sale.soldOutCount()).isEqualTo(600);
+        removeIndex();
+        FaultProxy network = closeLater(FaultProxy.to(primaries().get(0).port()));
+        Sale distant =
+                closeLater(DEFAULTS.connect(Latchkey.builder(network.url()))).sale(name);
+        distant.info();
+        Interception firstStep = network.holdRequest(name);
+        Background<Long> count = Background.call(distant::soldOutCount);
+        firstStep.awaitCaught(PATIENCE);
+        Interception secondStep = network.holdRequest(name);
+        firstStep.release();
+        secondStep.awaitCaught(PATIENCE);
+        assertThat(onPart("HGET", "meta", "indexing")).isBetween("sku1001", "sku2000");
+        meanwhile.run();
+        secondStep.release();
+        return count.result();
     }
 
     private void removeIndex() {

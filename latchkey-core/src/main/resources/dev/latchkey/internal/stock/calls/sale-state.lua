@@ -232,7 +232,7 @@ local function make_tables(...)
 end
 
 -- Keeps the index of the SKUs that have no unit available, its size in META, and the sum of the shortfalls. A new level has
--- no "free_before". While META lacks the size, sold-out.lua has yet to finish the index.
+-- no "free_before". While META lacks the size, sold-out.lua has yet to begin the index.
 local function write_sold_out(skus)
   local entering, leaving, shortfall = {}, {}, 0
   for _, sku in ipairs(skus) do

@@ -8,10 +8,13 @@ local function has_reached(position, event_id)
 end
 
 -- Returns the event that the read must reach: the last one at its first call, which passes "". So it ends although
--- orders keep coming.
+-- orders keep coming. Also returns what the next call must pass. That names the epoch, since a recovery may have given
+-- the events new ids by then.
 local function goal_of(passed)
-  local last = last_event_id()
-  return (passed == '' or has_reached(passed, last)) and last or passed
+  local epoch, last = string.match(epochs, '^%d*'), last_event_id()
+  local goal = string.match(passed, '^' .. epoch .. ' (.+)$')
+  goal = goal and not has_reached(goal, last) and goal or last
+  return goal, epoch .. ' ' .. goal
 end
 
 -- Returns whether the retention has removed events that come after this position.

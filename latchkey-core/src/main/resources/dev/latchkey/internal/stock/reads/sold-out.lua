@@ -14,18 +14,24 @@
 
 local from, count = ARGV[1], tonumber(ARGV[2])
 
--- Checking a SKU costs about as much as following this many events, most of which are in packs.
-local EVENTS_PER_SKU = 4
-
 local HAS_CONTENTS = { bought = true, cancelled = true, expired = true, refunded = true }
 
--- "checked" is the number and the id of the last event that the index allows for. While all SKUs are being checked,
--- "indexing" is the one that this has reached, and "checking" is what "checked" will be afterwards.
+-- "checked" is the position of the last event that the index allows for. While all SKUs are being checked, "indexing" is
+-- the one that this has reached, and "checking" is what "checked" will be afterwards.
 local size, checked, reached, checking = unpack(redis.call('HMGET', META, 'sold_out', 'checked', 'indexing', 'checking'))
 reached = checking and reached
 
+-- A position is an event's number and id, and "r" if the sale had a retention then.
+local function position_of(number, id)
+  return digits(number) .. ' ' .. id .. (retention and ' r' or '')
+end
+
+-- Release 0.1.0 cannot share a sale that has a retention, so the events that were written and removed under one need no check.
 local function last_checked()
-  local number, id = string.match(checked or '0 ' .. START, '^(%d+) (.+)$')
+  local number, id, had_retention = string.match(checked or '0 ' .. START, '^(%d+) (%S+) ?(r?)$')
+  if had_retention == 'r' and has_missed_events(id) then
+    return trimmed + 1, anchor
+  end
   return tonumber(number), id
 end
 
@@ -44,13 +50,13 @@ local function check_next_skus()
     level_of(sku)
   end
   check_levels()
-  checking = reached and checking or digits(sequence) .. ' ' .. last_event_id()
+  checking = reached and checking or position_of(sequence, last_event_id())
   if #skus == STEP then
     redis.call('HSET', META, 'indexing', skus[#skus], 'checking', checking)
   else
-    size, checked = true, checking
+    checked = checking
     redis.call('HDEL', META, 'indexing', 'checking')
-    redis.call('HSET', META, 'sold_out', redis.call('ZCARD', SOLD_OUT), 'checked', checked)
+    redis.call('HSET', META, 'checked', checked)
   end
 end
 
@@ -67,6 +73,7 @@ local function read_levels_of(entry)
   return 0
 end
 
+-- Returns the number of the last event that it has checked.
 local function check_next_events(number, id)
   local lines = 0
   for _, slice in ipairs((read_slices('(' .. id, '+', STEP * PACK_SIZE))) do
@@ -77,43 +84,53 @@ local function check_next_events(number, id)
     end
   end
   check_levels()
-  checked = digits(number) .. ' ' .. id
+  checked = position_of(number, id)
   redis.call('HSET', META, 'checked', checked)
+  return number
 end
 
 local function is_current(goal)
   return size and has_reached(select(2, last_checked()), goal)
 end
 
-local function take_step()
+-- The size is kept from the start, so that the loss of a half-built index shows too.
+local function empty_index()
+  size, checked, reached = 0, false, false
+  redis.call('UNLINK', SOLD_OUT)
+  redis.call('HDEL', META, 'checked')
+  redis.call('HSET', META, 'sold_out', size)
+end
+
+local function take_step(goal)
   write_even_if_full()
   local number, id = last_checked()
-  if not size and not reached then
-    redis.call('UNLINK', SOLD_OUT)
-    redis.call('HDEL', META, 'sold_out')
+  if not size then
+    empty_index()
+  elseif not reached and not has_missed_events(id) then
+    -- A step takes from two events to thousands, so the pace of this one decides which way is quicker.
+    local new_number = check_next_events(number, id)
+    if is_current(goal) or (sequence - new_number) * STEP < (new_number - number) * redis.call('HLEN', LEVELS) then
+      return
+    end
   end
-  if not size or reached or has_missed_events(id) or sequence - number > EVENTS_PER_SKU * redis.call('HLEN', LEVELS) then
-    check_next_skus()
-  else
-    check_next_events(number, id)
-  end
+  check_next_skus()
 end
 
 if sale_exists and (missing or recovery) then
   return { SUSPENDED, suspension }
 elseif size and tonumber(size) ~= redis.call('ZCARD', SOLD_OUT) then
-  size, reached = false, false -- The index was lost.
+  size = false -- The index was lost.
 end
 return after_sweep(function(reply, backlog)
   if backlog then
     return AGAIN
   end
-  local goal = goal_of(ARGV[3])
+  local goal, to_pass = goal_of(ARGV[3])
   if not is_current(goal) then
-    take_step()
+    take_step(goal)
   end
   if not is_current(goal) then
-    return append(reply, 0, goal)
+    return append(reply, 0, to_pass)
   end
   local skus = redis.call('ZRANGEBYLEX', SOLD_OUT, '[' .. from, '+', 'LIMIT', 0, count + 1)
   append(reply, 1, redis.call('ZCARD', SOLD_OUT), skus[count + 1] or '')

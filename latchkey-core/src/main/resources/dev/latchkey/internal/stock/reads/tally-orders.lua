@@ -68,11 +68,11 @@ local function take_step()
   redis.call('HSET', META, 'tally', table.concat({ position, digits(accepted), complete, unpack(newest) }, SEP))
 end
 
-local goal = goal_of(ARGV[2])
+local goal, to_pass = goal_of(ARGV[2])
 if not has_reached(position, goal) then
   take_step()
 end
 if not has_reached(position, goal) then
-  return { OK, 0, goal }
+  return { OK, 0, to_pass }
 end
 return { OK, 1, accepted, tonumber(complete), unpack(newest) }
