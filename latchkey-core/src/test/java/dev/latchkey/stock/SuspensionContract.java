@@ -7,6 +7,7 @@ import static dev.latchkey.testing.Settings.DEFAULTS;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.latchkey.Latchkey;
 import dev.latchkey.localredis.FaultProxy;
@@ -277,6 +278,24 @@ abstract class SuspensionContract extends StockFixture {
         assertThatThrownBy(sale::resumeUnlessSuspended).isInstanceOf(SaleSuspendedException.class);
 
         assertSuspended(sale, "a client has seen");
+    }
+
+    /** The suspension raises the revision to just the one that the lost pause had. */
+    @Test
+    void resumeUnlessSuspendedNoticesTheLossOfThePauseThatItSaw() throws Exception {
+        FaultProxy network = closeLater(FaultProxy.to(redis.port()));
+        Sale distant =
+                closeLater(DEFAULTS.connect(Latchkey.builder(network.url()))).sale(name);
+        stored.save();
+        distant.pause();
+        Interception opening = network.holdRequest("$4\r\nopen\r\n");
+        Background<Throwable> resuming = Background.call(() -> catchThrowable(distant::resumeUnlessSuspended));
+        opening.awaitCaught(PATIENCE);
+
+        stored.goBack();
+        opening.release();
+
+        assertThat(resuming.result()).isInstanceOf(SaleSuspendedException.class);
     }
 
     @Test

@@ -80,7 +80,7 @@ public record SaleControls(SaleCalls calls) {
                 opens);
     }
 
-    /** A suspension raises the revision, so one that begins after the look makes the change look again. */
+    /** A suspension that begins after the look makes the change look again. */
     public void resumeUnlessSuspended() {
         change(
                 seen -> {
@@ -113,7 +113,8 @@ public record SaleControls(SaleCalls calls) {
                     .arg(seen.revision())
                     .arg(SaleCodec.ofStatus(wanted.status()))
                     .arg(SaleCodec.ofRules(wanted.rules()))
-                    .arg(acceptsLoss);
+                    .arg(acceptsLoss)
+                    .arg(seen.info().suspensionReason().isPresent());
             Reply reply = calls.write(call, deadline, /* recoverable= */ true);
             inDoubt |= reply.resent();
             String result = reply.nextText();

@@ -1,7 +1,8 @@
 -- Sets a sale's status and rules, if nobody has done so since the caller looked.
 --
 -- KEYS  see sale.lua
--- ARGV  the sale id and the revision that the caller saw, status, rules, end a suspension (1 or 0)
+-- ARGV  the sale id and the revision that the caller saw, status, rules, end a suspension (1 or 0),
+--       whether it saw a suspension (1 or 0)
 -- ->    NO_SALE, or AGAIN, or OK and one of
 --         "set"
 --         "changed"                   the caller must look again
@@ -12,11 +13,14 @@
 -- include "../calls/sale.lua"
 -- include "end-suspension.lua"
 local id, revision, status, rules, accepts_loss = ARGV[1], ARGV[2], ARGV[3], ARGV[4], ARGV[5] == '1'
+local saw_suspension = ARGV[6] == '1'
 
 if not sale_exists then
   return { NO_SALE }
 elseif id ~= sale_id or revision ~= (redis.call('HGET', META, 'revision') or '0') then
   return { OK, 'changed' }
+elseif suspension and not saw_suspension then
+  return { OK, 'changed' } -- Redis has lost a revision, and the suspension has taken its number.
 elseif recovery then
   return { OK, 'recovering' }
 end
@@ -47,4 +51,5 @@ end
 if status ~= sale_status and sequence > 0 then
   add_event('status', '', status)
 end
+sale_status = status
 return { OK, 'set' }
