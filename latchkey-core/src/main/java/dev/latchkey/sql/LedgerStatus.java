@@ -18,7 +18,7 @@ public record LedgerStatus(
     public enum State {
         /** It does, and the ledger is keeping up or catching up. */
         OK,
-        /** The ledger saw the sale end, Redis no longer has it, and no client knows it as lost. */
+        /** The sale had ended or was seen purged, Redis no longer has it, and no client knows it as lost. */
         PURGED,
         /** Redis no longer has the sale, though it was not purged; or it is being rebuilt. */
         SALE_MISSING,

@@ -20,6 +20,7 @@ import dev.latchkey.stock.Sale;
 import dev.latchkey.stock.SaleConflictException;
 import dev.latchkey.stock.StockLimits;
 import dev.latchkey.stock.Subscription;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -202,10 +203,22 @@ public final class SqlLedger {
     public Optional<String> setAsidePurged(Sale sale) {
         // The row is read first. If Redis has no sale after that, the row is not a later sale's.
         Position past = SalesTable.position(database, sale.name());
-        if (!past.ended() || status(sale).state() != LedgerStatus.State.PURGED) {
+        try {
+            return sale.purgedAt()
+                    .filter(time -> past.precedes(time) && status(sale).state() == LedgerStatus.State.PURGED)
+                    .flatMap(time -> SalesTable.setAside(database, past, sale.name(), time));
+        } catch (NoSuchSaleException alreadySetAside) {
             return Optional.empty();
         }
-        return sale.purgedAt().flatMap(time -> SalesTable.setAside(database, past, sale.name(), time));
+    }
+
+    /**
+     * As {@link Sale#purgedAt}, but empty if the ledger has later events under that name. Then the purge was of an earlier sale,
+     * and does not explain why Redis lacks this one.
+     */
+    public Optional<Instant> purgedAt(Sale sale) {
+        Position position = SalesTable.position(database, sale.name());
+        return sale.purgedAt().filter(time -> position.atStart() || position.precedes(time));
     }
 
     private Recorder recorder(Sale sale) {

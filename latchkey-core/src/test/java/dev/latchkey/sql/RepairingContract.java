@@ -92,6 +92,19 @@ abstract class RepairingContract extends LossFixture {
     }
 
     @Test
+    void aSaleThatWasPurgedBeforeTheLedgerSawItEndIsNotLost() {
+        SqlLedger slow = ledger.withGroup("given up");
+        slow.catchUp(sale);
+        sale.removeGroup("given up");
+        sale.end();
+        sale.purge();
+
+        assertThat(slow.status(sale).state()).isEqualTo(LedgerStatus.State.PURGED);
+        assertThat(slow.recover(sale).needed()).isFalse();
+        assertThat(slow.setAsidePurged(sale)).isPresent();
+    }
+
+    @Test
     void aLostSaleThatWasCreatedAgainAndSoldOnIsJoinedWithItsPast() throws Exception {
         sale.buy(boots("old", 7));
         ledger.catchUp(sale);

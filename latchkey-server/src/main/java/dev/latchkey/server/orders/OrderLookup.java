@@ -112,7 +112,9 @@ public final class OrderLookup {
             return notInRedis(info);
         } catch (NoSuchSaleException e) {
             if (sale.purgedAt().isPresent()
-                    && ledger.filter(own -> own.sales().contains(sale.name())).isPresent()) {
+                    && ledger.filter(own -> own.sales().contains(sale.name()))
+                            .flatMap(own -> own.purgedAt(sale))
+                            .isPresent()) {
                 return inLedger("The sale was purged from Redis.");
             }
             return Optional.of(inLedger("Redis lacks the sale.").orElseThrow(() -> e));

@@ -38,7 +38,7 @@ public final class LossChecks {
             if (state.isLoss()) {
                 throw refusal(sale.name(), ledgerName);
             } else if (state == LedgerStatus.State.PURGED) {
-                requireKnownPurge(sale, ledgerName);
+                requireKnownPurge(sale, ledger, ledgerName);
             }
         } catch (NoSuchSaleException unknownToBoth) {
             // The sale is new.
@@ -52,10 +52,10 @@ public final class LossChecks {
     }
 
     /** Refuses a sale that the ledger takes for purged, unless Redis remembers the purge. */
-    private static void requireKnownPurge(Sale sale, String ledger) {
-        if (sale.purgedAt().isEmpty()) {
+    private static void requireKnownPurge(Sale sale, SqlLedger ledger, String ledgerName) {
+        if (ledger.purgedAt(sale).isEmpty()) {
             throw new SaleLostException(
-                    "Sale '" + sale.name() + "' had ended, and " + ledger + " has it. Redis has lost"
+                    "Sale '" + sale.name() + "' had ended, and " + ledgerName + " has it. Redis has lost"
                             + " it, or purged it long ago. Nothing was loaded, since that could put sold units on sale again."
                             + " Choose another name, or bring it back with: " + command("rebuild", sale.name()));
         }

@@ -48,7 +48,7 @@ public final class PurgeCommand extends ChangeCommand {
     @Override
     int change(Sale target, Stores stores) {
         removedGroups.forEach(group -> StockLimits.checkId("A group", group));
-        if (!exists(target) && target.purgedAt().isPresent()) {
+        if (!exists(target) && stores.purgedAt(target).isPresent()) {
             return repeat(target);
         }
         SaleInfo info = requireSettled(target, stores);

@@ -78,7 +78,7 @@ public final class SalesCommand implements Callable<Integer> {
             SaleRow row = SaleRow.read(sale);
             return Optional.of(!row.needsRecovery() && ledger.knowsAsLost(sale) ? row.asLost() : row);
         } catch (NoSuchSaleException e) {
-            return sale.purgedAt().isEmpty() && ledger.knowsAsLost(sale)
+            return ledger.knowsAsLost(sale)
                     ? Optional.of(SaleRow.absent(sale.name()).asLost())
                     : Optional.empty();
         }

@@ -80,9 +80,21 @@ public final class Stores implements AutoCloseable {
         }
     }
 
+    /** Returns when a sale was purged, unless the ledger can be asked and has a later one of its name. */
+    Optional<Instant> purgedAt(Sale sale) {
+        Optional<Instant> inRedis = sale.purgedAt();
+        try {
+            return inRedis.isEmpty()
+                    ? inRedis
+                    : ledger().ledger().map(own -> own.purgedAt(sale)).orElse(inRedis);
+        } catch (IllegalStateException | DatabaseException e) {
+            return inRedis;
+        }
+    }
+
     /** Returns the error for a sale that Redis does not have. It tells a purge, a loss and a mistyped name apart. */
     public RuntimeException missing(Sale sale) {
-        Optional<Instant> purged = sale.purgedAt();
+        Optional<Instant> purged = purgedAt(sale);
         if (purged.isPresent()) {
             return new NoSuchSaleException(
                     "Sale '" + sale.name() + "' was purged at " + Formats.time(purged.get()) + ".");

@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SaleCommandsTest extends ShopFixture {
     @Test
@@ -53,6 +55,30 @@ class SaleCommandsTest extends ShopFixture {
                         .asLong())
                 .isEqualTo(2);
         assertThat(run("pause", "--sale", "it's lost").exitsWith(4).err()).contains("latchkey recover");
+    }
+
+    /** Redis goes back to the time between the first sale's purge and the second's creation. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anEarlierSalesPurgeDoesNotHideALoss(boolean ended) {
+        drop.end();
+        drop.purge();
+        redis.call("KEYS", "*").lines().forEach(key -> redis.call("COPY", key, key, "DB", "1"));
+        create("drop");
+        if (ended) {
+            drop.end();
+        }
+        ledger.catchUp(drop);
+        shop.close();
+        redis.call("SWAPDB", "0", "1");
+
+        assertThat(run("sales").exitsWith(ended ? 0 : 4).out().contains("LOST")).isEqualTo(!ended);
+        for (String command : List.of("pause", "purge")) {
+            assertThat(run(command, "--sale", "drop").err()).contains(ended ? "latchkey rebuild" : "latchkey recover");
+        }
+        assertThat(run("order", "--sale", "drop", "1001").exitsWith(0).err()).doesNotContain("purged");
+        run("import", "../examples/sample-stock.csv", "--sale", "drop").exitsWith(4);
+        assertThat(ledger.sales()).containsExactly("drop");
     }
 
     @Test

@@ -4,6 +4,7 @@ import dev.latchkey.internal.ledger.tables.Position;
 import dev.latchkey.internal.ledger.tables.SalesTable;
 import dev.latchkey.internal.stock.RedisSale;
 import dev.latchkey.internal.stock.recovery.LedgerReports;
+import dev.latchkey.internal.stock.recovery.RecoveryReader;
 import dev.latchkey.sql.LedgerStatus;
 import dev.latchkey.sql.LedgerStoppedException;
 import dev.latchkey.stock.NoSuchSaleException;
@@ -145,10 +146,7 @@ public record PendingEvents(Position position, List<SaleEvent> events, boolean n
                     "Sale '" + sale.name() + "' is being recovered. If that was interrupted, run recover again.",
                     false);
         } catch (NoSuchSaleException e) {
-            // A missing sale that had ended counts as purged, unless a client has reported it lost.
-            if (position.atStart()
-                    || (position.ended()
-                            && sale.recoveryReader().state(Page.FIRST).knownEvents() == 0)) {
+            if (position.atStart() || countsAsPurged(position, sale)) {
                 throw e;
             }
             throw new Gap(
@@ -156,6 +154,11 @@ public record PendingEvents(Position position, List<SaleEvent> events, boolean n
                     "Redis no longer has sale '" + sale.name() + "', which was not purged. Run recover.",
                     false);
         }
+    }
+
+    private static boolean countsAsPurged(Position position, RedisSale sale) {
+        RecoveryReader.State redis = sale.recoveryReader().state(Page.FIRST);
+        return position.countsAsPurged(redis.purgedAt(), redis.knownEvents());
     }
 
     private static boolean hasRoom(List<SaleEvent> events, int wanted) {

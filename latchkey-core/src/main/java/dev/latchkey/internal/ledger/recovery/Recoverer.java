@@ -136,7 +136,7 @@ public record Recoverer(DataSource database, String group, RedisSale sale) {
                 throw new NoSuchSaleException("Neither Redis nor the ledger has sale '" + sale.name()
                         + "'. Check the name, and that this is the right Redis and database.");
             }
-            return !position.ended() || redis.knownEvents() > 0;
+            return !position.countsAsPurged(redis.purgedAt(), redis.knownEvents());
         }
         boolean isAnother = !sides.inStep()
                 && redis.firstEventId().isPresent()

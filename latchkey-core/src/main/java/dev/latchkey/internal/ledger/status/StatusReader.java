@@ -32,7 +32,7 @@ public record StatusReader(DataSource database, String group) {
             return status(e.state(), e.getMessage(), SalesTable.position(database, sale.name()), 0);
         } catch (NoSuchSaleException e) {
             Position position = SalesTable.position(database, sale.name());
-            if (!position.ended()) {
+            if (!position.ended() && sale.purgedAt().filter(position::precedes).isEmpty()) {
                 throw e;
             }
             return status(LedgerStatus.State.PURGED, null, position, 0);

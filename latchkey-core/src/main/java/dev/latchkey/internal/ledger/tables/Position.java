@@ -51,6 +51,16 @@ public record Position(
         return Instant.ofEpochMilli(atStart() ? 0 : millis(lastEventId));
     }
 
+    /** Returns whether a purge at this time was of this sale or a later one of its name, and not of an earlier one. */
+    public boolean precedes(Instant purgedAt) {
+        return !atStart() && !purgedAt.isBefore(time());
+    }
+
+    /** Returns whether a sale that Redis lacks counts as purged: it had ended or was seen purged, and nobody has reported it lost. */
+    public boolean countsAsPurged(Instant purgedAt, long eventsReportedLost) {
+        return (ended || precedes(purgedAt)) && eventsReportedLost == 0;
+    }
+
     private static long millis(String eventId) {
         return Long.parseLong(eventId.substring(0, eventId.indexOf('-')));
     }
