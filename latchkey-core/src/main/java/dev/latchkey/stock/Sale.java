@@ -370,7 +370,8 @@ public interface Sale {
 
     /**
      * Returns when a sale of this name was last purged, which tells a purge from a loss. Redis remembers that for 30 days,
-     * or for as long as a later sale of the name exists. The sale need not exist.
+     * or for as long as a later sale of the name exists. The sale need not exist. For a purge by release 0.1.0, it is the time
+     * of the sale's last event.
      */
     Optional<Instant> purgedAt();
 

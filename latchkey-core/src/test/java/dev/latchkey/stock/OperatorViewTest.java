@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
+import dev.latchkey.Latchkey;
+import dev.latchkey.localredis.FaultProxy;
+import dev.latchkey.localredis.Interception;
 import dev.latchkey.sql.SqlLedger;
 import dev.latchkey.sql.TestDatabase;
+import dev.latchkey.testing.Background;
 import dev.latchkey.testing.SingleServer;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 
@@ -60,6 +65,58 @@ class OperatorViewTest extends StockFixture {
         ledger.recover(sale);
 
         assertThat(sale.tally().accepted()).isEqualTo(2);
+    }
+
+    @Test
+    void aTallyThatARecoveryOvertakesStillCountsEveryOrder() throws Exception {
+        SqlLedger ledger = closeLater(TestDatabase.h2()).newLedger();
+        sale.adjust("delivery", BOOT, 1_500);
+        atOnce(ids("rush", 1_500), id -> sale.buyAsync(boots(id, 1)));
+        ledger.catchUp(sale);
+        client.createSale("loads the script", SaleRules.none()).tally();
+        FaultProxy network = closeLater(FaultProxy.to(primaries().get(0).port()));
+        Sale distant =
+                closeLater(DEFAULTS.connect(Latchkey.builder(network.url()))).sale(name);
+        Interception secondStep = network.holdRequest(lastEvent());
+        Background<OrderTally> tally = Background.call(distant::tally);
+        secondStep.awaitCaught(PATIENCE);
+
+        stored.lose(List.of("events"));
+        ledger.recover(sale);
+        secondStep.release();
+
+        assertThat(tally.result().accepted()).isEqualTo(1_500);
+    }
+
+    @Test
+    void anEndedSaleWhoseKeysGoOneByOneIsLostAndNotPurged() {
+        sale.end();
+        stored.lose(List.of("skus"));
+        assertThat(client.suspendedSales()).containsOnlyKeys(name);
+
+        stored.lose(List.of("meta", "levels", "events"));
+
+        assertThat(client.lostSales()).containsExactly(name);
+        assertThat(sale.purgedAt()).isEmpty();
+    }
+
+    @Test
+    void settingAsideDoesNothingIfAnotherServerIsQuicker() throws Exception {
+        SqlLedger ledger = closeLater(TestDatabase.h2()).newLedger();
+        sale.end();
+        ledger.catchUp(sale);
+        sale.purge();
+        FaultProxy network = closeLater(FaultProxy.to(primaries().get(0).port()));
+        Sale distant =
+                closeLater(DEFAULTS.connect(Latchkey.builder(network.url()))).sale(name);
+        Interception firstCall = network.holdRequest(name);
+        Background<Optional<String>> slower = Background.call(() -> ledger.setAsidePurged(distant));
+        firstCall.awaitCaught(PATIENCE);
+
+        assertThat(ledger.setAsidePurged(sale)).isPresent();
+        firstCall.release();
+
+        assertThat(slower.result()).isEmpty();
     }
 
     @Test

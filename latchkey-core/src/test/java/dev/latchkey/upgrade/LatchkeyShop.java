@@ -67,6 +67,16 @@ public final class LatchkeyShop implements Shop {
     }
 
     @Override
+    public void end() {
+        sale.end();
+    }
+
+    @Override
+    public void purge() {
+        sale.purge();
+    }
+
+    @Override
     public List<String> describe() {
         return Stream.of(
                         sale.info().rules(),

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.latchkey.Latchkey;
 import dev.latchkey.lock.DetachedLease;
 import dev.latchkey.lock.DistributedLock;
 import dev.latchkey.lock.Lease;
@@ -205,6 +206,42 @@ class RollingUpgradeTest extends SingleServerFixture {
 
         Sale view = lost ? connect(redis.url()).sale(SALE) : sale;
         assertThat(view.info().status()).isEqualTo(lost ? SaleStatus.SUSPENDED : SaleStatus.OPEN);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSaleThatTheReleasePurgesIsNotLost(boolean endedByTheRelease) throws Exception {
+        SqlLedger ledger = closeLater(TestDatabase.h2()).newLedger();
+        Latchkey witness = connect(redis.url());
+        old.open(1);
+        present.buy("last", "ann");
+        (endedByTheRelease ? old : present).end();
+        ledger.catchUp(witness.sale(SALE));
+
+        old.purge();
+
+        assertThat(witness.lostSales()).isEmpty();
+        assertThat(ledger.status(sale).state()).isEqualTo(LedgerStatus.State.PURGED);
+        assertThat(redis.call("KEYS", "*:sale:*")).isEmpty();
+        assertThat(ledger.setAsidePurged(sale)).isPresent();
+        present.open(1);
+        assertThat(present.buy("next", "ann")).isEqualTo("ACCEPTED");
+    }
+
+    @Test
+    void aSaleThatTheReleasePurgesAndAtOnceCreatesAgainIsOpenAndItsOwnLossIsNoticed() {
+        old.open(10);
+        old.trade();
+        sale.end();
+        old.purge();
+        old.open(10);
+
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.OPEN);
+
+        stored.lose(List.of("meta", "levels", "skus", "events"));
+        assertThatThrownBy(sale::info).isInstanceOf(NoSuchSaleException.class);
+        old.open(10);
+        assertThat(sale.info().status()).isEqualTo(SaleStatus.SUSPENDED);
     }
 
     @Test

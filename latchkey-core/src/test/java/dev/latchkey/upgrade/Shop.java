@@ -25,6 +25,10 @@ public interface Shop extends AutoCloseable {
 
     void resume();
 
+    void end();
+
+    void purge();
+
     /** Returns the sale's rules, levels, orders and the verdict of its reconciliation, as text. */
     List<String> describe();
 

@@ -60,6 +60,23 @@ class LossTest {
         assertThat(api.get("/actuator/health").status()).isEqualTo(200);
     }
 
+    /** That release deletes only the keys that it knows. */
+    @Test
+    void aPurgeByTheFirstReleaseIsNoLossToTheConsoleOrTheCommands() {
+        serve(true);
+        api.put(SALE, STOCK).ok();
+        api.post(SALE + "/end").ok();
+        awaitLedger();
+
+        String unlink = "for _, key in ipairs(ARGV) do redis.call('DEL', redis.call('KEYS', key)[1]) end";
+        redis.call("EVAL", unlink, "0", "*:meta:drop", "*:levels:drop", "*:skus:drop", "*:events:drop");
+
+        assertThat(api.get("/console/summary?sale=drop").ok().get("absence").asString())
+                .isEqualTo("PURGED");
+        assertThat(api.get("/console/sales").ok().at("/alerts/total").asInt()).isZero();
+        assertThat(run("sales").exitsWith(0).out()).doesNotContain("drop");
+    }
+
     @Test
     void afterACrashBackToASnapshotItStopsSellingAndRecoversToExactlyTheStock() {
         serve(true);

@@ -34,7 +34,8 @@ public final class SaleKeys implements BatchKey {
             "sale:groups:",
             "sale:soldout:",
             "sale:lingering:",
-            "sale:checkpoint:");
+            "sale:checkpoint:",
+            "sale:ended:");
 
     private final String name;
     private final int slot;

@@ -48,6 +48,7 @@ local function suspend(reason)
     redis.call('HSET', META, 'suspended', reason, 'since', digits(now_millis()),
       'status_before', sale_status, 'status', missing and 'rebuilding' or 'suspended')
     redis.call('HINCRBY', META, 'revision', 1)
+    redis.call('UNLINK', ENDED)
     suspension = reason
     hint()
   elseif suspension == RESTARTED and reason ~= RESTARTED then
@@ -76,6 +77,25 @@ local function write_gone(value)
     redis.call('PEXPIRE', GONE, GONE_MILLIS)
   end
   hint()
+end
+
+-- Release 0.1.0 leaves no tombstone when it purges a sale, but it does leave ENDED, a key that it does not know. A restart or a
+-- failover never keeps that without the rest. It has a time just after the sale's last event and epoch, to stand for that of the purge.
+local function mark_ended()
+  local micros = digits(math.max(string.match(last_event_id(), '^%d+') * 1000, string.match(epochs, '^%d+') or 0) + 1)
+  if redis.call('GET', ENDED) ~= micros then
+    write_even_if_full()
+    redis.call('SET', ENDED, micros)
+  end
+end
+
+-- For a sale that Redis lacks, or that release 0.1.0 has just created.
+local function finish_old_purge()
+  local micros = redis.call('GET', ENDED)
+  if micros then
+    write_gone(micros)
+    redis.call('UNLINK', NOTES, GROUPS, SOLD_OUT, LINGERING, CHECKPOINT, ENDED)
+  end
 end
 
 -- Returns the later of two events' ids. The first may be missing.
@@ -198,6 +218,7 @@ local function restore_meta()
     redis.call('HSET', META, 'id', sale_id, 'status', 'rebuilding', 'rules', sale_rules, 'revision', '0',
       'total', '0', 'held', '0', 'sold', '0', 'epochs', '', 'parts', parts,
       'suspended', suspension, 'since', digits(now_millis()), 'status_before', sale_status)
+    redis.call('UNLINK', ENDED)
     if trimmed then
       redis.call('HSET', META, 'trimmed', trimmed, 'anchor', anchor, 'first', redis.call('HGET', CHECKPOINT, 'sfirst'))
     end
@@ -212,6 +233,7 @@ if sale_exists then
     epochs = first and string.match(first[1], '^%d+') .. '000:1 ' or ''
     write_even_if_full()
     redis.call('HSET', META, 'epochs', epochs)
+    finish_old_purge()
     inherit_gone()
     expect_present_parts()
   end
@@ -244,6 +266,9 @@ elseif not sale_id and redis.call('EXISTS', unpack(KEYS, 2, 8)) > 0 then
   trimmed, anchor = unpack(redis.call('HMGET', CHECKPOINT, 'strimmed', 'sanchor'))
   sequence = sequence > 0 and sequence + (trimmed or 0) or 0
 else
+  if not sale_id then
+    finish_old_purge()
+  end
   for epoch, number in string.gmatch(seen_points, '(%d+):(%d+)') do
     if recovery then
       note_loss(tonumber(epoch), tonumber(number))
@@ -253,10 +278,12 @@ else
   end
 end
 
--- envelope.lua appends this to the reply, for HistoryTracker.java.
+-- envelope.lua runs this after the script, and appends the result to the reply, for HistoryTracker.java.
 function late_answer()
   if not sale_exists then
     return was_purged and 'purged' or ''
+  elseif sale_status == 'ended' and not suspension then
+    mark_ended()
   end
   local time = (retention or trimmed) and ' ' .. digits(now_millis()) or ''
   return suspension and 'suspended' or (epoch_of(sequence) or '0') .. ':' .. digits(sequence) .. time

@@ -9,7 +9,7 @@
 --   STEP, BYTES_PER_LINE, SMALL_GROUP, PACK, PACK_SIZE, HINT_MILLIS, CHANGES_CHANNEL
 -- include "/dev/latchkey/internal/redis/clock.lua"
 local META, LEVELS, SKUS, ORDERS, BUYERS, HOLDS, ADJUSTMENTS, EVENTS, GONE,
-  NOTES, GROUPS, SOLD_OUT, LINGERING, CHECKPOINT = unpack(KEYS)
+  NOTES, GROUPS, SOLD_OUT, LINGERING, CHECKPOINT, ENDED = unpack(KEYS)
 
 -- SEP joins the fields of a stored value. CHANGES comes before each part of an order's changes, and DETAIL before what
 -- an event says beyond its order. PART and RUN divide a pack; see event-queue.lua. None of them occurs in UTF-8.
