@@ -94,6 +94,8 @@ class DocumentedAclTest {
         sale.load(Map.of("BOOT", 1L));
         assertThat(sale.buy(Order.of("order", "buyer", "BOOT", 1)).accepted()).isTrue();
         assertThat(sale.reconcile().consistent()).isTrue();
+        assertThat(List.of(sale.soldOutCount(), sale.tally().accepted())).containsOnly(1L);
+        assertThat(sale.history("order")).isPresent();
         sale.end();
         CompletableFuture<SaleEvent> delivered = new CompletableFuture<>();
         try (Subscription consumer = sale.consume("group", delivered::complete)) {

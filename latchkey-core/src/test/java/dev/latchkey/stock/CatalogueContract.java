@@ -160,6 +160,8 @@ abstract class CatalogueContract extends StockFixture {
         sale.reserve(cart("a", 10, 4), HOLD);
         sale.adjust("flood", HAT, -1);
         assertThat(sale.soldOutCount()).isEqualTo(3);
+        assertThat(sale.tally().newest())
+                .containsExactly(sale.history("a").orElseThrow().order());
         assertThat(all(sale::soldOut, 2))
                 .containsExactly(
                         new StockLevel(BOOT, 10, 0, 10, 0),
