@@ -167,7 +167,7 @@ abstract class OperatingContract extends StockFixture {
         assertThat(onKeys("PTTL", "*" + name)).hasSize(11).containsOnly("-1");
         assertThatThrownBy(sale::purge)
                 .isInstanceOf(SaleConflictException.class)
-                .hasMessageContaining("end()");
+                .hasMessageContaining("End it first");
         sale.end();
         sale.purge();
         assertThat(onKeys("PTTL", "*" + name)).hasSize(1);
