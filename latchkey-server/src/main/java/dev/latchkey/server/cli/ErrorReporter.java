@@ -70,7 +70,7 @@ public final class ErrorReporter {
 
     /** Returns an error's message for a user of the jar, who has a flag where the library names a call. */
     public static String messageOf(Exception error) {
-        return PoolMessages.reword(String.valueOf(error.getMessage()))
+        return Secrets.hide(String.valueOf(error.getMessage()))
                 .replace("allowEviction(true)", "--allow-eviction")
                 .replace("call removeGroup", "give its name with --remove-group");
     }

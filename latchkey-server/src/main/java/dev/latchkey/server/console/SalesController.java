@@ -1,9 +1,9 @@
 package dev.latchkey.server.console;
 
 import dev.latchkey.Latchkey;
+import dev.latchkey.Secrets;
 import dev.latchkey.server.api.RefusalCounter;
 import dev.latchkey.server.api.SaleView;
-import dev.latchkey.server.cli.PoolMessages;
 import dev.latchkey.server.http.OpenTo;
 import dev.latchkey.server.http.Role;
 import dev.latchkey.server.http.Tokens;
@@ -77,14 +77,7 @@ final class SalesController {
         }
     }
 
-    record Ledger(Optional<Recording> status, long ageSeconds, Optional<String> failure) {}
-
-    record Recording(LedgerStatus.State state, Optional<String> stoppedReason, long lag, long refused) {
-        static Recording of(LedgerStatus status) {
-            return new Recording(
-                    status.state(), status.stoppedReason().map(PoolMessages::reword), status.lag(), status.refused());
-        }
-    }
+    record Ledger(Optional<LedgerStatus> status, long ageSeconds, Optional<String> failure) {}
 
     SalesController(Latchkey latchkey, RefusalCounter refusals, Optional<LedgerWatch> watch, ShellCommands commands) {
         this.latchkey = latchkey;
@@ -126,7 +119,7 @@ final class SalesController {
                 Stream.concat(inRedis.stream(), lost.stream()).sorted().toList(),
                 new Alerts(first, troubled.size(), commands.recoverAll()),
                 commands.authorization(),
-                watch.flatMap(LedgerWatch::failure).map(PoolMessages::reword));
+                watch.flatMap(LedgerWatch::failure).map(Secrets::hide));
     }
 
     @GetMapping("/summary")
@@ -179,8 +172,7 @@ final class SalesController {
     }
 
     private static Ledger ledgerOf(LedgerWatch watch, String sale) {
-        Optional<Recording> status =
-                Optional.ofNullable(watch.statuses().get(sale)).map(Recording::of);
-        return new Ledger(status, watch.age().toSeconds(), watch.failure().map(PoolMessages::reword));
+        Optional<LedgerStatus> status = Optional.ofNullable(watch.statuses().get(sale));
+        return new Ledger(status, watch.age().toSeconds(), watch.failure().map(Secrets::hide));
     }
 }

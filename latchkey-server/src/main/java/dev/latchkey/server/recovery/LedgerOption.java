@@ -21,6 +21,7 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -171,7 +172,8 @@ public final class LedgerOption {
         try {
             return new HikariDataSource(config);
         } catch (HikariPool.PoolInitializationException e) {
-            throw new IllegalStateException("Cannot connect to the ledger's database. " + e.getMessage(), e);
+            Throwable refusal = Objects.requireNonNullElse(e.getCause(), e);
+            throw new IllegalStateException("Cannot connect to the ledger's database. " + refusal.getMessage(), e);
         }
     }
 }

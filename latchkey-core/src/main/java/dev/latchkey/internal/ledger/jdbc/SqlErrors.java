@@ -7,6 +7,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.sql.BatchUpdateException;
 import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
 import java.util.regex.Pattern;
 
 /** Turns a driver's exception into a {@link DatabaseException} that has its kind and no password. */
@@ -29,9 +30,17 @@ public final class SqlErrors {
         StringWriter trace = new StringWriter();
         e.printStackTrace(new PrintWriter(trace));
         boolean isSafe = withoutSecrets(trace.toString()).contentEquals(trace.getBuffer());
-        String said = withoutSecrets(String.valueOf(specific.getMessage()));
         String advice = kind == Kind.NO_TABLE ? " Create or update Latchkey's tables with SqlSchema.migrate." : "";
-        return new DatabaseException(kind, "The database says: " + said + advice, isSafe ? e : null);
+        return new DatabaseException(kind, withoutSecrets(describe(specific)) + advice, isSafe ? e : null);
+    }
+
+    /** A pool that has no connection to give speaks of its own counters. What the driver said is in the cause, if anywhere. */
+    private static String describe(SQLException e) {
+        if (e instanceof SQLTransientConnectionException) {
+            return "The database cannot be reached, or is too busy to answer."
+                    + (e.getCause() instanceof SQLException driver ? " " + driver.getMessage() : "");
+        }
+        return "The database says: " + e.getMessage();
     }
 
     static Kind kindOf(SQLException e) {
