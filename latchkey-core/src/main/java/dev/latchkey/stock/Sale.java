@@ -265,7 +265,8 @@ public interface Sale {
      * last event.
      *
      * @param eventId the last event that the reader has, or {@link Page#FIRST}
-     * @throws CursorGoneException if the sale does not have this event, or has been purged or lost
+     * @throws CursorGoneException if the sale does not have this event, or has been purged or lost. An event that the
+     *     retention has removed still serves while the next is kept
      */
     Page<SaleEvent> eventsAfter(String eventId, int limit);
 

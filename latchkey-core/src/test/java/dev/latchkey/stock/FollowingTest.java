@@ -56,7 +56,9 @@ class FollowingTest extends StockFixture {
         String last = lastEvent();
         trimTo(insidePack);
 
-        assertGone(events.get(events.size() - 3).id(), "retention");
+        assertGone(events.get(events.size() - 4).id(), "retention");
+        assertThat(sale.eventsAfter(events.get(events.size() - 3).id(), 10).items())
+                .hasSize(3);
         assertThat(sale.eventsAfter(insidePack, 10).items()).hasSize(2);
 
         sale.removeGroup("reader");
@@ -69,6 +71,41 @@ class FollowingTest extends StockFixture {
     }
 
     @Test
+    @Test
+    void aReaderWhoseNextEventIsStillThereGoesOnAlthoughItsOwnWasTrimmed() {
+        sale.updateRules(SaleRules.none().withRetention(ofSeconds(1)));
+        String cursor = lastEvent();
+        trimTo(cursor);
+        sale.buy(boots("only", 1));
+        String next = lastEvent();
+        trimTo(next);
+
+        assertThat(sale.eventsAfter(cursor, 10).items()).containsExactly(new SaleEvent.Bought(next, boots("only", 1)));
+        assertThatThrownBy(() -> sale.events(cursor, 10)).isInstanceOf(CursorGoneException.class);
+        sale.markHandled("reader", cursor);
+        sale.buy(boots("later", 1));
+        assertThat(sale.eventsAfter(sale.groupPosition("reader").orElseThrow(), 10)
+                        .items())
+                .hasSize(2);
+
+        stored.lose(List.of("events"));
+        assertThatThrownBy(() -> sale.eventsAfter(cursor, 10)).isInstanceOf(CursorGoneException.class);
+    }
+
+    @Test
+    void aCursorOfALostSaleIsRefusedAlsoWhileThatIsRebuilt() {
+        String last = lastEvent();
+        String meta = stored.key("meta");
+        stored.loseAll();
+        // The first step of a recovery leaves this, and no tombstone.
+        stored.redis()
+                .call("HSET", meta, "id", "r", "recovery", "r", "status", "rebuilding", "epochs", "", "parts", "");
+
+        assertThatThrownBy(() -> sale.eventsAfter(last, 10))
+                .isInstanceOf(CursorGoneException.class)
+                .hasMessageContaining("lost the sale");
+    }
+
     void aCursorThatAFailoverLostIsRefusedAlthoughLaterEventsHaveComeSince() {
         String kept = lastEvent();
         stored.save();

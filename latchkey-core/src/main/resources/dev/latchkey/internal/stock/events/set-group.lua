@@ -32,7 +32,7 @@ elseif action == 'advance' then
   end
 end
 
-local refusal = refuse_cursor(position)
+local refusal = refuse_cursor(position, true)
 if refusal then
   return refusal
 end

@@ -15,12 +15,13 @@ local cursor, exclusive, count = ARGV[1], ARGV[2] == '1', tonumber(ARGV[3])
 -- For the inclusive listing, release 0.1.0 has promised NO_SALE.
 if not sale_exists and exclusive and cursor ~= '0-0' then
   local purged, lost_since = read_gone()
-  if lost_since or purged > 0 then
-    return { CURSOR_GONE, lost_since and 'Redis has lost the sale; an operator must recover it.' or 'The sale was purged.' }
+  local is_lost = lost_since or sale_id -- A rebuild has an id from its first step, which removes the tombstone.
+  if is_lost or purged > 0 then
+    return { CURSOR_GONE, is_lost and 'Redis has lost the sale; an operator must recover it.' or 'The sale was purged.' }
   end
 end
 
-return sale_exists and not recovery and refuse_cursor(cursor) or unless_recovering(function(reply, backlog)
+return sale_exists and not recovery and refuse_cursor(cursor, exclusive) or unless_recovering(function(reply, backlog)
   if append_range(reply, (exclusive and '(' or '') .. cursor, '+', count) == '' and backlog then
     return AGAIN
   end

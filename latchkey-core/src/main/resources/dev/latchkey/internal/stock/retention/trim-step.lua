@@ -185,21 +185,21 @@ local function take_event(event_id, kind, subject, data)
   end
 end
 
--- Returns how many events it has taken, the first and the last, and whether there may be more.
+-- Returns how many events it has taken, the first and the last, whether there may be more, and the event before that last.
 local function take_events(last)
-  local taken, first, reached = 0, nil, anchor
+  local taken, first, reached, previous = 0, nil, anchor, nil
   local slices, next_id = read_slices(anchor and '(' .. anchor or '-', last, TRIM_LINES)
   for _, slice in ipairs(slices) do
     for _, event in ipairs(events_of(slice)) do
       if work >= TRIM_LINES then
-        return taken, first, reached, true
+        return taken, first, reached, true, previous
       end
       take_event(unpack(event))
-      taken, first, reached = taken + 1, first or event[1], event[1]
+      taken, first, reached, previous = taken + 1, first or event[1], event[1], reached
       work = work + 1 + math.floor(#event[4] / BYTES_PER_TRIMMED_LINE)
     end
   end
-  return taken, first, reached, next_id ~= ''
+  return taken, first, reached, next_id ~= '', previous
 end
 
 -- Sets a hash's fields, and deletes those whose value is false.
@@ -229,7 +229,7 @@ local function write_lingering()
   write('ZREM', LINGERING, gone_lingering)
 end
 
-local function write_trimmed(taken, first, reached)
+local function write_trimmed(taken, first, reached, previous)
   if not trimmed then
     checkpoint.sfirst = first
     redis.call('HSET', META, 'first', first)
@@ -250,7 +250,7 @@ local function write_trimmed(taken, first, reached)
   write('HDEL', ADJUSTMENTS, gone_adjustments)
   write_lingering()
   add_to_sum('retired', retired_change)
-  redis.call('HSET', META, 'trimmed', trimmed, 'anchor', anchor)
+  redis.call('HSET', META, 'trimmed', trimmed, 'anchor', anchor, 'last_trimmed', (previous or '') .. ' ' .. anchor)
   add_to_sum('packed', redis.call('XTRIM', EVENTS, 'MINID', anchor) - leaving)
 end
 
@@ -258,14 +258,14 @@ forget_refunds()
 local old_enough = digits(math.max(0, now_millis() - retention - 1)) .. '-999999999999'
 local has_old = read_slices(anchor and '(' .. anchor or '-', old_enough, 1)[1]
 local last = has_old and trimmable_end(old_enough)
-local taken, first, reached, has_more = 0, nil, nil, false
+local taken, first, reached, has_more, previous = 0, nil, nil, false, nil
 if last then
-  taken, first, reached, has_more = take_events(last)
+  taken, first, reached, has_more, previous = take_events(last)
 end
 if taken > 0 or was_forgetting then
   write_even_if_full()
   if taken > 0 then
-    write_trimmed(taken, first, reached)
+    write_trimmed(taken, first, reached, previous)
   end
   write('HDEL', NOTES, gone_notes)
   write_fields(META, { forgetting = refund_id or false })
