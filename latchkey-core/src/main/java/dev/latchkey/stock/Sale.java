@@ -308,6 +308,7 @@ public interface Sale {
      *
      * @param eventId the last event that it has handled, or {@link Page#FIRST} if none
      * @throws CursorGoneException if the sale does not have this event
+     * @throws SaleSuspendedException if Redis has lost all the sale's events, or it is being recovered
      */
     void markHandled(String group, String eventId);
 
@@ -315,7 +316,7 @@ public interface Sale {
      * As {@link #markHandled}, for a reader that is trusted less. It makes no group, and ignores an event before the group's
      * position, so it never holds back more than before.
      *
-     * @return false, with nothing changed, unless {@link #markHandled} has made the group
+     * @return false, with nothing changed, unless {@link #markHandled} has made the group and no consumer has used it
      */
     boolean advanceGroup(String group, String eventId);
 

@@ -14,6 +14,7 @@ import dev.latchkey.testing.SingleServer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
@@ -71,7 +72,6 @@ class FollowingTest extends StockFixture {
     }
 
     @Test
-    @Test
     void aReaderWhoseNextEventIsStillThereGoesOnAlthoughItsOwnWasTrimmed() {
         sale.updateRules(SaleRules.none().withRetention(ofSeconds(1)));
         String cursor = lastEvent();
@@ -106,6 +106,7 @@ class FollowingTest extends StockFixture {
                 .hasMessageContaining("lost the sale");
     }
 
+    @Test
     void aCursorThatAFailoverLostIsRefusedAlthoughLaterEventsHaveComeSince() {
         String kept = lastEvent();
         stored.save();
@@ -210,6 +211,37 @@ class FollowingTest extends StockFixture {
 
         sale.removeGroup("mail");
         assertThat(sale.advanceGroup("mail", last)).isFalse();
+    }
+
+    @Test
+    void advancingNeverMovesAConsumersGroupAlthoughAnOperatorHasSetItsPosition() {
+        List<SaleEvent> handled = new CopyOnWriteArrayList<>();
+        sale.markHandled("consumers", Page.FIRST);
+        try (Subscription ignored = sale.consume("consumers", handled::add)) {
+            eventually(() -> assertThat(handled).isEqualTo(events()));
+        }
+        sale.buy(boots("unseen", 1));
+
+        assertThat(sale.advanceGroup("consumers", lastEvent())).isFalse();
+        sale.markHandled("consumers", Page.FIRST);
+        assertThat(sale.advanceGroup("consumers", lastEvent())).isFalse();
+        assertThat(sale.groupPosition("consumers")).contains(Page.FIRST);
+    }
+
+    @Test
+    void advancingDoesNotBringBackAGroupThatTheLastReleaseHasRemoved() {
+        sale.markHandled("mail", Page.FIRST);
+        stored.redis().call("XGROUP", "DESTROY", stored.key("events"), "mail");
+
+        assertThat(sale.advanceGroup("mail", Page.FIRST)).isFalse();
+        assertThat(sale.groupPosition("mail")).isEmpty();
+    }
+
+    @Test
+    void aGroupIsNotReportedAsMadeWhileTheSaleLacksItsEvents() {
+        stored.lose(List.of("events"));
+
+        assertThatThrownBy(() -> sale.markHandled("mail", Page.FIRST)).isInstanceOf(SaleSuspendedException.class);
     }
 
     private void assertGone(String cursor, String reason) {

@@ -118,7 +118,7 @@ final class EventController {
         } else if (!latchkey.sale(sale).advanceGroup(group, body.handled())) {
             throw Code.ADMIN_ONLY
                     .because("The read token moves only a group that the admin token has made with this call, since a"
-                            + " group holds back the retention and a purge.")
+                            + " group holds back the retention and a purge. It never moves a consumer's or a ledger's.")
                     .raise();
         }
     }

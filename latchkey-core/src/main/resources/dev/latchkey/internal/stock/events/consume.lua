@@ -178,6 +178,9 @@ return unless_recovering(function(reply)
   if type(redis.pcall('XPENDING', EVENTS, group, '-', '+', 1).err) == 'string' then
     ensure_group(group)
   end
+  if not lacks_meta and redis.call('HGET', META, 'marked:' .. group) ~= '0' then
+    redis.call('HSET', META, 'marked:' .. group, '0') -- See set-group.lua.
+  end
   take_report()
   local owners, failing = owners_and_failing(group)
   if count == 0 then
