@@ -5,11 +5,12 @@ const SERVICE = process.env.LATCHKEY_URL ?? 'http://127.0.0.1:8080';
 const TRIES = 10;
 const TIMEOUT_MILLIS = 35_000;
 
-/** The service said no. `code` says why, and `repeated` whether an earlier copy of the call may still arrive. */
+/** The service said no. `code` says why, `state` is the order's, and `repeated` tells whether an earlier copy of the call may still arrive. */
 export class Refusal extends Error {
   constructor(problem, repeated) {
     super(`${problem.code}: ${problem.detail}`);
     this.code = problem.code;
+    this.state = problem.state;
     this.repeated = repeated;
   }
 }

@@ -27,8 +27,10 @@ async function checkOut() {
     return true;
   } catch (error) {
     // Only a refusal is a "no". After any other error the order may be sold, so nothing is undone.
-    if (!(error instanceof Refusal) || error.code === 'ID_REUSED') throw error;
-    mayHavePaid ||= error.code === 'EXPIRED';
+    // Nor is it for an order that the sale no longer knows, which may have shipped.
+    if (!(error instanceof Refusal) || ['ID_REUSED', 'UNKNOWN_ORDER'].includes(error.code)) throw error;
+    // An earlier run may have charged, and stopped before its refund.
+    mayHavePaid ||= error.code === 'EXPIRED' || error.state === 'CANCELLED';
     if (mayHavePaid || error.repeated) await cancel(order);
     if (mayHavePaid) await refundIfCharged(orderId);
     console.log(`Not sold. ${error.message}`);
@@ -54,6 +56,9 @@ async function withLock(name, work) {
   }
 }
 
+/** If Redis has lost the event that sold an order, a recovery's RESTORED is the only one that says so. */
+const sells = ({ type, order }) => ['BOUGHT', 'CONFIRMED', 'RESTORED'].includes(type) && order.state === 'SOLD';
+
 /** Follows the events from where the last run stopped, until none has come for a second. */
 async function shipSoldOrders(renew) {
   const group = `${sale}/groups/shipping`;
@@ -62,10 +67,11 @@ async function shipSoldOrders(renew) {
     // CURSOR_GONE ends the program: events may have been missed, so someone must compare orders and parcels.
     const { items } = await reader('GET', sale + path`/events?after=${handled}&waitSeconds=1`);
     if (items.length === 0) return;
-    for (const event of items.filter(({ type }) => type === 'BOUGHT' || type === 'CONFIRMED')) {
+    for (const event of items.filter(sells)) {
       const { token } = await renew();
       await ship(event.order, token);
     }
+    await renew(); // Pages with nothing to ship may go on for longer than the lease.
     handled = items.at(-1).id;
     await reader('PUT', group, { handled });
   }

@@ -3,7 +3,6 @@ package dev.latchkey.server.serve;
 import static dev.latchkey.server.serve.Client.hold;
 import static dev.latchkey.server.serve.Client.order;
 import static dev.latchkey.server.serve.Client.tree;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -16,7 +15,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -200,7 +198,7 @@ class EventsApiTest {
                     .map(network::dropReply)
                     .toList();
 
-            assertThat(output(storefront(network, "a/1 ?")))
+            assertThat(storefront(network, "a/1 ?").exitsWith(0))
                     .containsSubsequence("Sold a/1 ?", "Shipped a/1 ? to ann (token ");
             for (Interception answer : lost) {
                 answer.awaitCaught(PATIENCE);
@@ -208,42 +206,48 @@ class EventsApiTest {
 
             shop.put(sale + "/orders/slow", hold("ann", "A", 1, 1)).ok();
             await().atMost(PATIENCE).until(() -> types("").contains("EXPIRED"));
-            assertThat(output(storefront(network, "slow"))).containsSubsequence("Refunded slow", "Not sold. EXPIRED");
+            assertThat(storefront(network, "slow").exitsWith(0))
+                    .containsSubsequence("Refunded slow", "Not sold. EXPIRED");
 
-            List<Process> rivals = List.of(storefront(network, "b"), storefront(network, "c"));
-            assertThat((output(rivals.get(0)) + output(rivals.get(1)))
+            List<Storefront> rivals = List.of(storefront(network, "b"), storefront(network, "c"));
+            assertThat((rivals.get(0).exitsWith(0) + rivals.get(1).exitsWith(0))
                             .lines()
                             .filter(line -> line.startsWith("Shipped")))
                     .map(line -> line.substring(0, line.indexOf(" to ")))
                     .containsExactlyInAnyOrder("Shipped b", "Shipped c");
 
             network.dropReply("\"holdSeconds\"");
-            assertThat(output(storefront(network, "late"))).startsWith("Not sold. SOLD_OUT");
+            assertThat(storefront(network, "late").exitsWith(0)).startsWith("Not sold. SOLD_OUT");
         }
         assertThat(shop.get(sale + "/orders/late").ok().get("state").asString()).isEqualTo("CANCELLED");
         assertThat(shop.get(sale + "/stock/A").ok().get("sold").asInt()).isEqualTo(3);
     }
 
-    private Process storefront(FaultProxy network, String orderId) throws IOException {
-        ProcessBuilder node =
-                new ProcessBuilder("node", "../examples/storefront/storefront.mjs", name, "A", orderId, "ann");
-        node.environment()
-                .putAll(Map.of(
-                        "LATCHKEY_URL",
-                        "http://127.0.0.1:" + network.port(),
-                        "LATCHKEY_ORDER_TOKEN",
-                        Services.ORDER_TOKEN,
-                        "LATCHKEY_READ_TOKEN",
-                        Services.READ_TOKEN,
-                        "NODE_NO_WARNINGS",
-                        "1"));
-        return node.redirectErrorStream(true).start();
+    @Test
+    @Tag("full")
+    void theStorefrontPaysBackACancelledOrderButNotOneThatMayHaveShipped() throws IOException, InterruptedException {
+        try (FaultProxy network = FaultProxy.to(URI.create(service.url()).getPort())) {
+            // An earlier run has stopped between its cancel and its refund.
+            shop.put(sale + "/orders/stopped", hold("ann", "A", 1, 900)).ok();
+            shop.post(sale + "/orders/stopped/cancel").ok();
+            assertThat(storefront(network, "stopped").exitsWith(0))
+                    .contains("Refunded stopped")
+                    .doesNotContain("Charged");
+
+            Interception confirm = network.holdRequest("/confirm");
+            Storefront late = storefront(network, "old");
+            confirm.awaitCaught(PATIENCE);
+            shop.post(sale + "/orders/old/confirm").ok();
+            admin.put(sale + "/rules", "{'retentionSeconds': 1}").ok();
+            await().atMost(PATIENCE).until(() -> shop.get(sale + "/orders/old").status() == 404);
+            confirm.release();
+
+            assertThat(late.exitsWith(1)).contains("UNKNOWN_ORDER").doesNotContain("Refunded");
+        }
     }
 
-    private static String output(Process storefront) throws IOException, InterruptedException {
-        String output = new String(storefront.getInputStream().readAllBytes(), UTF_8);
-        assertThat(storefront.waitFor()).as(output).isZero();
-        return output;
+    private Storefront storefront(FaultProxy network, String orderId) throws IOException {
+        return Storefront.start(network.port(), name, orderId);
     }
 
     private List<String> types(String query) {

@@ -11,6 +11,7 @@ import static org.awaitility.Awaitility.await;
 import dev.latchkey.localredis.LocalRedis;
 import dev.latchkey.server.Cli;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -78,11 +79,14 @@ class LossTest {
     }
 
     @Test
-    void afterACrashBackToASnapshotItStopsSellingAndRecoversToExactlyTheStock() {
+    void afterACrashBackToASnapshotItStopsSellingAndRecoversToExactlyTheStock()
+            throws IOException, InterruptedException {
         serve(true);
         api.put(SALE, STOCK).ok();
         assertThat(buy("saved", 20)).isEqualTo(20);
         api.put(SALE + "/orders/held", hold("ann", "A", 1, 600)).ok();
+        assertThat(api.put(SALE + "/groups/shipping", "{'handled': ''}").status())
+                .isEqualTo(204);
         redis.call("SAVE");
         assertThat(buy("lost", 40)).isEqualTo(40);
         api.put(SALE + "/adjustments/delivery", "{'sku': 'A', 'delta': 5}").ok();
@@ -109,7 +113,10 @@ class LossTest {
                 .contains("recovered; it is open", "From the ledger: 40 orders");
 
         api.post(SALE + "/orders/held/confirm").ok();
-        assertThat(buy("later", 60)).isEqualTo(44);
+        Storefront storefront = Storefront.start(URI.create(service.url()).getPort(), "drop", "own");
+        assertThat(storefront.exitsWith(0).lines().filter(line -> line.startsWith("Shipped")))
+                .hasSize(20 + 40 + 2);
+        assertThat(buy("later", 60)).isEqualTo(43);
         api.get(SALE + "/stock/A").is("{'sku':'A', 'total':105, 'available':0, 'held':0, 'sold':105, 'shortfall':0}");
         assertThat(api.get(SALE).ok().has("suspensionReason")).isFalse();
         assertThat(event("RESTORED").at("/order/state").asString()).isEqualTo("SOLD");
