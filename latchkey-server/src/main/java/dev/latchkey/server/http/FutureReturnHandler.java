@@ -16,8 +16,8 @@ import org.springframework.web.method.support.ModelAndViewContainer;
 
 /**
  * Lets a call wait without a thread: it returns a {@link CompletableFuture} of a record, which is sent as JSON, or as a
- * problem if it fails. Such a call must not block unless it is a {@link LongPoll}, and its future must complete, since the call keeps its permit until
- * then. Spring's own support for futures would run the filters and find the handler a second time.
+ * problem if it fails. Such a call must not block unless it is a {@link LongPoll}, and its future must complete, since the
+ * call keeps its permit until then. Spring's own support for futures would run the filters and find the handler a second time.
  */
 final class FutureReturnHandler implements AsyncHandlerMethodReturnValueHandler {
     @Override

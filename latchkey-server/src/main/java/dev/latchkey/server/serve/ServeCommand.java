@@ -99,8 +99,8 @@ public final class ServeCommand implements Callable<Integer> {
             names = "--max-calls",
             paramLabel = "N",
             description =
-                    "Order calls in flight, past which they wait for up to 1 s and then get 429; as many reads, and as many waits for locks and for events."
-                            + " Default: ${DEFAULT-VALUE}.")
+                    "Order calls in flight, past which they wait for up to 1 s and then get 429; as many reads,"
+                            + " and as many waits for locks and for events. Default: ${DEFAULT-VALUE}.")
     private int maxCalls = 256;
 
     @Spec
@@ -147,7 +147,9 @@ public final class ServeCommand implements Callable<Integer> {
         if (safety.allowsEviction()) {
             properties.put("latchkey.allow-eviction", true);
         }
-        properties.put("latchkey.redisson-compatible", redisson);
+        if (redisson) {
+            properties.put("latchkey.redisson-compatible", true);
+        }
         keyPrefix.ifPresent(prefix -> properties.put("latchkey.key-prefix", prefix));
         return new ServiceSettings(
                 new Access(bind, port, tokens, maxCalls),
