@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.latchkey.internal.lease.DetachedOwnerIds;
 import dev.latchkey.internal.redis.Call;
+import dev.latchkey.internal.redis.Failure;
 import dev.latchkey.internal.redis.Reply;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -75,6 +76,10 @@ record DetachedCalls(LockSettings settings, String key, LockKeys keys, String di
         Call call = SCRIPT.newCall(settings.layout(), keys.slot());
         call.key(keys.lock()).key(keys.queue()).key(keys.deadlines()).key(keys.tokenCounter());
         return call.key(keys.used(digest)).arg(verb).arg(digest);
+    }
+
+    static RuntimeException claimException(Failure failure) {
+        return failure.toWriteException("The lease may hold the lock. Repeat the call, or release the lease.");
     }
 
     static Answer read(Reply reply) {

@@ -38,7 +38,7 @@ record DetachedLeaseHandle(
         long millis = terms(lease).leaseMillis();
         requireRoom(MAX_LEASES);
         DetachedCalls.Answer answer = DetachedCalls.read(runner.await(
-                calls.claim(DetachedOwnerIds.newWaiter(), millis, false), DetachedLeaseHandle::claimException));
+                calls.claim(DetachedOwnerIds.newWaiter(), millis, false), DetachedCalls::claimException));
         return answer instanceof DetachedCalls.Refused ? Optional.empty() : Optional.of(grantOf(answer));
     }
 
@@ -93,10 +93,6 @@ record DetachedLeaseHandle(
         return "A detached lease on lock '" + name + "'";
     }
 
-    static RuntimeException claimException(Failure failure) {
-        return failure.toWriteException("The lease may hold the lock. Repeat the call, or release the lease.");
-    }
-
     private void requireRoom(int limit) {
         if (waits.size() + keeper.size() >= limit && !keeper.keeps(calls.digest())) {
             throw new OverloadedException("This client already looks after its limit of " + limit
@@ -117,7 +113,7 @@ record DetachedLeaseHandle(
             long validUntilNanos = granted.sentNanos() + LeaseTerms.validityNanos(granted.millisLeft());
             if (runner.scheduler().nowNanos() >= validUntilNanos) {
                 // That is no loss, since the call may have run late and the key may still be there.
-                throw claimException(Failure.unavailable("Redis took longer to answer than the lease had left.")
+                throw DetachedCalls.claimException(Failure.unavailable("Redis took longer to answer than the lease had left.")
                         .afterUnansweredCopy(true));
             }
             keeper.keep(calls, granted);

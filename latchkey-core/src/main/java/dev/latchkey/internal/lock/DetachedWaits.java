@@ -155,7 +155,7 @@ final class DetachedWaits {
 
         /** The claim stays in flight as far as {@link #end} knows, so it leaves a tombstone. */
         void fail(Failure failure) {
-            result.completeExceptionally(DetachedLeaseHandle.claimException(failure));
+            result.completeExceptionally(DetachedCalls.claimException(failure));
         }
 
         void end() {
