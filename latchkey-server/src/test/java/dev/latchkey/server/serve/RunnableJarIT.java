@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -17,11 +18,11 @@ class RunnableJarIT {
     Path folder;
 
     @Test
-    void theJarAloneRunsASaleWithNoRedisInstalled() throws Exception {
+    void theJarAloneRunsASaleAndGrantsALockWithNoRedisInstalled() throws Exception {
         Files.copy(Path.of("target/dist/latchkey.jar"), folder.resolve("latchkey.jar"));
         Files.writeString(folder.resolve("application.properties"), "server.servlet.context-path=/another-programs");
 
-        try (ChildProcess service = jar("serve", "--port", "0")) {
+        try (ChildProcess service = jar("serve", "--port", "0", "--redisson")) {
             Client api = KilledServiceTest.clientOf(service);
             api.put("/v1/sales/drop", "{'stock': {'BOOT-42': 3}}").ok();
             api.put("/v1/sales/drop/orders/1", Client.order("ann", "BOOT-42", 1))
@@ -33,6 +34,12 @@ class RunnableJarIT {
                     .allMatch(path -> api.get(path).status() == 200);
             try (ChildProcess command = jar("stock", "--sale", "drop")) {
                 assertThat(command.awaitLine("BOOT-42", Duration.ofSeconds(60))).containsPattern("3 +2 +0 +1");
+            }
+
+            api.put("/v1/locks/nightly-import/leases/" + UUID.randomUUID(), "{'leaseSeconds': 600}").ok();
+            try (ChildProcess command = jar("locks", "--redisson")) {
+                // In Latchkey's own layout the key would be "lock:nightly-import".
+                assertThat(command.awaitLine("nightly-import", Duration.ofSeconds(60))).startsWith("nightly-import ");
             }
         }
     }
