@@ -37,8 +37,8 @@ record DetachedLeaseHandle(
     public Optional<Grant> tryAcquire(Duration lease) {
         long millis = terms(lease).leaseMillis();
         requireRoom(MAX_LEASES);
-        DetachedCalls.Answer answer = DetachedCalls.read(runner.await(
-                calls.claim(DetachedOwnerIds.newWaiter(), millis, false), DetachedCalls::claimException));
+        DetachedCalls.Answer answer = DetachedCalls.read(
+                runner.await(calls.claim(DetachedOwnerIds.newWaiter(), millis, false), DetachedCalls::claimException));
         return answer instanceof DetachedCalls.Refused ? Optional.empty() : Optional.of(grantOf(answer));
     }
 
@@ -113,8 +113,9 @@ record DetachedLeaseHandle(
             long validUntilNanos = granted.sentNanos() + LeaseTerms.validityNanos(granted.millisLeft());
             if (runner.scheduler().nowNanos() >= validUntilNanos) {
                 // That is no loss, since the call may have run late and the key may still be there.
-                throw DetachedCalls.claimException(Failure.unavailable("Redis took longer to answer than the lease had left.")
-                        .afterUnansweredCopy(true));
+                throw DetachedCalls.claimException(
+                        Failure.unavailable("Redis took longer to answer than the lease had left.")
+                                .afterUnansweredCopy(true));
             }
             keeper.keep(calls, granted);
             return new Promise(granted.token(), validUntilNanos, runner.scheduler());

@@ -98,9 +98,8 @@ public final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--max-calls",
             paramLabel = "N",
-            description =
-                    "Order calls in flight, past which they wait for up to 1 s and then get 429; as many reads,"
-                            + " and as many waits for locks and for events. Default: ${DEFAULT-VALUE}.")
+            description = "Order calls in flight, past which they wait for up to 1 s and then get 429; as many reads,"
+                    + " and as many waits for locks and for events. Default: ${DEFAULT-VALUE}.")
     private int maxCalls = 256;
 
     @Spec

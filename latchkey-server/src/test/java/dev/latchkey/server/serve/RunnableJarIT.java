@@ -36,10 +36,12 @@ class RunnableJarIT {
                 assertThat(command.awaitLine("BOOT-42", Duration.ofSeconds(60))).containsPattern("3 +2 +0 +1");
             }
 
-            api.put("/v1/locks/nightly-import/leases/" + UUID.randomUUID(), "{'leaseSeconds': 600}").ok();
+            api.put("/v1/locks/nightly-import/leases/" + UUID.randomUUID(), "{'leaseSeconds': 600}")
+                    .ok();
             try (ChildProcess command = jar("locks", "--redisson")) {
                 // In Latchkey's own layout the key would be "lock:nightly-import".
-                assertThat(command.awaitLine("nightly-import", Duration.ofSeconds(60))).startsWith("nightly-import ");
+                assertThat(command.awaitLine("nightly-import", Duration.ofSeconds(60)))
+                        .startsWith("nightly-import ");
             }
         }
     }
