@@ -1,6 +1,7 @@
 package dev.latchkey.server.serve;
 
 import dev.latchkey.server.cli.ExitCodes;
+import dev.latchkey.server.cli.LockLayoutOptions;
 import dev.latchkey.server.cli.SafetyOptions;
 import dev.latchkey.server.http.Access;
 import dev.latchkey.server.http.Role;
@@ -66,15 +67,8 @@ public final class ServeCommand implements Callable<Integer> {
     @Mixin
     private SafetyOptions safety = new SafetyOptions();
 
-    @Option(
-            names = "--key-prefix",
-            paramLabel = "TEXT",
-            description = "What stands before a lock's name in its key, as in the applications that share the locks."
-                    + " Default: 'lock:', or none with --redisson.")
-    private Optional<String> keyPrefix = Optional.empty();
-
-    @Option(names = "--redisson", description = "Locks are stored as Redisson stores them.")
-    private boolean redisson;
+    @Mixin
+    private LockLayoutOptions layout = new LockLayoutOptions();
 
     @Option(
             names = "--order-token-file",
@@ -146,10 +140,10 @@ public final class ServeCommand implements Callable<Integer> {
         if (safety.allowsEviction()) {
             properties.put("latchkey.allow-eviction", true);
         }
-        if (redisson) {
+        if (layout.redisson()) {
             properties.put("latchkey.redisson-compatible", true);
         }
-        keyPrefix.ifPresent(prefix -> properties.put("latchkey.key-prefix", prefix));
+        layout.keyPrefix().ifPresent(prefix -> properties.put("latchkey.key-prefix", prefix));
         return new ServiceSettings(
                 new Access(bind, port, tokens, maxCalls),
                 data.folder(),
